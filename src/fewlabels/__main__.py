@@ -1,0 +1,6 @@
+"""`python -m fewlabels`."""
+
+from fewlabels.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="fewlabels")

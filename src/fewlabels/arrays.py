@@ -1,0 +1,27 @@
+"""The kinds of array that the modules pass to one another."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any
+"""Numbers only, one line a row: a two-dimensional NumPy array or a SciPy CSR matrix."""
+Data: TypeAlias = Any
+"""Rows as users hold them: a data frame, an array, a sparse matrix or a list of texts."""
+Label: TypeAlias = Any
+"""A class in the user's own values: a string, a boolean or a number."""
+
+
+def blocks(count: int, size: int = 16_384) -> Iterator[slice]:
+    """Cover `count` rows with slices, so that temporary arrays stay small.
+
+    >>> [(block.start, block.stop) for block in blocks(5, 3)]
+    [(0, 3), (3, 5)]
+    """
+    for start in range(0, count, size):
+        yield slice(start, min(start + size, count))

@@ -1,0 +1,1 @@
+"""Simulations on labelled data, the papers' protocols and their plots."""

@@ -1,0 +1,1 @@
+"""From users' rows to a matrix of numbers."""

@@ -1,0 +1,1 @@
+"""Choosing rows from a pool: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Sampling and learning from rows that go by once."""
