@@ -1,0 +1,81 @@
+"""The benchmarks' data sets, and the split that they share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets as bundled
+
+PAPER = ["ex8a", "gcloudub", "r15", "d31", "clean1", "splice", "tictactoe", "vehicle"]
+TABLES = [*PAPER, "adult", "letter", "satimage", "spambase"]
+TEXTS = ["banking77", "ag_news", "trec"]
+RARE = ["mammography", "review_screening"]
+# No choice in the default model was made by looking at these. The streams' splice and
+# tic_tac_toe are left out, since they are two of the tables above in another coding.
+UNSEEN = [
+    *["credit_approval", "electricity", "mnist_3_vs_5", "mushrooms", "parkinsons"],
+    *["attrition", "azodyn", "raisin", "digits", "breast_cancer", "wine", "iris"],
+]
+
+_BUNDLED = {"digits", "breast_cancer", "wine", "iris"}
+
+
+@dataclass(frozen=True)
+class Split:
+    """A pool and a test set. Rows are data frames; labels are codes from 0."""
+
+    pool: pd.DataFrame
+    pool_y: np.ndarray
+    test: pd.DataFrame
+    test_y: np.ndarray
+
+
+def load(name: str, folder: str | Path) -> tuple[pd.DataFrame, np.ndarray]:
+    """Read one set: its columns, and its labels as the source spells them.
+
+    A name found in two subfolders means the first of paper, tables, text and streams;
+    `streams/splice` names the other. Text sets have one column, `text`.
+    """
+    if name in _BUNDLED:
+        rows, labels = getattr(bundled, f"load_{name}")(return_X_y=True, as_frame=True)
+        return rows, labels.to_numpy()
+    frame = _read(name, Path(folder))
+    return frame.drop(columns="label"), frame["label"].to_numpy()
+
+
+def _read(name: str, folder: Path) -> pd.DataFrame:
+    saved = folder / "as-saved"
+    if name == "attrition":
+        frame = pd.read_csv(saved / "attrition_bom.csv", encoding="utf-8-sig")
+        return frame.rename(columns={"Attrition": "label"})
+    if name == "azodyn":
+        frame = pd.read_csv(saved / "azodyn_semicolon.csv", sep=";", decimal=",", encoding="latin1")
+        return frame.dropna(axis=1, how="all").rename(columns={"Variété": "label"})
+    if name == "raisin":
+        return pd.read_excel(saved / "raisin.xlsx").rename(columns={"Class": "label"})
+    for subfolder in ["paper", "tables", "text", "streams", "."]:
+        path = folder / subfolder / f"{name}.csv.gz"
+        if path.exists():
+            return pd.read_csv(path, na_values=["?", ""], keep_default_na=False)
+    raise SystemExit(f"There is no {name}.csv.gz under {folder}.")
+
+
+def split_rows(count: int, seed: int, *, most_pool: int = 3000) -> tuple[np.ndarray, np.ndarray]:
+    """Positions of the pool and of the test set, which is 40% of the rows and at most 1,500."""
+    order = np.random.default_rng(seed).permutation(count)
+    tested = min(int(0.4 * count), 1500)
+    return order[tested : tested + most_pool], order[:tested]
+
+
+def split(rows: pd.DataFrame, labels: Any, seed: int, *, most_pool: int = 3000) -> Split:
+    """Cut a loaded set into a pool and a test set."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    pool, test = split_rows(len(rows), seed, most_pool=most_pool)
+    return Split(
+        rows.iloc[pool].reset_index(drop=True),
+        codes[pool],
+        rows.iloc[test].reset_index(drop=True),
+        codes[test],
+    )
