@@ -57,6 +57,8 @@ class Round:
         The picks of each past round.
     memo
         Room for results that are costly to derive again. It lasts between rounds, not reopenings.
+    train
+        Stands in for the fit behind `model`, where the same model exists elsewhere.
     """
 
     trainer: Trainer
@@ -69,6 +71,7 @@ class Round:
     earlier: Sequence[Picks]
     rng: np.random.Generator
     memo: dict[str, Any] = field(default_factory=dict)
+    train: Callable[[], Fitted] | None = None
 
     @property
     def features(self) -> Matrix:
@@ -84,6 +87,8 @@ class Round:
     @cached_property
     def model(self) -> Fitted:
         """The classifier, trained on the labelled rows."""
+        if self.train:
+            return self.train()
         return self.trainer.fit(self.labeled, self.y, self.classes, self.training_weights)
 
     def probabilities(self, rows: Ints) -> Floats:

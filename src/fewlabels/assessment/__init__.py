@@ -1,0 +1,1 @@
+"""From a learner's state to the figures that describe it."""

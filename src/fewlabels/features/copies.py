@@ -1,0 +1,58 @@
+"""Finding rows that are exact copies of one another."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewlabels.arrays import Data, Ints, blocks
+
+Fingerprints = NDArray[np.uint64]
+
+
+def fingerprints(X: Data) -> Fingerprints:
+    """A 64-bit hash of each row of a frame, a two-dimensional array or a CSR matrix."""
+    if hasattr(X, "indptr"):
+        terms = _scramble(X.data, _salts(X.shape[1])[X.indices]) * (X.data != 0)
+        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+        return totals[X.indptr[1:]] - totals[X.indptr[:-1]]
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        flat = X.reshape(len(X), -1)
+        salts = _salts(flat.shape[1])
+        rows_in_cache = max(1, 32_768 // flat.shape[1])
+        parts = blocks(len(flat), rows_in_cache)
+        return np.concatenate([_scramble(flat[part], salts).sum(axis=1) for part in parts])
+    frame = pd.DataFrame(X)
+    # Cells of object columns may be lists or other things that cannot be hashed.
+    frame = frame.astype({name: str for name in frame.columns[frame.dtypes == "object"]})
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def originals(prints: Fingerprints) -> Ints:
+    """For each row, the position of the first row with the same fingerprint.
+
+    >>> originals(fingerprints(np.array([[1, 2], [3, 4], [1, 2]])))
+    array([0, 1, 0])
+    """
+    groups, distinct = pd.factorize(prints)
+    first = np.empty(len(distinct), dtype=np.intp)
+    first[groups[::-1]] = np.arange(len(prints))[::-1]
+    return first[groups]
+
+
+def _salts(width: int) -> Fingerprints:
+    return np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64)
+
+
+def _scramble(values: NDArray[Any], salts: Fingerprints) -> Fingerprints:
+    """Hash each number together with its column's salt, by SplitMix64's finishing steps."""
+    if values.dtype.kind == "f":
+        bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # Adding turns -0 into 0.
+    else:
+        bits = values.astype(np.uint64)
+    bits += salts
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))

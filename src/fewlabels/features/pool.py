@@ -1,0 +1,96 @@
+"""The rows to choose from, as the user gave them and as features."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fewlabels.arrays import Data, Ints, Matrix
+from fewlabels.errors import InputError, examples
+from fewlabels.features.copies import fingerprints, originals
+
+if TYPE_CHECKING:
+    from fewlabels.features.featurizer import Featurizer
+
+
+def as_data(X: Data) -> Data:
+    """Give rows as a frame, an array (of one dimension for texts) or a CSR matrix."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "tocsr"):
+        return X.tocsr()
+    if isinstance(X, str | bytes | dict) or not hasattr(X, "__len__"):
+        raise InputError(
+            f"Expected a data frame, an array, a sparse matrix or a list of texts, "
+            f"not a {type(X).__name__}."
+        )
+    if hasattr(X, "to_pandas"):
+        return as_data(X.to_pandas())
+    if isinstance(X, list | tuple) and X and isinstance(X[0], dict):
+        return pd.DataFrame(X)
+    array = X if isinstance(X, np.ndarray) else pd.DataFrame(X).to_numpy()
+    if np.ndim(X[:1]) == 1:
+        return array.reshape(-1, 1) if array.dtype.kind in "biuf" else array.reshape(-1)
+    return np.asarray(array)
+
+
+def take(X: Data, rows: Ints | slice) -> Data:
+    """Rows of `X` by position."""
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+class Pool:
+    """Rows in memory. Features are computed on first use, as a user's pipeline may need none."""
+
+    def __init__(self, X: Data, featurizer: Featurizer | None = None) -> None:
+        self._data = as_data(X)
+        self._unfitted = featurizer
+        if 0 in self._data.shape:
+            raise InputError(f"The pool needs rows and columns; its shape is {self._data.shape}.")
+
+    def __len__(self) -> int:
+        return int(self._data.shape[0])
+
+    def rows(self, positions: Ints | slice) -> Data:
+        """Rows as a user's pipeline takes them."""
+        return take(self._data, positions)
+
+    def alike(self, X: Data) -> Data:
+        """New rows in the form of `rows`, with the pool's columns in the pool's order."""
+        X, ours = as_data(X), self.rows(slice(0, 1))
+        if isinstance(ours, pd.DataFrame) and isinstance(X, pd.DataFrame):
+            if missing := [name for name in ours.columns if name not in X.columns]:
+                raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
+            return X[ours.columns]
+        if X.shape[1:] != ours.shape[1:]:
+            raise InputError(
+                f"Each new row has shape {X.shape[1:]}, but the pool's have {ours.shape[1:]}."
+            )
+        return pd.DataFrame(X, columns=ours.columns) if isinstance(ours, pd.DataFrame) else X
+
+    @property
+    def featurizer(self) -> Featurizer:
+        """The transformer that made `features`, fitted on the pool."""
+        return self._featurized[0]
+
+    @property
+    def features(self) -> Matrix:
+        """Scaled numbers for every row."""
+        return self._featurized[1]
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each row, the position of its first exact copy, which is usually its own."""
+        return originals(fingerprints(self._data))
+
+    @cached_property
+    def _featurized(self) -> tuple[Featurizer, Matrix]:
+        from sklearn.base import clone
+
+        from fewlabels.features.featurizer import Featurizer
+
+        featurizer = Featurizer() if self._unfitted is None else clone(self._unfitted)
+        return featurizer, featurizer.fit_transform(self._data)

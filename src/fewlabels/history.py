@@ -1,0 +1,153 @@
+"""What has happened so far: a list of entries that only grows, and the state it adds up to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from fewlabels.arrays import Label
+
+Kind = Literal[
+    "rows", "classes", "rename", "round", "draw", "ask", "label", "skip", "clear", "freeze"
+]
+Purpose = Literal["pick", "audit", "sample", "certify"]
+
+
+class Entry(NamedTuple):
+    """One event. `docs/format.md` says which fields each kind uses."""
+
+    kind: Kind
+    row: int | None = None
+    label: Label = None
+    purpose: Purpose | None = None
+    chance: float | None = None
+    who: str | None = None
+    detail: dict[str, Any] | None = None
+
+
+@dataclass
+class PastRound:
+    """A strategy's notes on one round, and the draws that it made."""
+
+    notes: dict[str, Any]
+    draws: list[Entry] = field(default_factory=list)
+
+
+class History:
+    """The entries, and the present state of every row.
+
+    Attributes
+    ----------
+    segments
+        How many rows came at the start, and with each later append.
+    asked, answered
+        For each row, the position of the entry that last showed it, or that last answered it.
+    pending
+        Rows that wait for an answer, oldest first (the keys of a dictionary keep their order).
+    purposes
+        Why each row was first drawn.
+    votes
+        For each row, each person's latest label since the row was last settled.
+    version
+        Grows whenever the training data may have changed, so it can key a cache.
+    """
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.segments: list[int] = []
+        self.declared: list[Label] = []
+        self.renamed: dict[Label, Label] = {}
+        self.labels: dict[int, Label] = {}
+        self.skipped: set[int] = set()
+        self.pending: dict[int, None] = {}
+        self.asked: dict[int, int] = {}
+        self.answered: dict[int, int] = {}
+        self.purposes: dict[int, Purpose] = {}
+        self.rounds: list[PastRound] = []
+        self.votes: dict[int, dict[str | None, Label]] = {}
+        self.asks = 0
+        self.version = 0
+
+    @property
+    def classes(self) -> list[Label]:
+        """Every class that is declared or in use, sorted."""
+        return sorted({*self.declared, *self.labels.values()})
+
+    def drawn_for(self, *purposes: Purpose) -> list[int]:
+        """The rows first drawn for one of `purposes`, in order."""
+        return [row for row, purpose in self.purposes.items() if purpose in purposes]
+
+    def refresh(self) -> None:
+        """Take in what others have written. In memory there are no others."""
+
+    @contextmanager
+    def writing(self) -> Iterator[list[Entry]]:
+        """Give a list to fill with entries, which are recorded all together or not at all."""
+        entries: list[Entry] = []
+        yield entries
+        self.apply(entries)
+
+    def apply(self, entries: list[Entry]) -> None:
+        """Bring the state up to date with recorded entries."""
+        for entry in entries:
+            if entry.row is None:
+                self._apply_to_pool(entry, entry.detail or {})
+            else:
+                self._apply_to_row(entry, entry.row)
+            self.version += entry.kind not in ("round", "draw", "ask", "freeze")
+            self.entries.append(entry)
+
+    def _apply_to_pool(self, entry: Entry, detail: dict[str, Any]) -> None:
+        match entry.kind:
+            case "rows":
+                self.segments.append(detail["count"])
+            case "classes":
+                self.declared = list(dict.fromkeys([*self.declared, *detail["classes"]]))
+            case "round":
+                self.rounds.append(PastRound(detail))
+            case "rename":
+                self._rename(detail["old"], entry.label)
+
+    def _apply_to_row(self, entry: Entry, row: int) -> None:
+        if entry.kind == "draw":
+            assert entry.purpose is not None
+            self.purposes.setdefault(row, entry.purpose)
+            if entry.purpose == "pick":
+                self.rounds[-1].draws.append(entry)
+            return
+        self.skipped.discard(row)
+        if entry.kind == "ask":
+            self.asks += 1
+            self.asked[row] = len(self.entries)
+            self.pending[row] = None
+            return
+        self.pending.pop(row, None)
+        self.answered[row] = len(self.entries)
+        votes = self.votes.setdefault(row, {})
+        votes.pop(entry.who, None)
+        if entry.kind == "label":
+            if entry.detail and entry.detail.get("settles"):
+                votes.clear()
+            votes[entry.who] = entry.label
+        # One person's skip or undo takes back their own label, never a colleague's.
+        if votes:
+            self.labels[row] = next(reversed(votes.values()))
+            return
+        self.labels.pop(row, None)
+        if entry.kind == "skip":
+            self.skipped.add(row)
+        else:
+            del self.answered[row]
+            if row in self.asked:
+                self.pending = {row: None, **self.pending}
+
+    def _rename(self, old: Label, new: Label) -> None:
+        def now(label: Label) -> Label:
+            return new if label == old else label
+
+        self.declared = list(dict.fromkeys(map(now, self.declared)))
+        self.labels = {row: now(label) for row, label in self.labels.items()}
+        self.renamed = {was: now(label) for was, label in self.renamed.items()} | {old: new}
+        self.renamed.pop(new, None)
+        for votes in self.votes.values():
+            votes.update({who: now(label) for who, label in votes.items()})

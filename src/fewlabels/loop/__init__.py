@@ -1,0 +1,1 @@
+"""The parts of the ask-and-tell loop, which `Learner` puts together."""

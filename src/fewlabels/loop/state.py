@@ -1,0 +1,146 @@
+"""A learner's state, and the models that follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from fewlabels.arrays import Floats, Ints, Label
+from fewlabels.errors import NoLabelsError
+from fewlabels.features.pool import Pool
+from fewlabels.history import History
+from fewlabels.pool.lanes import Lanes
+from fewlabels.pool.round import Picks, Round, Strategy
+
+if TYPE_CHECKING:
+    from fewlabels.models.training import Fitted, Trainer
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Training:
+    """Every labelled row, ascending, with its position in `classes` and its training weight."""
+
+    rows: Ints
+    y: Ints
+    classes: list[Label]
+    weights: Floats | None
+
+
+@dataclass
+class State:
+    """The pool, the history and the settings. All else is derived from these, and cached."""
+
+    pool: Pool
+    history: History
+    model: Any
+    strategy: Strategy
+    audit: float
+    seed: int
+    _cache: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+    _memo: dict[str, Any] = field(default_factory=dict)
+
+    def cached(self, name: str, compute: Callable[[], Result], *, key: Any = None) -> Result:
+        """Compute something once for each `key`: by default, once for each state of the labels."""
+        key = self.history.version if key is None else key
+        if name not in self._cache or self._cache[name][0] != key:
+            self._cache[name] = key, compute()
+        return self._cache[name][1]
+
+    def rng(self, stream: int) -> np.random.Generator:
+        """Randomness for one use, fixed by the seed and by how many rows have been asked for."""
+        return np.random.default_rng([self.seed, stream, self.history.asks])
+
+    @cached_property
+    def trainer(self) -> Trainer:
+        from fewlabels.models.training import Trainer
+
+        return Trainer(self.model, self.pool, self.seed)
+
+    @property
+    def lanes(self) -> Lanes:
+        segments = self.history.segments
+        return self.cached(
+            "lanes",
+            lambda: Lanes(segments, self.pool.originals, self.audit, self.seed),
+            key=len(segments),
+        )
+
+    @property
+    def seen(self) -> Ints:
+        """Rows that have been asked for or answered."""
+        return positions([*self.history.asked.keys() | self.history.answered.keys()])
+
+    def round(self, candidates: Ints) -> Round:
+        """What the strategy may see. Audit labels stay out, even out of the list of classes."""
+        history = self.history
+        audited = set(history.drawn_for("audit", "sample"))
+        labeled = positions(sorted(history.labels.keys() - audited))
+        classes = sorted({history.labels[row] for row in labeled.tolist()})
+        waiting = (history.pending.keys() | history.skipped) - audited
+        round = Round(
+            self.trainer,
+            self.strategy,
+            labeled,
+            self.codes(labeled, classes),
+            classes,
+            candidates,
+            positions(sorted(waiting)),
+            self._earlier_picks(),
+            self.rng(1),
+            self._memo,
+        )
+        if not audited and classes == history.classes and not self.strategy.training_weights:
+            # Both models would be trained on the same rows, so one fit serves both.
+            round.train = lambda: self.delivered
+        return round
+
+    def codes(self, rows: Ints, classes: Sequence[Label]) -> Ints:
+        """The labels of `rows`, as positions in `classes`."""
+        code = {label: position for position, label in enumerate(classes)}
+        return positions([code[self.history.labels[row]] for row in rows.tolist()])
+
+    @property
+    def training(self) -> Training:
+        """What the delivered model learns from: every label, the audit's included."""
+        return self.cached("training", self._training)
+
+    @property
+    def delivered(self) -> Fitted:
+        """The model that makes the predictions."""
+        if not self.history.labels:
+            raise NoLabelsError(
+                "No row has a label yet, so there is no model. Label a batch first."
+            )
+        data = self.training
+        return self.cached(
+            "delivered", lambda: self.trainer.fit(data.rows, data.y, data.classes, data.weights)
+        )
+
+    def _training(self) -> Training:
+        rows, classes = positions(sorted(self.history.labels)), self.history.classes
+        weights = None
+        if self.strategy.training_weights:
+            round = self.round(self.lanes.candidates(self.seen))
+            if len(round.classes) > 1 and (steered := round.training_weights) is not None:
+                weights = np.full(len(rows), steered.mean())
+                weights[np.searchsorted(rows, round.labeled)] = steered
+        return Training(rows, self.codes(rows, classes), classes, weights)
+
+    def _earlier_picks(self) -> list[Picks]:
+        picks = self.cached("earlier", list[Picks], key=0)
+        for past in self.history.rounds[len(picks) :]:
+            chances = [draw.chance for draw in past.draws]
+            rows = positions([draw.row for draw in past.draws])
+            picks.append(Picks(rows, None if None in chances else np.array(chances), past.notes))
+        return picks
+
+
+def positions(values: Sequence[Any]) -> Ints:
+    """An integer array, even of no values."""
+    return np.array(values, dtype=np.intp)

@@ -1,0 +1,178 @@
+"""Training any scikit-learn classifier on rows of a pool."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from fewlabels.arrays import Data, Floats, Ints, Label, blocks
+from fewlabels.errors import InputError
+from fewlabels.features.pool import Pool
+from fewlabels.progress import track
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained classifier that answers in the user's own classes.
+
+    `estimator` was trained on 0, 1, ..., since not every library takes other values. `present`
+    says which of `classes_` those stand for; the others had no training row, and get probability 0.
+    """
+
+    estimator: Any
+    classes_: np.ndarray
+    present: Ints
+
+    def predict_proba(self, X: Data) -> Floats:
+        """One column for each of `classes_`. Margins stand in where a model has nothing better."""
+        if hasattr(self.estimator, "predict_proba"):
+            known = self.estimator.predict_proba(X)
+        elif hasattr(self.estimator, "decision_function"):
+            margins = self.estimator.decision_function(X)
+            if margins.ndim == 1:
+                margins = np.column_stack([np.zeros_like(margins), margins])
+            known = softmax(margins, axis=1)
+        else:
+            known = np.eye(len(self.present))[self.estimator.predict(X)]
+        if len(self.present) == len(self.classes_):
+            return known
+        probabilities = np.zeros((len(known), len(self.classes_)), dtype=known.dtype)
+        probabilities[:, self.present] = known
+        return probabilities
+
+    def predict(self, X: Data) -> np.ndarray:
+        """The likeliest class of each row."""
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class Trainer:
+    """Fits copies of one model to rows of a pool, each in the form that the model takes."""
+
+    def __init__(self, model: Any, pool: Pool, seed: int) -> None:
+        self.model = model
+        self.pool = pool
+        self.seed = seed
+
+    @cached_property
+    def uses_features(self) -> bool:
+        """Whether the model gets our features rather than the rows as the user gave them."""
+        if self.model is None:
+            return True
+        if _reads_raw_rows(self.model):
+            return False
+        sample = self.pool.rows(slice(0, 1))
+        if not isinstance(sample, pd.DataFrame):
+            return sample.dtype.kind not in "biuf" or self._has_unwelcome_gaps()
+        numeric = all(pd.api.types.is_numeric_dtype(dtype) for dtype in sample.dtypes)
+        return not (numeric and isinstance(self.model, Pipeline)) or self._has_unwelcome_gaps()
+
+    def inputs(self, rows: Ints | slice) -> Data:
+        """Rows of the pool, as the model takes them."""
+        return self.pool.features[rows] if self.uses_features else self.pool.rows(rows)
+
+    def new_inputs(self, X: Data) -> Data:
+        """Rows from outside the pool, as the model takes them."""
+        return self.pool.featurizer.transform(X) if self.uses_features else self.pool.alike(X)
+
+    def fit(
+        self, rows: Ints, y: Ints, classes: Sequence[Label], weights: Floats | None = None
+    ) -> Fitted:
+        """Train a new copy of the model. `y` holds positions in `classes`."""
+        present, codes = np.unique(y, return_inverse=True)
+        if len(present) == 1:
+            estimator, options = DummyClassifier(), {}
+        else:
+            estimator = self._new_model([classes[code] for code in present])
+            options = {} if weights is None else {weight_parameter(estimator): weights}
+        estimator.fit(self.inputs(rows), codes, **options)
+        return Fitted(estimator, class_array(classes), present)
+
+    def probabilities(self, model: Fitted, rows: Ints) -> Floats:
+        """The model's class probabilities for rows of the pool."""
+        if not len(rows):
+            return np.empty((0, len(model.classes_)))
+        return self.scan(model.predict_proba, rows)
+
+    def scan(self, function: Callable[[Data], Any], rows: Ints) -> Floats:
+        """Apply a function of the model's inputs to many rows of the pool, a block at a time."""
+        results = []
+        for block in track(list(blocks(len(rows))), "Scoring rows"):
+            part = rows[block]
+            first, stop = int(part.min()), int(part.max()) + 1
+            if self.model is not None and stop - first <= 1.3 * len(part):
+                # With few rows left out, scoring those too is cheaper than copying the others.
+                result = np.asarray(function(self.inputs(slice(first, stop))))
+                results.append(result[part - first])
+            else:
+                results.append(np.asarray(function(self.inputs(part))))
+        return np.concatenate(results)
+
+    def _has_unwelcome_gaps(self) -> bool:
+        if get_tags(_first_step(self.model)).input_tags.allow_nan:
+            return False
+        parts = (self.pool.rows(block) for block in blocks(len(self.pool)))
+        return any(np.any(pd.isna(p.data if sparse.issparse(p) else p)) for p in parts)
+
+    def _new_model(self, classes: list[Label]) -> Any:
+        if self.model is None:
+            from fewlabels.models.classifier import default_model
+
+            return default_model(self.pool, self.seed)
+        model = clone(self.model)
+        changes: dict[str, Any] = {}
+        for name, value in model.get_params().items():
+            if name.endswith("random_state") and value is None:
+                changes[name] = self.seed
+            elif name.endswith("class_weight") and isinstance(value, dict):
+                changes[name] = {code: value.get(label, 1) for code, label in enumerate(classes)}
+        return model.set_params(**changes)
+
+
+def class_array(classes: Sequence[Label]) -> np.ndarray:
+    """Classes as an array. Texts stay Python strings, which no fixed width can cut short."""
+    texts = any(isinstance(label, str) for label in classes)
+    return np.array(classes, dtype=object if texts else None)
+
+
+def weight_parameter(model: Any) -> str:
+    """The name under which the model's `fit` takes training weights."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return f"{name}__{weight_parameter(last)}"
+    if has_fit_parameter(model, "sample_weight"):
+        return "sample_weight"
+    if hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
+        return weight_parameter(model.estimator)
+    raise InputError(
+        f"This strategy trains with weights, but {type(model).__name__}.fit takes no "
+        "sample_weight. Use another model, or a strategy without weights."
+    )
+
+
+def _first_step(model: Any) -> Any:
+    """The estimator that sees the rows first, inside any pipelines and wrappers."""
+    if isinstance(model, Pipeline):
+        return _first_step(next(step for _, step in model.steps if hasattr(step, "fit")))
+    inner = getattr(model, "estimator", None)
+    return _first_step(inner) if isinstance(inner, Pipeline) else model
+
+
+def _reads_raw_rows(model: Any) -> bool:
+    """Whether the model starts with a step that is there to turn raw rows into numbers."""
+    first = _first_step(model)
+    if first is model or not hasattr(first, "transform"):
+        return False
+    module = type(first).__module__
+    numbers_only = ("preprocessing._data", "preprocessing._polynomial", "decomposition")
+    numbers_only += ("feature_selection", "kernel_approximation", "random_projection")
+    return not module.startswith(tuple(f"sklearn.{name}" for name in numbers_only))

@@ -1,0 +1,31 @@
+"""Scores from class probabilities. A higher score means more wanted."""
+
+import numpy as np
+from scipy.special import entr
+
+from fewlabels.arrays import Floats
+
+
+def margin(probabilities: Floats) -> Floats:
+    """One less the gap between the two likeliest classes.
+
+    >>> margin(np.array([[0.5, 0.25, 0.25], [1.0, 0.0, 0.0]]))
+    array([0.75, 0.  ])
+    """
+    # A running top two, column by column, is several times faster than partitioning each row.
+    best = np.zeros(len(probabilities), dtype=probabilities.dtype)
+    second = best.copy()
+    for column in probabilities.T:
+        np.maximum(second, np.minimum(best, column), out=second)
+        np.maximum(best, column, out=best)
+    return 1 - (best - second)
+
+
+def entropy(probabilities: Floats) -> Floats:
+    """The entropy of each row's class probabilities, in nats."""
+    return entr(probabilities).sum(axis=1)
+
+
+def least_confident(probabilities: Floats) -> Floats:
+    """One less the probability of the likeliest class."""
+    return 1 - probabilities.max(axis=1)
