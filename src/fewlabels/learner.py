@@ -220,7 +220,10 @@ class Learner:
     @property
     def rounds(self) -> list[dict[str, Any]]:
         """What the strategy noted in each round, such as its temperature."""
-        return [dict(past.notes) for past in self.state.history.rounds]
+        return [
+            {name: note for name, note in past.notes.items() if not name.startswith("_")}
+            for past in self.state.history.rounds
+        ]
 
     def _rows(self, rows: Any) -> list[int]:
         return checked_rows(rows, sum(self._state.history.segments))

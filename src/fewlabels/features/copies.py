@@ -25,7 +25,7 @@ def fingerprints(X: Data) -> Fingerprints:
         return np.concatenate([_scramble(flat[part], salts).sum(axis=1) for part in parts])
     frame = pd.DataFrame(X)
     # Cells of object columns may be lists or other things that cannot be hashed.
-    frame = frame.astype({name: str for name in frame.columns[frame.dtypes == "object"]})
+    frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], str))
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 

@@ -123,11 +123,15 @@ class Trainer:
         parts = (self.pool.rows(block) for block in blocks(len(self.pool)))
         return any(np.any(pd.isna(p.data if sparse.issparse(p) else p)) for p in parts)
 
+    @cached_property
+    def _default_model(self) -> Any:
+        from fewlabels.models.classifier import default_model
+
+        return default_model(self.pool, self.seed)
+
     def _new_model(self, classes: list[Label]) -> Any:
         if self.model is None:
-            from fewlabels.models.classifier import default_model
-
-            return default_model(self.pool, self.seed)
+            return clone(self._default_model)
         model = clone(self.model)
         changes: dict[str, Any] = {}
         for name, value in model.get_params().items():
