@@ -3,7 +3,14 @@
 import numpy as np
 from scipy.special import entr
 
-from fewlabels.arrays import Floats
+from fewlabels.arrays import Floats, Ints
+from fewlabels.pool.round import Round
+
+
+def scores(round: Round, rows: Ints, *, measure: str) -> Floats:
+    """One of the measures below, by name, for rows of the pool."""
+    function = {"margin": margin, "entropy": entropy, "least-confident": least_confident}[measure]
+    return round.trainer.scan(lambda X: function(round.model.predict_proba(X)), rows)
 
 
 def margin(probabilities: Floats) -> Floats:

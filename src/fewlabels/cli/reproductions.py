@@ -1,0 +1,95 @@
+"""`fewlabels reproduce`: the experiments of the two papers."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from fewlabels.cli import comparisons, options
+from fewlabels.cli.comparisons import COUNT, markdown, split_names
+
+_RESULTS = ("tables.md", "curves.csv", "aubc.csv", "figure-1.png", "figure-2.png")
+
+
+@click.group("reproduce")
+def reproduce_command() -> None:
+    """Run the experiments of the papers behind this package.
+
+    \b
+    Example:
+      fewlabels reproduce pool --data FOLDER --quick
+    """
+
+
+@reproduce_command.command("pool")
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    required=True,
+    help="The folder with the paper's eight sets; see docs/papers/pool.md.",
+)
+@click.option("--quick", is_flag=True, help="Three trials of 100 labels: a few minutes.")
+@click.option("--sets", metavar="A,B", multiple=True, callback=split_names, help="Only these sets.")
+@click.option("--arms", metavar="A,B", multiple=True, callback=split_names, help="Only these arms.")
+@click.option("--trials", type=COUNT, help="Random splits.  [default: 10]")
+@click.option("--slow-trials", type=COUNT, help="Fewer trials for expected error and our defaults.")
+@click.option("--batch-size", type=COUNT, help="Labels in each round.  [default: 10]")
+@click.option("--budget", type=COUNT, help="Labels to buy.  [default: the whole pool]")
+@click.option("--tried", type=COUNT, help="Rows that expected error tries.  [default: all]")
+@click.option(
+    "-o",
+    "--output",
+    type=comparisons.FOLDER,
+    default="reproduce-pool",
+    show_default=True,
+    help="The folder for tables and figures. An interrupted run resumes from it.",
+)
+@comparisons.force_option
+@comparisons.jobs_option
+@options.dask_option
+def pool_command(
+    data: Path,
+    quick: bool,
+    sets: list[str],
+    arms: list[str],
+    output: Path,
+    force: bool,
+    jobs: int | None,
+    **limits: int | None,
+) -> None:
+    """Figures 1 and 2 and Table 1 of Zhan, Wang and Chan (2022), beside the published numbers.
+
+    The full protocol refits a support vector machine for every row and class in every round of
+    expected error, which takes days; --tried 30 brings it to under an hour.
+
+    \b
+    Example:
+      fewlabels reproduce pool --data FOLDER --quick
+    """
+    import pandas as pd
+
+    from fewlabels.experiments import pool_paper
+
+    comparisons.refuse_overwrite(output, _RESULTS, force)
+    protocol = pool_paper.QUICK if quick else pool_paper.Protocol()
+    protocol = replace(protocol, **{name: value for name, value in limits.items() if value})
+    found = pool_paper.reproduce(
+        data, protocol, sets=sets, arms=arms, jobs=jobs or -1, folder=output / "runs"
+    )
+    parts = [protocol.describe(), "Figures 1 and 2: mean AUBC of accuracy."]
+    parts.append(markdown(found.areas().reset_index()))
+    if len(table := found.table_1()):
+        parts.append(
+            "Table 1. Stars: a paired t-test against bmdr+zhan (* p < 0.05, ** 0.01, *** 0.001)."
+        )
+        parts.append(markdown(table.reset_index()))
+    click.echo(text := "\n\n".join(parts))
+    (output / "tables.md").write_text(text + "\n", encoding="utf-8")
+    for name, tables in {
+        "curves.csv": {name: result.curves for name, result in found.simulations.items()},
+        "aubc.csv": {name: result.aubc() for name, result in found.simulations.items()},
+    }.items():
+        pd.concat(tables, names=["set", None]).droplevel(1).to_csv(output / name)
+    found.figure_1().savefig(output / "figure-1.png")
+    found.figure_2().savefig(output / "figure-2.png")
+    click.echo(f"\nWrote {', '.join(_RESULTS)} to {output}.")

@@ -1,0 +1,148 @@
+"""`fewlabels simulate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewlabels.cli import comparisons, options
+from fewlabels.cli.comparisons import COUNT, split_names
+from fewlabels.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fewlabels.experiments.results import Simulation
+
+_RESULTS = ("summary.csv", "aubc.csv", "tests.csv", "curves.csv", "curves.png")
+
+
+def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[int]:
+    return [COUNT.convert(text, option, context) for text in split_names(context, option, values)]
+
+
+@click.command("simulate")
+@click.argument("data", type=options.EXISTING)
+@click.option("--label", metavar="COL", required=True, help="The column with the true labels.")
+@click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column.")
+@click.option(
+    "--strategy",
+    "--strategies",
+    "strategies",
+    metavar="A,B",
+    multiple=True,
+    default=["auto,margin"],
+    show_default=True,
+    callback=split_names,
+    help="What to compare with random picks. Add +zhan or +tempered to debias one.",
+)
+@click.option(
+    "--model",
+    "--models",
+    "models",
+    metavar="A,B",
+    multiple=True,
+    default=["default"],
+    show_default=True,
+    callback=split_names,
+    help="Any of default, logistic, svm, forest and boosting.",
+)
+@click.option(
+    "--batch-size",
+    "batch_sizes",
+    metavar="N,M",
+    multiple=True,
+    default=["10"],
+    show_default=True,
+    callback=_sizes,
+    help="Labels between one fit and the next.",
+)
+@click.option("--trials", type=COUNT, default=5, show_default=True, help="Random splits.")
+@click.option("--budget", type=COUNT, default=200, show_default=True, help="Labels to buy.")
+@click.option("--initial", type=click.IntRange(0), default=0, help="Random labels to start with.")
+@click.option("--test-size", type=COUNT, help="Rows to test on.  [default: 40%, at most 5,000]")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the splits and the draws.")
+@click.option(
+    "-o",
+    "--output",
+    type=comparisons.FOLDER,
+    help="A folder for tables and curves. An interrupted simulation resumes from it.",
+)
+@comparisons.force_option
+@comparisons.jobs_option
+@options.reading_options
+@options.dask_option
+def simulate_command(
+    data: Path,
+    label: str,
+    ignore: tuple[str, ...],
+    output: Path | None,
+    force: bool,
+    jobs: int | None,
+    **given: Any,
+) -> None:
+    """See which strategy and model need the fewest labels, on a table that has them all.
+
+    \b
+    Example:
+      fewlabels simulate tickets.csv --label topic --strategy auto,margin+tempered -o trial
+    """
+    from fewlabels.experiments.simulation import simulate
+
+    if output:
+        comparisons.refuse_overwrite(output, _RESULTS, force)
+        for name in _RESULTS:
+            options.check_output(output / name, data)
+    reading = {name: given.pop(name) for name in ("encoding", "separator", "sheet")}
+    rows, labels = _labelled(options.read_rows(data, **reading), label, ignore)
+    result = simulate(rows, labels, jobs=jobs or -1, folder=output and output / "runs", **given)
+    summary = result.summary()
+    _print_summary(summary, result.curves)
+    if output:
+        _write(result, summary, output)
+        click.echo(f"Wrote {', '.join(_RESULTS)} to {output}.")
+
+
+def _labelled(frame: pd.DataFrame, label: str, ignore: tuple[str, ...]) -> tuple[Any, list[str]]:
+    """The rows that have a label, without the ignored columns, and their labels."""
+    names = [name for text in ignore for name in ([text] if text in frame else text.split(","))]
+    for name in [label, *names]:
+        if name not in frame:
+            raise unknown_name("column", name, frame.columns)
+    labels = frame[label].astype("string").str.strip().fillna("")
+    if blank := int((labels == "").sum()):
+        click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
+    rows = frame[labels != ""].drop(columns=[label, *names])
+    if not len(rows.columns):
+        raise InputError(f"No column is left to learn from, besides {label!r}.")
+    return rows, labels[labels != ""].tolist()
+
+
+def _print_summary(summary: pd.DataFrame, curves: pd.DataFrame) -> None:
+    from fewlabels.experiments.results import stars
+
+    def shown(column: str, form: str = ".3f") -> pd.Series:
+        return summary[column].map(lambda value: format(value, form), na_action="ignore").fillna("")
+
+    table = summary[["strategy", "model"]].assign(batch=summary["batch_size"])
+    table["accuracy"] = shown("accuracy") + summary["p"].map(stars)
+    table["F1"], table["ROC AUC"] = shown("f1"), shown("roc_auc")
+    table["log loss"], table["at the end"] = shown("log_loss"), shown("final_accuracy")
+    table["saved"] = shown("labels_saved", ".0%").where(summary["strategy"] != "random", "")
+    click.echo(comparisons.markdown(table))
+    trials = options.plural(curves["trial"].nunique(), "trial")
+    click.echo(
+        f"Figures are means from {curves['labels'].min():,} to {curves['labels'].max():,} labels, "
+        f"over {trials}; 'at the end' is the last accuracy.\n"
+        "Against random picks: stars mark a paired t-test (* p < 0.05, ** 0.01, *** 0.001),\n"
+        "and 'saved' is the share of labels spared for the same accuracy."
+    )
+
+
+def _write(result: Simulation, summary: pd.DataFrame, output: Path) -> None:
+    tables = summary, result.aubc(), result.compare(), result.curves
+    for name, table in zip(_RESULTS, tables, strict=False):
+        table.to_csv(output / name, index=False)
+    result.plot(output / _RESULTS[-1])

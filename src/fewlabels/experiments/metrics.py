@@ -1,0 +1,50 @@
+"""The figures on a learning curve. They are taken after every batch, so they must be quick."""
+
+import numpy as np
+
+from fewlabels.arrays import Floats, Ints
+
+METRICS = ("accuracy", "f1", "roc_auc", "log_loss", "calibration_error")
+
+# A class that has no label yet gets probability 0, whose loss would otherwise be infinite.
+_LEAST_PROBABILITY = 1e-6
+_BINS = 10
+
+
+def measure(probabilities: Floats, truth: Ints) -> dict[str, float]:
+    """Score class probabilities against the true classes, given as column numbers.
+
+    With two classes, F1 is that of the rarer one. With more, F1 and ROC AUC (one class against the
+    rest) are plain means over the classes in `truth`.
+
+    >>> figures = measure(np.array([[0.9, 0.1], [0.6, 0.4], [0.7, 0.3]]), np.array([0, 1, 0]))
+    >>> round(figures["accuracy"], 2), figures["roc_auc"]
+    (0.67, 1.0)
+    """
+    count, classes = probabilities.shape
+    predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    right = predicted == truth
+    sizes = np.bincount(truth, minlength=classes)
+    judged = np.flatnonzero(sizes)
+    if classes == 2:
+        judged = judged[::-1][[sizes[judged[::-1]].argmin()]]
+    hits = np.bincount(truth[right], minlength=classes)[judged]
+    given = probabilities[np.arange(count), truth].astype(float)
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    return {
+        "accuracy": float(right.mean()),
+        "f1": float(
+            np.mean(2 * hits / (sizes + np.bincount(predicted, minlength=classes))[judged])
+        ),
+        "roc_auc": float(np.mean([_auc(probabilities[:, k], truth == k) for k in judged])),
+        "log_loss": float(-np.log(np.maximum(given, _LEAST_PROBABILITY)).mean()),
+        "calibration_error": float(np.abs(np.bincount(bins, confidence - right)).sum() / count),
+    }
+
+
+def _auc(scores: Floats, positive: Ints) -> float:
+    if positive.all():
+        return np.nan
+    others, own = np.sort(scores[~positive]), scores[positive]
+    below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+    return float(below.mean() / (2 * len(others)))

@@ -1,0 +1,146 @@
+"""Running learners against known labels: in parallel, and never the same run twice."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from pickle import PicklingError
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from fewlabels.arrays import Data, Floats, Ints
+from fewlabels.experiments.metrics import measure
+from fewlabels.features.pool import take
+from fewlabels.learner import Learner
+from fewlabels.progress import track
+
+Curve = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One of the things compared: the names to show, and the arguments of its `Learner`."""
+
+    strategy_name: str
+    model_name: str
+    batch_size: int
+    strategy: Any
+    debias: Any
+    model: Any
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A split that all arms share. The pool's first `initial` rows start with labels."""
+
+    number: int
+    seed: int
+    pool: Ints
+    test: Ints
+    initial: int
+    budget: int
+
+
+def make_trial(
+    y: Ints, number: int, *, seed: int, pool: int, test: int, initial: int, budget: int
+) -> Trial:
+    """Split rows at random. If there is room, the initial rows include each class of the pool."""
+    rng = np.random.default_rng([seed, number])
+    order = rng.permutation(len(y))
+    rows = order[test : test + pool]
+    firsts = np.sort(np.unique(y[rows], return_index=True)[1])
+    if len(firsts) <= initial:
+        rows = np.concatenate([rows[firsts], np.delete(rows, firsts)])
+    budget = min(budget, len(rows) - initial)
+    return Trial(number, int(rng.integers(2**31)), rows, order[:test], initial, budget)
+
+
+def run_trials(
+    X: Data,
+    y: Ints,
+    runs: Sequence[tuple[Arm, Trial]],
+    *,
+    jobs: int | None = None,
+    folder: Path | None = None,
+    description: str = "Simulating",
+) -> pd.DataFrame:
+    """The learning curve of each run, as one tidy table.
+
+    With a `folder`, each curve is saved there once done, under a hash of all that it depends on.
+    """
+    curves: dict[int, Curve] = {}
+    paths: list[Path] = []
+    if folder is not None:
+        folder.mkdir(parents=True, exist_ok=True)
+        data = joblib.hash((X, y, version("fewlabels")))
+        paths = [folder / f"{_fingerprint(data, arm, trial)}.json" for arm, trial in runs]
+        curves = {place: curve for place, path in enumerate(paths) if (curve := _saved(path))}
+    missing = [place for place in range(len(runs)) if place not in curves]
+    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    done = parallel(joblib.delayed(_numbered)(place, X, y, *runs[place]) for place in missing)
+    # Only this process writes, so workers need not share its disk.
+    for place, curve in track(done, description, total=len(missing)):
+        curves[place] = curve
+        if paths:
+            paths[place].write_text(json.dumps({"format": 1, "curve": curve}))
+    return pd.DataFrame(
+        {"strategy": arm.strategy_name, "model": arm.model_name, "batch_size": arm.batch_size}
+        | {"trial": trial.number, **point}
+        for place, (arm, trial) in enumerate(runs)
+        for point in curves[place]
+    )
+
+
+def learning_curve(X: Data, y: Ints, arm: Arm, trial: Trial) -> Curve:
+    """Let the known labels answer one learner, and test its model after every batch."""
+    answers, truth = y[trial.pool], y[trial.test]
+    learner = Learner(take(X, trial.pool), arm.model, arm.strategy, arm.debias, 0, seed=trial.seed)
+    inputs = learner.state.trainer.new_inputs(take(X, trial.test))
+    rows, labels, curve = np.arange(trial.initial), 0, []
+    while True:
+        learner.tell(rows, answers[rows])
+        labels += len(rows)
+        probabilities = _probabilities(learner, inputs, len(truth), y.max() + 1, trial.seed)
+        curve.append({"labels": labels, **measure(probabilities, truth)})
+        if not (left := trial.initial + trial.budget - labels):
+            return curve
+        rows = learner.ask(min(arm.batch_size, left))
+
+
+def _probabilities(learner: Learner, inputs: Data, count: int, classes: int, seed: int) -> Floats:
+    if not learner.state.history.labels:
+        # Every curve starts from the same blind guess, so that all cover the same budget.
+        return 1 / classes + 1e-9 * np.random.default_rng(seed).random((count, classes))
+    model = learner.state.delivered
+    probabilities = np.zeros((count, classes))
+    probabilities[:, model.classes_] = model.predict_proba(inputs)
+    return probabilities
+
+
+def _numbered(place: int, X: Data, y: Ints, arm: Arm, trial: Trial) -> tuple[int, Curve]:
+    return place, learning_curve(X, y, arm, trial)
+
+
+def _fingerprint(data: str, arm: Arm, trial: Trial) -> str:
+    try:
+        model = joblib.hash(arm.model)
+    except (PicklingError, AttributeError):
+        model = joblib.hash(joblib.wrap_non_picklable_objects(arm.model))
+    strategy = arm.strategy
+    if callable(strategy):
+        # The wrapper can pickle code, so a function that was edited is run again.
+        code = getattr(strategy, "__code__", None)
+        strategy = joblib.wrap_non_picklable_objects((strategy, code))
+    return joblib.hash((data, model, strategy, arm.debias, arm.batch_size, trial))
+
+
+def _saved(path: Path) -> Curve | None:
+    """The curve in a file, unless there is none or an interruption cut it short."""
+    try:
+        return json.loads(path.read_text())["curve"]
+    except (FileNotFoundError, json.JSONDecodeError):
+        return None

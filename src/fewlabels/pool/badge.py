@@ -1,0 +1,90 @@
+"""BADGE (Ash et al., 2020): k-means++ seeding on the gradients that rows would cause.
+
+A row's gradient is the outer product of its residual (class probabilities less the one-hot
+prediction) and its features. Inner products of such gradients factor, so none is ever formed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks
+from fewlabels.pool.round import Picks, Round
+
+_PROPOSALS = 32
+
+
+class Gradients(NamedTuple):
+    """For some rows of `X`, their residuals and the squared lengths of their gradients."""
+
+    X: Matrix
+    rows: Ints
+    residuals: Floats
+    squares: Floats
+
+    def gaps(self, some: Ints | slice, centres: Ints | list[int]) -> Floats:
+        """The squared distance from some gradients to the nearest of the `centres`."""
+        cells = safe_sparse_dot(
+            self.X[self.rows[centres]], self.X[self.rows[some]].T, dense_output=True
+        )
+        cells *= -2 * self.residuals[centres] @ self.residuals[some].T
+        cells += self.squares[centres, None]
+        return np.maximum(cells.min(axis=0) + self.squares[some], 0)
+
+
+def pick(round: Round, n: int) -> Picks:
+    """Choose `n` candidates. Pending rows count as centres already."""
+    rows = np.concatenate([round.pending, round.candidates])
+    chosen = seed_centres(gradients(round, rows), len(round.pending), n, round.rng)
+    return Picks(rows[chosen])
+
+
+def scores(round: Round, rows: Ints) -> Floats:
+    """The length of each row's gradient."""
+    return np.sqrt(gradients(round, rows).squares)
+
+
+def gradients(round: Round, rows: Ints) -> Gradients:
+    """The gradients of the log loss if each row had its predicted class."""
+
+    def residual(inputs: Data) -> Floats:
+        chances = round.model.predict_proba(inputs)
+        chances[np.arange(len(chances)), chances.argmax(axis=1)] -= 1
+        return chances.astype(np.float32)
+
+    residuals = round.trainer.scan(residual, rows)
+    squares = row_norms(residuals, squared=True) * row_norms(round.features, squared=True)[rows]
+    return Gradients(round.features, rows, residuals, squares)
+
+
+def seed_centres(points: Gradients, taken: int, n: int, rng: np.random.Generator) -> Ints:
+    """Draw `n` more centres after the first `taken` points, each by its squared distance.
+
+    With no centre yet, the first is the longest gradient. Draws are proposed by distances that are
+    out of date, hence too large, and accepted with the share that remains. That is exact, and
+    most centres need no pass over the points.
+    """
+    count = len(points.rows)
+    wanted = min(taken + n, count)
+    centres = list(range(taken)) or [int(points.squares.argmax())]
+    bounds, known = np.full(count, np.inf), 0
+    while len(centres) < wanted:
+        if known < len(centres):
+            for block in blocks(count, max(256, min(4096, 2**18 // (len(centres) - known)))):
+                np.minimum(bounds[block], points.gaps(block, centres[known:]), out=bounds[block])
+            bounds[centres], known = 0, len(centres)
+        totals = np.cumsum(bounds)
+        if totals[-1] == 0:
+            others = np.delete(np.arange(count), centres)
+            centres += rng.choice(others, wanted - len(centres), replace=False).tolist()
+        while len(centres) < wanted:
+            proposed = np.searchsorted(totals, totals[-1] * rng.random(_PROPOSALS), side="right")
+            accepted = (proposed[:, None] != centres[known:]).all(axis=1)
+            if known < len(centres):
+                now = points.gaps(proposed, centres[known:])
+                accepted &= rng.random(_PROPOSALS) * bounds[proposed] < now
+            if not accepted.any():
+                break
+            centres.append(int(proposed[accepted.argmax()]))
+    return np.array(centres[taken:], dtype=np.intp)
