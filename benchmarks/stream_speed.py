@@ -1,0 +1,182 @@
+"""Speed of the stream learner as ratios to Vowpal Wabbit, river and a matrix-vector product.
+
+    python benchmarks/stream_speed.py
+
+Times are CPU times, the least of a few repeats. Rows are synthetic: 50 dense columns, or 30 values
+among 2**18 sparse ones. Everyone who samples buys about a tenth of the labels.
+"""
+
+import argparse
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from stream_peers import Run, as_dicts, tuned
+
+from fewlabels import StreamClassifier
+
+WIDTH, SPARSE_WIDTH, PER_ROW = 50, 2**18, 30
+# Text files repeat this many rows, since formatting them takes longer than anything measured.
+DISTINCT = 50_000
+
+
+def cpu(work: Callable[[], object], repeats: int) -> float:
+    """The least CPU time of `work`, its threads and its child processes."""
+
+    def clock() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        work()
+        times.append(clock() - start)
+    return min(times)
+
+
+def make(rows: int, kind: str, classes: int = 2):
+    rng = np.random.default_rng(0)
+    if kind == "dense":
+        X = rng.normal(size=(rows, WIDTH)).round(4)
+    else:
+        # Log-uniform columns: a few common, most rare, like words.
+        columns = np.sort((SPARSE_WIDTH ** rng.random((rows, PER_ROW))).astype(np.int32), axis=1)
+        starts = np.arange(0, columns.size + 1, PER_ROW)
+        X = sparse.csr_matrix(
+            (np.ones(columns.size), columns.ravel(), starts), (rows, SPARSE_WIDTH)
+        )
+        X.sum_duplicates()
+    scores = X @ rng.normal(size=(X.shape[1], classes))
+    return X, (scores - scores.mean(axis=0) + rng.gumbel(size=scores.shape)).argmax(axis=1)
+
+
+def write(folder: Path, X, y, form: str, copies: int) -> Path:
+    rows = sparse.csr_matrix(X[:DISTINCT])
+    lines = []
+    for i, label in enumerate((2 * y[:DISTINCT] - 1).tolist()):
+        if form == "csv":
+            lines.append(",".join(f"{value:g}" for value in [label, *X[i].tolist()]))
+            continue
+        part = slice(*rows.indptr[i : i + 2])
+        pairs = zip(rows.indices[part].tolist(), rows.data[part].tolist(), strict=True)
+        fields = " ".join(f"{j}:{value:g}" for j, value in pairs)
+        lines.append(f"{label} | {fields}" if form == "vw" else f"{label} {fields}")
+    path, body = folder / f"rows.{form}", "\n".join(lines) + "\n"
+    with path.open("w") as file:
+        if form == "csv":
+            file.write(",".join(["label", *(f"x{j}" for j in range(WIDTH))]) + "\n")
+        file.writelines([body] * copies)
+    return path
+
+
+def run(*arguments: object) -> str:
+    command = [sys.executable, "-m", *map(str, arguments)]
+    done = subprocess.run(command, check=True, capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def show(what: str, rows: int, seconds: float, ours: float | None = None) -> None:
+    ratio = f"ours is {seconds / ours:5.2f} times as fast" if ours else ""
+    print(f"  {what:48}{rows / seconds / 1e6:8.3f}M rows/s   {ratio}", flush=True)
+
+
+def blocks_and_files(kind: str, rows: int, copies: int) -> None:
+    from vowpalwabbit import Workspace
+
+    X, y = make(rows, kind)
+    weights, filed = np.ones(X.shape[1]), DISTINCT * copies
+    print(f"From memory, {kind}, {rows:,} rows")
+    ours = cpu(lambda: StreamClassifier().fit(X, y), 7)
+    show("StreamClassifier().fit", rows, ours)
+    show("one matrix-vector product", rows, cpu(lambda: X @ weights, 7), ours)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        text = write(folder, X, y, "vw", copies)
+        cached = f"--cache_file {folder / 'cache'} --sgd --quiet --loss_function logistic"
+        Workspace(f"-d {text} {cached}").finish()
+        show(
+            "Vowpal Wabbit, plain SGD from its cache",
+            rows,
+            cpu(lambda: Workspace(cached).finish(), 2) * rows / filed,
+            ours,
+        )
+
+        print(f"From a text file, {kind}, {filed:,} rows, whole commands")
+        svm = write(folder, X, y, "svm", copies)
+        times = {"libsvm": cpu(lambda: run("fewlabels", "stream", svm), 3)}
+        svm.unlink()
+        if kind == "dense":
+            table = write(folder, X, y, "csv", copies)
+            times["CSV"] = cpu(lambda: run("fewlabels", "stream", table, "--label", "label"), 2)
+        # Without --simulation, --active listens on every network interface.
+        vowpal = "vowpalwabbit", "-d", text, "--loss_function", "logistic"
+        active = *vowpal, "--active", "--simulation", "--mellowness"
+        tried = {}
+
+        def trial(mellowness: float) -> Run:
+            def once() -> None:
+                tried["labels"] = int(re.search(r"queries = (\d+)", run(*active, mellowness))[1])
+
+            seconds = cpu(once, 1)
+            return Run(tried["labels"], seconds, mellowness)
+
+        labels, seconds, _ = tuned(trial, filed / 10, 1e-4, 1e-1, tries=4)
+        plain = cpu(lambda: run(*vowpal, "--sgd", "--quiet"), 2)
+        for form, ours in times.items():
+            show(f"fewlabels stream, {form}", filed, ours)
+            show(f"Vowpal Wabbit, active ({labels / filed:.0%} of labels)", filed, seconds, ours)
+            show("Vowpal Wabbit, plain SGD", filed, plain, ours)
+
+
+def row_by_row(classes: int, rows: int) -> None:
+    from river import active, linear_model
+
+    X, y = make(rows, "dense", classes)
+    arrays, dicts, labels = list(X), as_dicts(X), y.tolist()
+
+    def our_loop() -> None:
+        stream = StreamClassifier()
+        for row, label in zip(arrays, labels, strict=True):
+            decision = stream.ask_one(row)
+            if decision.wanted:
+                stream.tell_one(decision.row, label)
+
+    def river_loop(discount: float, count: int) -> Run:
+        kind = linear_model.LogisticRegression if classes == 2 else linear_model.SoftmaxRegression
+        sampler, bought = active.EntropySampler(kind(), discount_factor=discount, seed=0), 0
+        for row, label in zip(dicts[:count], labels, strict=False):
+            if sampler.query_one(row)[1] or bought < 50:
+                sampler.learn_one(row, label)
+                bought += 1
+        return Run(bought, discount, 0)
+
+    count = rows if classes == 2 else rows // 10
+    bought, discount, _ = tuned(lambda knob: river_loop(knob, count), count / 10, 1000, 0.1)
+    print(f"Row by row, {classes} classes, {rows:,} rows")
+    ours = cpu(our_loop, 4)
+    show("ask_one and tell_one", rows, ours)
+    theirs = cpu(lambda: river_loop(discount, count), 3) * rows / count
+    show(f"river's EntropySampler ({bought / count:.0%} of labels)", rows, theirs, ours)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--parts", nargs="+", default=["dense", "sparse", "rows"])
+    parser.add_argument("--rows", type=int, default=2_000_000)
+    options = parser.parse_args()
+    for kind in {"dense", "sparse"} & set(options.parts):
+        blocks_and_files(kind, options.rows, max(options.rows // DISTINCT, 1))
+    if "rows" in options.parts:
+        for classes in 2, 10:
+            row_by_row(classes, options.rows // 10)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,325 @@
+"""The scikit-learn face of the stream learner."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewlabels.arrays import Data, Floats, Ints, Label, Matrix
+from fewlabels.errors import InputError
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.stream import running, saving
+from fewlabels.stream.engine import Engine, softmax
+from fewlabels.stream.live import Decision, Decisions, Desk, one_row
+from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
+from fewlabels.stream.settings import Settings
+
+
+class StreamClassifier(ClassifierMixin, BaseEstimator):
+    """A linear classifier that sees each row once, and buys the labels of only a share of them.
+
+    `fit` and `partial_fit` take labels along with the rows, and read only those that they buy.
+    For labels that come later, use `ask` and `tell`. The defaults need no tuning and no scaling.
+
+    Parameters
+    ----------
+    rate
+        The share of labels to buy. With None, a row's chance is `omega` times the rule's value.
+    rule
+        Which rows are wanted: "margin", "uniform", "uncertainty", "worst-label" or
+        "predicted-loss". The paper's rules that read the label first need `simulate`.
+    loss, smoothness
+        "logistic", "hinge", "squared-hinge" or "smooth-hinge", and the last one's exponent.
+    step
+        "bayes" (logistic loss only), "adagrad", or the paper's "constant" and "polyak". "auto" is
+        the first that suits the loss.
+    step_size, cap
+        The paper's γ, or for the Polyak step its β and ρ. The "bayes" step has neither.
+    omega, rule_options
+        The factor before the rule, and the rule's own constants by name.
+    floor
+        The least chance that any row has; by default a tenth of `rate`.
+    noise
+        Blur each chance with a Beta draw of this shape, as in the paper's noise study.
+    average
+        Predict with the mean of all iterates; by default only for "adagrad".
+    scale
+        Centre and scale the columns on the fly; by default not for the paper's steps.
+    fit_intercept
+        Add a constant column.
+    regressor, warm_up, refit_every
+        For "predicted-loss": any scikit-learn regressor (by default a random forest), the labels
+        before its first fit, and the labels between fits (by default a fifth more each time).
+    classes
+        Classes to expect. Others are added when their first label is bought.
+    simulate
+        Read every label, to record `progressive_loss_` and allow every rule. It saves no labels.
+    max_pending
+        How many rows may wait for a label before the oldest is given up.
+    seed
+        Fixes every draw, however the stream is cut into blocks.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(5000, 5))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "yes", "no")
+    >>> stream = StreamClassifier(rate=0.1).fit(X, y)
+    >>> 450 <= len(stream.sampled_) <= 550, stream.score(X, y) > 0.98
+    (True, True)
+    >>> decision = stream.ask_one(X[0])
+    >>> if decision.wanted:
+    ...     stream.tell_one(decision.row, y[0])
+    """
+
+    def __init__(
+        self,
+        *,
+        rate: float | None = 0.1,
+        rule: str = "margin",
+        loss: str = "logistic",
+        smoothness: float = 2.0,
+        step: str = "auto",
+        step_size: float = 0.5,
+        cap: float = 1.0,
+        omega: float = 1.0,
+        rule_options: dict[str, float] | None = None,
+        floor: float | None = None,
+        noise: float | None = None,
+        average: bool | None = None,
+        scale: bool | None = None,
+        fit_intercept: bool = True,
+        regressor: Any = None,
+        warm_up: int = 10,
+        refit_every: int | None = None,
+        classes: Sequence[Label] | None = None,
+        simulate: bool = False,
+        max_pending: int = 100_000,
+        seed: int = 0,
+    ) -> None:
+        self.rate = rate
+        self.rule = rule
+        self.loss = loss
+        self.smoothness = smoothness
+        self.step = step
+        self.step_size = step_size
+        self.cap = cap
+        self.omega = omega
+        self.rule_options = rule_options
+        self.floor = floor
+        self.noise = noise
+        self.average = average
+        self.scale = scale
+        self.fit_intercept = fit_intercept
+        self.regressor = regressor
+        self.warm_up = warm_up
+        self.refit_every = refit_every
+        self.classes = classes
+        self.simulate = simulate
+        self.max_pending = max_pending
+        self.seed = seed
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_desk")
+
+    @property
+    def _engine(self) -> Engine:
+        check_is_fitted(self)
+        return self._desk.engine
+
+    def _settings(self) -> Settings:
+        return Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
+
+    def _opened(self, X: Data, *, afresh: bool = False) -> tuple[Desk, Matrix]:
+        """The desk for these rows. A new one is only kept once they have proved usable."""
+        if hasattr(self, "_desk") and not afresh:
+            if self._settings() != self._engine.settings:
+                raise InputError("Settings cannot change along a stream. Call fit to start anew.")
+            return self._desk, self._matrix(X, self._engine.count("seen"))
+        matrix = as_matrix(X)
+        engine = Engine(
+            self._settings(), matrix.shape[1], sparse=is_sparse(matrix), regressor=self.regressor
+        )
+        engine.declare(self.classes)
+        return Desk(engine), matrix
+
+    def _keep(self, desk: Desk, X: Data) -> Self:
+        if desk is not getattr(self, "_desk", None):
+            validate_data(self, X, skip_check_array=True)
+            self._desk, self.n_features_in_ = desk, desk.engine.width
+        return self
+
+    def _matrix(self, X: Data, first: int = 0) -> Matrix:
+        engine, matrix = self._engine, as_matrix(X, first)
+        if hasattr(X, "columns"):
+            validate_data(self, X, skip_check_array=True, reset=False)
+        if matrix.shape[1] != engine.width:
+            raise wrong_width(first, matrix.shape[1], engine.width)
+        return matrix
+
+    def fit(self, X: Data, y: Any) -> Self:
+        """Start anew, and make one pass. A label of None or NaN is one that never came."""
+        desk, matrix = self._opened(X, afresh=True)
+        if not matrix.shape[0]:
+            raise InputError("There are no rows to learn from.")
+        # A new desk is thrown away on an error, so the rows need no check ahead of the pass.
+        desk.run(matrix, _flat(y), checked=True)
+        return self._keep(desk, X)
+
+    def partial_fit(self, X: Data, y: Any, classes: Iterable[Label] | None = None) -> Self:
+        """Go on with more rows. Any way of cutting a stream into blocks gives the same model."""
+        desk, matrix = self._opened(X)
+        desk.engine.check(matrix, desk.engine.count("seen"))
+        labels = as_labels(_flat(y), matrix.shape[0])
+        desk.engine.declare(classes)
+        desk.run(matrix, labels, checked=True)
+        return self._keep(desk, X)
+
+    def ask(self, X: Data) -> Decisions:
+        """Decide on a block of rows. The wanted ones wait for `tell`."""
+        desk, matrix = self._opened(X)
+        decisions = desk.ask(matrix)
+        self._keep(desk, X)
+        return decisions
+
+    def ask_one(self, x: Any) -> Decision:
+        """Decide on one row. A contiguous array of float64 is the quickest form."""
+        try:
+            desk = self._desk
+        except AttributeError:
+            desk, matrix = self._opened(one_row(x, 0))
+            decision = desk.ask_one(matrix)
+            self._keep(desk, matrix)
+            return decision
+        return desk.ask_one(x)
+
+    def tell(self, rows: Iterable[int], labels: Iterable[Label]) -> None:
+        """Give labels for wanted rows, in any order. A label of None gives the row up."""
+        check_is_fitted(self)
+        self._desk.tell(list(rows), list(labels))
+
+    def tell_one(self, row: int, label: Label) -> None:
+        """Give the label of one wanted row."""
+        if not hasattr(self, "_desk"):
+            check_is_fitted(self)
+        self._desk.tell((row,), (label,))
+
+    def _scores(self, X: Data) -> Floats:
+        return self._engine.final_scores(self._matrix(X))[:, self._order]
+
+    def decision_function(self, X: Data) -> Floats:
+        """Scores: one for each class, or with two classes one in favour of the second."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict_proba(self, X: Data) -> Floats:
+        """The softmax of the scores. Only the logistic loss trains them to be probabilities."""
+        return softmax(self._scores(X))
+
+    def predict(self, X: Data) -> Any:
+        """The class with the highest score."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def accuracy(self) -> Estimate:
+        """The share of all rows so far that were guessed right as they went by."""
+        return running.accuracy(self._engine)
+
+    def prevalence(self) -> dict[Label, Estimate]:
+        """Each class's share of all rows so far."""
+        shares = running.prevalence(self._engine)
+        return {label: shares[label] for label in self.classes_.tolist()}
+
+    @property
+    def _order(self) -> list[int]:
+        classes = self._engine.classes
+        return sorted(range(len(classes)), key=lambda k: (isinstance(classes[k], str), classes[k]))
+
+    @property
+    def classes_(self) -> Any:
+        """The classes that were declared or bought, sorted."""
+        classes = [self._engine.classes[k] for k in self._order]
+        return np.array(classes, object if len(set(map(type, classes))) > 1 else None)
+
+    def iterate(self, *, average: bool) -> tuple[Floats, Floats]:
+        """The coefficients and the intercepts of the averaged iterate, or of the last."""
+        weights, order = self._engine.weights(average=average), self._order
+        weights = weights[order] if len(weights) > 1 else weights * (-1 if order == [1, 0] else 1)
+        return weights[:, 1:], weights[:, 0]
+
+    @property
+    def coef_(self) -> Floats:
+        return self.iterate(average=self._engine.settings.averages)[0]
+
+    @property
+    def intercept_(self) -> Floats:
+        return self.iterate(average=self._engine.settings.averages)[1]
+
+    @property
+    def sampled_(self) -> Ints:
+        """The positions in the stream of the rows whose labels were bought."""
+        check_is_fitted(self)
+        return np.array(self._desk.bought)
+
+    @property
+    def chances_(self) -> Floats:
+        """The chance that each row of `sampled_` had."""
+        check_is_fitted(self)
+        return np.array(self._desk.chances)
+
+    @property
+    def pending_(self) -> Ints:
+        """The positions of the rows that wait for a label."""
+        check_is_fitted(self)
+        return np.array(list(self._desk.waiting), int)
+
+    @property
+    def n_seen_(self) -> int:
+        return self._engine.count("seen")
+
+    @property
+    def progressive_loss_(self) -> float:
+        """The mean loss of all rows, each taken before its update."""
+        if not self._engine.settings.simulate:
+            raise AttributeError("progressive_loss_ needs every label, so it needs simulate=True.")
+        return float(self._engine.model.control["loss_sum"][0]) / max(self.n_seen_, 1)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole state, waiting rows included, to a file of plain arrays."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", np.empty(0)).tolist()
+        saving.save(self._desk, path, {"feature_names": names})
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, regressor: Any = None) -> Self:
+        """Resume exactly where `save` left off. Code is not stored: pass your `regressor` again."""
+        desk, notes = saving.load(path, regressor=regressor)
+        stream = cls(**vars(desk.engine.settings), regressor=regressor)
+        stream._desk, stream.n_features_in_ = desk, desk.engine.width
+        if notes.get("feature_names"):
+            stream.feature_names_in_ = np.array(notes["feature_names"], object)
+        return stream
+
+
+def _flat(y: Any) -> Any:
+    if y is None:
+        raise InputError(
+            "Fitting requires y to be passed, but the target y is None. "
+            "For labels that come later, use ask and tell."
+        )
+    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return np.asarray(y)[:, 0]
+    return y

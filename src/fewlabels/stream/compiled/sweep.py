@@ -1,0 +1,165 @@
+"""The compiled functions that Python calls."""
+
+from typing import Any
+
+from fewlabels.arrays import Floats, Ints
+from fewlabels.stream.compiled.draws import STUDY, uniform
+from fewlabels.stream.compiled.losses import differentiate, guess_of, score_row
+from fewlabels.stream.compiled.options import entry, per_row
+from fewlabels.stream.compiled.rules import appeal_of, decide
+from fewlabels.stream.compiled.update import learn, tally
+from fewlabels.stream.compiled.vectors import prefetch
+from fewlabels.stream.rows import Rows
+from fewlabels.stream.settings import Rule, Step
+from fewlabels.stream.state import Model
+
+# Why a sweep stopped.
+FINISHED, NOT_FINITE, NEW_LABEL = 0, 1, 2
+# In place of a class: there is no label, or its spelling has not been met yet.
+MISSING, UNMET = -1, -2
+
+_STUDIED_ROWS = 2000.0
+_FETCH_AHEAD = 1024
+
+
+@per_row
+def _row_of(rows: Rows, i: int) -> tuple[Floats, Ints]:
+    if len(rows.starts):
+        start, stop = rows.starts[i], rows.starts[i + 1]
+        return rows.values[start:stop], rows.columns[start:stop]
+    return rows.values[i * rows.width : (i + 1) * rows.width], rows.columns
+
+
+@per_row
+def _class_of(keys: Ints, i: int, met: Ints) -> int:
+    """Look up row i's label by its bytes. Each line of `met` is an earlier row and its class."""
+    for entry_ in range(len(met)):
+        other, j = met[entry_, 0], 0
+        while j < keys.shape[1] and keys[i, j] == keys[other, j]:
+            j += 1
+        if j == keys.shape[1]:
+            return met[entry_, 1]
+    return UNMET
+
+
+@entry
+def sweep(
+    model: Model,
+    rows: Rows,
+    start: int,
+    stop: int,
+    most: int,
+    keys: Ints,
+    met: Ints,
+    appeals: Floats,
+    bought: Ints,
+    chances: Floats,
+    trace: Floats,
+) -> tuple[int, int, int, int]:
+    """Decide on rows `start` to `stop`, until `most` labels are bought or a new label turns up.
+
+    `keys` holds the labels' bytes, and is empty if labels come later. `appeals`, if not empty,
+    stands in for the rule from `start` on. Positions and chances of the rows bought go to `bought`
+    and `chances`; every row's chance, guess and loss go to `trace`, if it has room.
+
+    Returns the next row, the number bought, the reason for stopping and the last guess. A row
+    bought with a new label is left for the caller to teach.
+    """
+    control, per_class, weights, units = (
+        model.control[0],
+        model.per_class,
+        model.weights,
+        model.units,
+    )
+    reads_label = control.rule >= Rule.ZERO_ONE
+    # Where labels steer the choice, the chosen ones would mislead the Bayesian step. They are all
+    # at hand then, so it learns from the first rows and from a random share of the rest.
+    studies = reads_label and control.step == Step.BAYES
+    count, guess = 0, MISSING
+    for i in range(start, stop):
+        values, columns = _row_of(rows, i)
+        # Memory would otherwise stand idle while a row is decided on.
+        for ahead in range(_FETCH_AHEAD, _FETCH_AHEAD + len(values), 8):
+            prefetch(values, ahead)
+        if not score_row(weights, per_class, values, columns):
+            return i, count, NOT_FINITE, guess
+        guess = guess_of(per_class, control.classes)
+        label, loss = MISSING, 0.0
+        if control.simulate:
+            label = _class_of(keys, i, met)
+            if label == UNMET:
+                return i, count, NEW_LABEL, guess
+            loss = differentiate(control, per_class, label)[0]
+            control.loss_sum += loss
+        if len(appeals):
+            appeal = appeals[i - start]
+        else:
+            shown = label if reads_label else guess
+            appeal = appeal_of(control, per_class, units, model.spread, values, columns, shown)
+        wanted, chance = decide(control, appeal)
+        if guess >= 0:
+            per_class[guess].guessed += 1
+        if len(trace):
+            trace[i, 0], trace[i, 1], trace[i, 2] = chance, guess, loss
+        learns = False
+        if wanted:
+            bought[count], chances[count] = i, chance
+            count += 1
+            if len(keys):
+                label = _class_of(keys, i, met)
+            if label == UNMET:
+                return i + 1, count, NEW_LABEL, guess
+            if label >= 0:
+                tally(control, per_class, label, guess, chance)
+                learns = True
+        if studies:
+            share = _STUDIED_ROWS / control.seen + control.rate
+            learns = uniform(control.seed, control.seen, STUDY) < share
+        if learns:
+            learn(model, values, columns, label, chance, chances[:0])
+        if count == most:
+            return i + 1, count, FINISHED, guess
+    return stop, count, FINISHED, guess
+
+
+@entry
+def teach(model: Model, rows: Rows, answers: Floats, memory: Floats) -> float:
+    """Learn from rows that were bought earlier, and return their total loss.
+
+    Each line of `answers` is a class, the guess at the time and the chance. `memory` has no
+    columns, except in a review, whose labels have been counted already.
+    """
+    total = 0.0
+    for i in range(len(answers)):
+        values, columns = _row_of(rows, i)
+        label, guess, chance = int(answers[i, 0]), int(answers[i, 1]), answers[i, 2]
+        if not memory.shape[1]:
+            tally(model.control[0], model.per_class, label, guess, chance)
+        score_row(model.weights, model.per_class, values, columns)
+        total += learn(model, values, columns, label, chance, memory[i])
+    return total
+
+
+@entry
+def ask_row(
+    controls: Any,
+    per_class: Any,
+    weights: Floats,
+    units: Floats,
+    spread: Floats,
+    values: Floats,
+    columns: Ints,
+) -> tuple[int, bool, float, int]:
+    """Decide on one row, with few arguments to unpack.
+
+    Returns its number, the decision, its chance (-1 if the row is not finite) and the guess.
+    """
+    control = controls[0]
+    if not score_row(weights, per_class, values, columns):
+        return control.seen, False, -1.0, MISSING
+    guess = guess_of(per_class, control.classes)
+    appeal = appeal_of(control, per_class, units, spread, values, columns, guess)
+    wanted, chance = decide(control, appeal)
+    if guess >= 0:
+        per_class[guess].guessed += 1
+    return control.seen - 1, wanted, chance, guess

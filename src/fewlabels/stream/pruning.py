@@ -1,0 +1,85 @@
+"""Subset selection: one pass over labelled rows, keeping the share that teaches most."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewlabels.arrays import Data, Floats, Ints, Matrix
+from fewlabels.errors import InputError
+from fewlabels.stream.engine import Engine
+from fewlabels.stream.rows import as_matrix, is_sparse
+from fewlabels.stream.settings import Settings, check_number
+
+
+class Pruned(NamedTuple):
+    """The positions of the rows kept, and the chance that each had."""
+
+    rows: Ints
+    chances: Floats
+
+    @property
+    def weights(self) -> Floats:
+        """One over the chances: a weighted sum over the kept rows estimates the sum over all."""
+        return 1 / self.chances
+
+
+def prune_chunks(
+    chunks: Iterable[tuple[Matrix, Any]], *, share: float = 0.1, **options: Any
+) -> Iterator[Pruned]:
+    """Prune an iterable of `(X, y)` in constant memory, giving positions within each chunk.
+
+    A chunk may have more columns than those before it. The options are those of `prune`.
+
+    >>> chunk = np.arange(100.0)[:, None], np.arange(100) % 2
+    >>> [len(kept.rows) for kept in prune_chunks([chunk, chunk], share=1)]
+    [100, 100]
+    """
+    check_number("share", share, most=1)
+    regressor = options.pop("regressor", None)
+    # A high floor bounds the weights, and so the harm of one row that the guide misjudged.
+    defaults = {"rule": "absolute-error", "floor": share / 4}
+    settings = Settings(rate=share, simulate=True, **defaults | options)
+    engine = None
+    for X, y in chunks:
+        X = as_matrix(X, engine.count("seen") if engine else 0)
+        engine = engine or Engine(settings, X.shape[1], sparse=is_sparse(X), regressor=regressor)
+        engine.widen(X.shape[1])
+        outcome = engine.run(X, y)
+        yield Pruned(outcome.bought, outcome.chances)
+
+
+def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any) -> Pruned:
+    """Keep a `share` of labelled rows that trains nearly as well as all of them.
+
+    A linear guide learns along the way, and each row is kept with a chance that follows the guide's
+    error on it. The kept rows are harder than the rest, so train on them with their `weights`.
+
+    Parameters
+    ----------
+    X
+        An array, a sparse matrix, a data frame with any kinds of column, or a list of texts.
+    y
+        A class for every row.
+    options
+        Any option of `StreamClassifier`. The `rule` is "absolute-error" unless given.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X = np.random.default_rng(0).normal(size=(5000, 5))
+    >>> y = X[:, 0] > X[:, 1]
+    >>> kept = prune(X, y, share=0.05)
+    >>> model = LogisticRegression().fit(X[kept.rows], y[kept.rows], kept.weights)
+    >>> 225 <= len(kept.rows) <= 275, model.score(X, y) > 0.98
+    (True, True)
+    """
+    if y is None:
+        raise InputError("prune needs a label for every row.")
+    if hasattr(X, "columns") or (not is_sparse(X) and np.ndim(X[:1]) == 1):
+        from fewlabels.features.featurizer import Featurizer
+
+        X = Featurizer().fit_transform(X)
+    return next(prune_chunks([(X, y)], share=share, seed=seed, **options))

@@ -1,0 +1,138 @@
+"""Everything that the compiled code reads and writes: a handful of arrays."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewlabels.arrays import Floats, Ints
+from fewlabels.stream.settings import Settings, Step
+
+INTERCEPT_VARIANCE = 3.0
+"""The prior variance of the intercept, in squared log odds."""
+
+
+def _record(wholes: str, reals: str) -> np.dtype[Any]:
+    fields = [(name, "<i8") for name in wholes.split()] + [(name, "<f8") for name in reals.split()]
+    return np.dtype(fields, align=True)
+
+
+CONTROL = _record(
+    "rule loss step intercept scales centred simulate seed classes seen asked answered",
+    "rate floor step_size cap smoothness noise a b mu radius separation "
+    "omega agility aim slack shortfall prior least_chance loss_sum surprise",
+)
+"""Settings and counters. A `rate` of 0 means that the rate is not steered."""
+
+PER_CLASS = _record(
+    "guessed",
+    "score slope mean variance doubt "
+    "missed missed_weight missed_square false false_weight false_square "
+    "residual streak streak_square",
+)
+"""For each class: working values for the row in hand, the tallies and the signs of drift."""
+
+
+class Model(NamedTuple):
+    """A linear model and its learning state. Position 0 of a line is the intercept.
+
+    Two classes share one line, which scores the second against the first. More have one each.
+
+    Attributes
+    ----------
+    weights
+        The last iterate, in the units of the user's columns.
+    lag
+        The sum of each change in `weights` times its row number. The averaged iterate is
+        `weights - lag / rows`, so rows that are passed over cost nothing.
+    units
+        Each column's centre; its inverse scale, which is 0 until it has varied; and whether that
+        scale was measured on many rows.
+    spread
+        For each line, in scaled units: the covariance of its weights, or only the diagonal as one
+        row, or AdaGrad's sums of squares.
+    row, places, direction
+        Room for the scaled row in hand, its positions, and each line's direction of change.
+    """
+
+    control: Any
+    per_class: Any
+    weights: Floats
+    lag: Floats
+    units: Floats
+    spread: Floats
+    row: Floats
+    places: Ints
+    direction: Floats
+
+
+def keeps_covariance(width: int, lines: int, *, sparse: bool) -> bool:
+    """Whether a full covariance is affordable: a label then costs `lines * width**2` steps."""
+    return width <= (256 if sparse else 1024) and lines * width**2 <= 2**22
+
+
+def first_control(settings: Settings) -> Any:
+    control = np.zeros(1, CONTROL)
+    values = {
+        "rule": settings.rule_kind,
+        "loss": settings.loss_kind,
+        "step": settings.step_kind,
+        "intercept": settings.fit_intercept,
+        "scales": settings.scales,
+        "simulate": settings.simulate,
+        "seed": np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)[0] >> 1,
+        "rate": settings.rate or 0,
+        "floor": settings.least_chance,
+        "noise": settings.noise or 0,
+        "aim": settings.rate or 0,
+        "prior": 1,
+        "least_chance": 1,
+    }
+    for name in ("step_size", "cap", "smoothness", "omega"):
+        values[name] = getattr(settings, name)
+    for name, value in (values | settings.rule_constants).items():
+        control[name] = value
+    return control
+
+
+def blank_model(control: Any, width: int, classes: int, *, full: bool) -> Model:
+    """A model that has learned nothing."""
+    size, lines = width + 1, classes if classes > 2 else 1
+    units = np.zeros((3, size))
+    units[1] = not control["scales"][0]
+    units[1, 0] = 1
+    spread = np.zeros((lines, size if full else 1, size))
+    if control["step"][0] == Step.BAYES:
+        spread[:] = control["prior"][0] * (np.eye(size) if full else 1)
+        spread[:, 0, 0] = INTERCEPT_VARIANCE
+    return Model(
+        control,
+        np.zeros(max(classes, 2), PER_CLASS),
+        np.zeros((lines, size)),
+        np.zeros((lines, size)),
+        units,
+        spread,
+        np.zeros(size),
+        np.zeros(size, np.uint32),
+        np.zeros((lines, size)),
+    )
+
+
+def enlarged(old: Model, width: int, classes: int, *, full: bool) -> Model:
+    """The same model with room for more columns or classes."""
+    new = blank_model(old.control, width, classes, full=full)
+    lines, size = old.weights.shape
+    spread = old.spread
+    if not full and spread.shape[1] > 1:
+        spread = spread.diagonal(axis1=1, axis2=2)[:, None]
+    weights, lag = old.weights, old.lag
+    if lines == 1 < len(new.weights):
+        # One line was the difference of two classes' lines, and each takes half of it.
+        halves = np.array([[-0.5], [0.5]])
+        lines, weights, lag = 2, halves * weights, halves * lag
+    new.weights[:lines, :size], new.lag[:lines, :size] = weights, lag
+    new.spread[:lines, : spread.shape[1], :size] = spread
+    new.units[:, :size] = old.units
+    new.per_class[: len(old.per_class)] = old.per_class
+    return new
