@@ -33,6 +33,21 @@ class PastRound:
     draws: list[Entry] = field(default_factory=list)
 
 
+@dataclass
+class Freeze:
+    """Predictions that were fixed for certifying, and the draws that check them.
+
+    `position` is that of its entry. `classes` follows later renamings, which `detail` does not.
+    """
+
+    position: int
+    detail: dict[str, Any]
+    classes: list[Label]
+    target: float | None
+    stopped: bool = False
+    draws: list[Entry] = field(default_factory=list)
+
+
 class History:
     """The entries, and the present state of every row.
 
@@ -46,6 +61,8 @@ class History:
         Rows that wait for an answer, oldest first (the keys of a dictionary keep their order).
     purposes
         Why each row was first drawn.
+    sampled_from
+        For each row of a declared random sample, how many rows the pool had then.
     votes
         For each row, each person's latest label since the row was last settled.
     version
@@ -64,14 +81,23 @@ class History:
         self.answered: dict[int, int] = {}
         self.purposes: dict[int, Purpose] = {}
         self.rounds: list[PastRound] = []
+        self.freezes: list[Freeze] = []
+        self.sampled_from: dict[int, int] = {}
         self.votes: dict[int, dict[str | None, Label]] = {}
         self.asks = 0
         self.version = 0
+        self.is_held = False
 
     @property
     def classes(self) -> list[Label]:
         """Every class that is declared or in use, sorted."""
         return sorted({*self.declared, *self.labels.values()})
+
+    @property
+    def draw_mark(self) -> tuple[int, ...]:
+        """Changes whenever a batch that was being drawn has to be drawn again."""
+        checks = [len(freeze.draws) + freeze.stopped for freeze in self.freezes]
+        return self.asks, len(self.segments), *checks
 
     def drawn_for(self, *purposes: Purpose) -> list[int]:
         """The rows first drawn for one of `purposes`, in order."""
@@ -79,6 +105,15 @@ class History:
 
     def refresh(self) -> None:
         """Take in what others have written. In memory there are no others."""
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep a learner from refreshing, so that several figures describe one moment."""
+        was, self.is_held = self.is_held, True
+        try:
+            yield
+        finally:
+            self.is_held = was
 
     @contextmanager
     def writing(self) -> Iterator[list[Entry]]:
@@ -107,6 +142,12 @@ class History:
                 self.rounds.append(PastRound(detail))
             case "rename":
                 self._rename(detail["old"], entry.label)
+            case "freeze" if detail["action"] == "start":
+                position = len(self.entries)
+                self.freezes.append(Freeze(position, detail, detail["classes"], detail["target"]))
+            case "freeze":
+                self.freezes[-1].target = detail["target"]
+                self.freezes[-1].stopped = detail["action"] == "stop"
 
     def _apply_to_row(self, entry: Entry, row: int) -> None:
         if entry.kind == "draw":
@@ -114,6 +155,10 @@ class History:
             self.purposes.setdefault(row, entry.purpose)
             if entry.purpose == "pick":
                 self.rounds[-1].draws.append(entry)
+            elif entry.purpose == "certify":
+                self.freezes[-1].draws.append(entry)
+            elif entry.purpose == "sample":
+                self.sampled_from[row] = sum(self.segments)
             return
         self.skipped.discard(row)
         if entry.kind == "ask":
@@ -149,5 +194,7 @@ class History:
         self.labels = {row: now(label) for row, label in self.labels.items()}
         self.renamed = {was: now(label) for was, label in self.renamed.items()} | {old: new}
         self.renamed.pop(new, None)
+        for freeze in self.freezes:
+            freeze.classes = list(map(now, freeze.classes))
         for votes in self.votes.values():
             votes.update({who: now(label) for who, label in votes.items()})

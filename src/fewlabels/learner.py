@@ -14,13 +14,19 @@ from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.pool import Pool
 from fewlabels.history import Entry, History
 from fewlabels.loop.batches import draw_batch
-from fewlabels.loop.checks import checked_labels, checked_rows, whole_number
+from fewlabels.loop.checks import checked_labels, checked_rows, share, whole_number
 from fewlabels.loop.state import State, positions
 from fewlabels.pool.strategies import resolve
 
 if TYPE_CHECKING:
+    from fewlabels.assessment.advice import Advice
+    from fewlabels.assessment.certification import Certificate
+    from fewlabels.assessment.delivery import MachineLabels
+    from fewlabels.assessment.figures import Assessment
+    from fewlabels.assessment.suspects import Suspect
     from fewlabels.estimates.estimate import Estimate
     from fewlabels.features.featurizer import Featurizer
+    from fewlabels.models.training import Fitted
 
 
 class Learner:
@@ -99,7 +105,8 @@ class Learner:
     @property
     def state(self) -> State:
         """The inner state, up to date. It is for the package's own use, and may change."""
-        self._state.history.refresh()
+        if not self._state.history.is_held:
+            self._state.history.refresh()
         return self._state
 
     def ask(self, n: int = 10, *, find: Label = None, audit_only: bool = False) -> Ints:
@@ -107,6 +114,7 @@ class Learner:
 
         Rows that were asked for and not answered come first. `find` looks for rows of that class
         instead of the rows that teach the most. `audit_only` spends the batch on the estimates.
+        Without either, an open certification gets the batch: see `certify`.
         """
         n = whole_number("n", n)
         history = self.state.history
@@ -115,11 +123,15 @@ class Learner:
         if audit_only and not self._state.audit:
             raise InputError("No rows were set aside for an audit, since audit is 0.")
         while (missing := n - len(history.pending)) > 0:
-            before = history.asks, len(history.segments)
-            drawn = draw_batch(self._state, missing, audit_only=audit_only, find=find)
+            before, drawn = history.draw_mark, []
+            if history.freezes and find is None and not audit_only:
+                from fewlabels.assessment.certification import draw_checks
+
+                drawn = draw_checks(self._state, missing)
+            drawn = drawn or draw_batch(self._state, missing, audit_only=audit_only, find=find)
             # Drawing is slow, so it locks nobody out. It is done again if someone else drew first.
             with history.writing() as entries:
-                if before == (history.asks, len(history.segments)):
+                if before == history.draw_mark:
                     entries += [
                         e for e in drawn if e.kind != "ask" or e.row not in history.answered
                     ]
@@ -172,27 +184,123 @@ class Learner:
             [new] = checked_labels([new], history.classes)
             entries.append(Entry("rename", label=new, detail={"old": old}))
 
-    def predict(self, X: Data) -> np.ndarray:
-        """The likeliest class of each new row, in your own values."""
-        state = self.state
-        return state.delivered.predict(state.trainer.new_inputs(X))
+    def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
+        """The likeliest class of each new row, in your own values. See `fitted` for the option."""
+        return self.fitted(certified=certified).predict(self._state.trainer.new_inputs(X))
 
     def predict_proba(self, X: Data) -> Floats:
         """Class probabilities for new rows, with one column for each of `classes_`."""
         state = self.state
         return state.delivered.predict_proba(state.trainer.new_inputs(X))
 
+    def fitted(self, *, certified: bool = False) -> Fitted:
+        """The newest model or, with `certified`, the one that `certify` last froze."""
+        from fewlabels.assessment.delivery import frozen_model
+
+        return frozen_model(self.state) if certified else self.state.delivered
+
+    def machine_labels(self, *, certified: bool | None = None) -> MachineLabels:
+        """A label for every row of the pool, from the certified model or from the newest.
+
+        The default is the certified one, until the certification ends and training goes on.
+        """
+        from fewlabels.assessment.delivery import machine_labels
+
+        return machine_labels(self.state, certified=certified)
+
     def accuracy(self) -> Estimate:
         """The model's accuracy on new rows like the pool's, with a 95% interval."""
-        from fewlabels.assessment import figures
+        from fewlabels.assessment.figures import accuracy
 
-        return figures.accuracy(self.state)
+        return accuracy(self.state)
 
     def prevalence(self) -> dict[Label, Estimate]:
         """Each class's share of the pool, with a 95% interval."""
-        from fewlabels.assessment import figures
+        from fewlabels.assessment.figures import prevalence
 
-        return figures.prevalence(self.state)
+        return prevalence(self.state)
+
+    def assess(self) -> Assessment:
+        """Every estimate: also the baseline, precision, recall, macro-F1 and the confusions."""
+        from fewlabels.assessment.figures import assess
+
+        return assess(self.state)
+
+    def learning_curve(self) -> dict[int, Estimate]:
+        """The accuracy of models trained on the first so many labels."""
+        from fewlabels.assessment.growth import learning_curve
+
+        return learning_curve(self.state)
+
+    def advice(self, *, width: float = 0.1) -> Advice:
+        """Whether to go on labelling, and how many audit labels an interval of `width` needs."""
+        from fewlabels.assessment.advice import advise
+
+        return advise(self.state, share("width", width))
+
+    def suspects(self) -> list[Suspect]:
+        """Labels that are more likely wrong than right, the likeliest first."""
+        from fewlabels.assessment.suspects import suspects
+
+        return suspects(self.state)
+
+    def certify(
+        self,
+        target: float | None = None,
+        *,
+        min_confidence: float | None = None,
+        predictions: Any = None,
+        confidence: Any = None,
+        restart: bool = False,
+    ) -> Certificate:
+        """Freeze the machine's labels for the unlabelled rows, and bound the share that is right.
+
+        From now on `ask` gives rows that check them, until `stop_certifying` or until the target
+        is refuted. Calling this again gives the present bounds, which hold whenever you stop.
+
+        Parameters
+        ----------
+        target
+            The share to prove or refute. It may be changed later.
+        min_confidence
+            Covers only the rows that are at least this sure. Once the target is proved, `ask`
+            gives the others.
+        predictions, confidence
+            Someone else's label for each row of the pool, and how sure it is, from 0 to 1.
+        restart
+            Freezes anew, though a certification is open.
+        """
+        from fewlabels.assessment.certification import certify
+        from fewlabels.assessment.freezing import Request
+
+        request = Request(
+            None if min_confidence is None else share("min_confidence", min_confidence),
+            predictions,
+            confidence,
+        )
+        target = None if target is None else share("target", target)
+        return certify(self.state, request, target, restart=restart)
+
+    def stop_certifying(self) -> Certificate:
+        """Go back to training. The certificate and its frozen labels are kept."""
+        from fewlabels.assessment.certification import stop
+
+        return stop(self.state)
+
+    @property
+    def certificate(self) -> Certificate | None:
+        """Where the latest certification stands, if there is one."""
+        from fewlabels.assessment.certification import certificate
+
+        state = self.state
+        return certificate(state) if state.history.freezes else None
+
+    @property
+    def training_weights(self) -> dict[int, float]:
+        """The weight with which each labelled row trains the model, for use with another."""
+        data = self.state.training
+        weights = np.ones(len(data.rows)) if data.weights is None else data.weights
+        return dict(zip(data.rows.tolist(), weights.tolist(), strict=True))
 
     @property
     def classes_(self) -> np.ndarray:

@@ -2,12 +2,39 @@
 
 from dataclasses import dataclass
 
+TAIL = 0.025
+"""The chance that an interval may miss on each side."""
+
 
 @dataclass(frozen=True)
 class Estimate:
-    """A share between 0 and 1, with a 95% interval, from `n` audit labels."""
+    """A share between 0 and 1, with a 95% interval.
+
+    Attributes
+    ----------
+    n
+        The number of labelled rows behind it. With none, the interval is all that counts.
+    unknown
+        Rows of the sample that have no label. The interval allows for any label on them.
+    describes
+        The rows that the figure is about.
+
+    Examples
+    --------
+    >>> print(Estimate(0.9, 0.7985, 0.9534, 60))
+    90.0% (79.8% to 95.4%)
+    """
 
     value: float
     low: float
     high: float
     n: int
+    unknown: int = 0
+    describes: str = ""
+
+    def __str__(self) -> str:
+        if not self.n and (self.low, self.high) == (0, 1):
+            return "not known"
+        # Rounding outwards, so that a printed interval never claims more than the exact one.
+        low, high = (self.low + 1e-12) // 0.001, -((1e-12 - self.high) // 0.001)
+        return f"{self.value:.1%} ({low / 10:.1f}% to {abs(high) / 10:.1f}%)"

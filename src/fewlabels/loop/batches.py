@@ -41,8 +41,14 @@ class _Batch:
         return np.concatenate([self._seen_before, positions(self.rows)])
 
     def audit(self, n: int) -> None:
-        if n > 0:
-            self.add_audit(self.state.lanes.next_audit(self.seen, n))
+        lanes = self.state.lanes
+        if n <= 0:
+            return
+        if self.state.copies_agree:
+            self.add_audit(lanes.next_audit(self.seen, n))
+        else:
+            # A copy's label can no longer be told from its twin's, so the audit needs each one.
+            self.add_audit(lanes.audit_order[~np.isin(lanes.audit_order, self.seen)][:n])
 
     def add_audit(self, rows: Ints) -> None:
         drawn = len(self.state.history.drawn_for("audit"))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,13 @@ def whole_number(name: str, value: Any, *, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
         raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
     return int(value)
+
+
+def share(name: str, value: Any) -> float:
+    """`value`, if it lies strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie between 0 and 1, as 0.95 for 95%; got {value!r}.")
+    return float(value)
 
 
 def checked_rows(rows: Any, count: int) -> list[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from fewlabels.models.training import Fitted, Trainer
 
 Result = TypeVar("Result")
+
+_SLIPS = 0.02
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,27 @@ class State:
         """Rows that have been asked for or answered."""
         return positions([*self.history.asked.keys() | self.history.answered.keys()])
 
+    @property
+    def labeled_copies(self) -> dict[int, list[int]]:
+        """The labelled rows, grouped by the first row that they are an exact copy of."""
+
+        def group() -> dict[int, list[int]]:
+            groups: dict[int, list[int]] = {}
+            rows = sorted(self.history.labels)
+            for row, original in zip(rows, self.pool.originals[rows].tolist(), strict=True):
+                groups.setdefault(original, []).append(row)
+            return groups
+
+        return self.cached("copies", group)
+
+    @property
+    def copies_agree(self) -> bool:
+        """Whether exact copies have had the same label so far, but for the odd slip."""
+        labels = self.history.labels
+        pairs = (pair for rows in self.labeled_copies.values() for pair in pairwise(rows))
+        differ = [labels[one] != labels[other] for one, other in pairs]
+        return sum(differ) <= _SLIPS * len(differ)
+
     def round(self, candidates: Ints) -> Round:
         """What the strategy may see. Audit labels stay out, even out of the list of classes."""
         history = self.history
@@ -95,7 +119,7 @@ class State:
             self.rng(1),
             self._memo,
         )
-        if not audited and classes == history.classes and not self.strategy.training_weights:
+        if not audited and classes == history.classes:
             # Both models would be trained on the same rows, so one fit serves both.
             round.train = lambda: self.delivered
         return round

@@ -1,0 +1,120 @@
+"""Whether to go on labelling, in plain words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from fewlabels.assessment.figures import accuracy
+from fewlabels.assessment.growth import last_doubling
+from fewlabels.assessment.sample import audit_sample
+from fewlabels.errors import examples
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.estimates.forecast import likely_gain
+from fewlabels.estimates.proportions import labels_for_width
+from fewlabels.loop.state import State
+
+Stage = Literal["too early", "improving", "levelled off", "finished"]
+
+_LEAST_LABELS, _LEAST_OF_A_CLASS = 60, 10
+# Real gains scatter around the forecast, so it must be well under the point that is at stake.
+_NEGLIGIBLE_GAIN = 0.003
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What more labels would buy. These are forecasts, not guarantees.
+
+    Attributes
+    ----------
+    gain_from_100, gain_from_doubling
+        The likely rise in accuracy from 100 more labels, and from as many again; None if too early.
+    audit_labels
+        How many more the accuracy's interval needs to be `width` wide; None if none would do.
+    """
+
+    stage: Stage
+    gain_from_100: float | None
+    gain_from_doubling: float | None
+    width: float
+    audit_labels: int | None
+    text: str
+
+    @property
+    def stop(self) -> bool:
+        """Whether more labels are unlikely to make the model better."""
+        return self.stage in ("levelled off", "finished")
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def advise(state: State, width: float) -> Advice:
+    """Judge the model's progress, and the audit's."""
+    history = state.history
+    labels, left = len(history.labels), sum(history.segments) - len(history.answered)
+    if not left:
+        text = "The pool is finished: every row has been labelled or skipped."
+        return Advice("finished", 0.0, 0.0, width, None, text)
+    estimate = accuracy(state)
+    needed, on_audit = _audit_advice(state, estimate, width)
+    if reason := _too_early(state):
+        return Advice("too early", None, None, width, needed, f"{reason} {on_audit}")
+    past, room = last_doubling(state), 1 - estimate.low
+    hundred, doubling = (min(likely_gain(past, labels, min(n, left)), room) for n in (100, labels))
+    more = "100 more labels" if left > 100 else f"The remaining {left} labels"
+    if doubling > _NEGLIGIBLE_GAIN:
+        text = f"The model is still improving. {more} would likely add {_points(hundred)}."
+        return Advice("improving", hundred, doubling, width, needed, f"{text} {on_audit}")
+    text = (
+        "The model has levelled off, so you can stop labelling for it: as many labels again "
+        f"would likely add under 1 point of accuracy. {more} would likely add {_points(hundred)}."
+    )
+    counts = Counter(history.labels.values())
+    if thin := [label for label in history.classes if counts[label] < _LEAST_OF_A_CLASS]:
+        text += (
+            f" Accuracy says little about rare classes, and these have under {_LEAST_OF_A_CLASS} "
+            f"labels: {examples(thin)}."
+        )
+    return Advice("levelled off", hundred, doubling, width, needed, f"{text} {on_audit}")
+
+
+def _too_early(state: State) -> str:
+    counts = sorted(Counter(state.history.labels.values()).values(), reverse=True)
+    if not counts:
+        return "No row has a label yet: label a first batch."
+    if len(counts) == 1:
+        return "Only one class has been seen so far: keep labelling."
+    if sum(counts) < _LEAST_LABELS or counts[1] < _LEAST_OF_A_CLASS:
+        return (
+            f"Keep labelling: it takes {_LEAST_LABELS} labels, with {_LEAST_OF_A_CLASS} in each of "
+            "two classes, to judge the model's progress."
+        )
+    return ""
+
+
+def _audit_advice(state: State, estimate: Estimate, width: float) -> tuple[int | None, str]:
+    wanted, history = f"{100 * width:g} points", state.history
+    if estimate.high - estimate.low <= width:
+        return 0, f"The accuracy's interval is already within {wanted}."
+    if not state.audit:
+        return None, "No rows were set aside for an audit, so more labels narrow no interval."
+    sample = audit_sample(state)
+    size = int(sample.counts.sum())
+    skipped = len(history.skipped.intersection(sample.rows.tolist()))
+    if (gap := skipped / max(size, 1)) >= 0.9 * width:
+        return None, (
+            f"{skipped} of {size} audit rows were skipped, which keeps the accuracy's interval "
+            f"wider than {wanted}: only labelling those rows helps."
+        )
+    total = labels_for_width(estimate.value, estimate.n, width - gap)
+    needed = max(total - estimate.n, round(0.1 * estimate.n), 1)
+    text = f"An accuracy interval {wanted} wide needs about {needed:,} more audit labels"
+    if needed > (spare := len(state.lanes.audit_order) - size):
+        return needed, f"{text}, but only {max(spare, 0):,} rows are left for the audit."
+    return needed, f"{text}; `next --audit-only` spends a batch on them."
+
+
+def _points(gain: float) -> str:
+    if gain < 0.001:
+        return "under 0.1 points"
+    return f"about {100 * gain:.{0 if gain >= 0.02 else 1}f} points"

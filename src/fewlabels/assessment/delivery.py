@@ -1,0 +1,106 @@
+"""Whose labels go out: the certified model's, or the newest model's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fewlabels.arrays import Bools, Floats
+from fewlabels.assessment.certification import certificate, training_went_on
+from fewlabels.assessment.freezing import Predictions, frozen, model_predictions
+from fewlabels.errors import InputError
+from fewlabels.history import History
+from fewlabels.loop.state import State
+
+if TYPE_CHECKING:
+    from fewlabels.models.training import Fitted
+
+_COMPARED_ROWS = 2_000
+_NO_CERTIFICATION = "No model has been frozen for certifying. Run certify first."
+
+
+class MachineLabels(NamedTuple):
+    """For each row of the pool, a label or None, and a confidence or NaN.
+
+    `certified` marks the rows that a certificate covers, and `note` says so in a sentence.
+    """
+
+    labels: np.ndarray
+    confidence: Floats
+    certified: Bools
+    note: str
+
+
+def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
+    """The frozen labels if `certified`; by default, those until training goes on."""
+    history, count = state.history, sum(state.history.segments)
+    if certified and not history.freezes:
+        raise InputError(_NO_CERTIFICATION)
+    if certified is None:
+        certified = bool(history.freezes) and (
+            certificate(state).open or not training_went_on(state)
+        )
+    labels, confidence = np.full(count, None), np.full(count, np.nan)
+    covered = np.zeros(count, dtype=bool)
+    note = "The model is not certified."
+    if certified:
+        made, strata = frozen(state)
+        old = slice(len(strata))
+        labels[old], confidence[old], covered[old] = _labels(made), made.confidence, strata >= 0
+        note = _certified_note(state, covered)
+    elif history.freezes:
+        note = "The model is the newest, not the certified one, whose labels --certified gives."
+    missing = np.flatnonzero(np.equal(labels, None))  # type: ignore[call-overload]
+    if len(missing) and (history.labels or not certified):
+        made = model_predictions(state, state.delivered, missing)
+        labels[missing], confidence[missing] = _labels(made), made.confidence
+    return MachineLabels(labels, confidence, covered, note)
+
+
+def frozen_model(state: State) -> Fitted:
+    """The certified model: trained again on the labels of that time, and checked to be the same."""
+    if not state.history.freezes:
+        raise InputError(_NO_CERTIFICATION)
+    freeze = state.history.freezes[-1]
+    if freeze.detail["brought"]:
+        raise InputError("The certified predictions were brought, so their model is not here.")
+    from fewlabels.models.training import class_array
+
+    model = state.cached("frozen model", lambda: _trained_again(state), key=freeze.position)
+    return replace(model, classes_=class_array(freeze.classes))
+
+
+def _trained_again(state: State) -> Fitted:
+    then = History()
+    then.apply(state.history.entries[: state.history.freezes[-1].detail["trained_on"]])
+    grown = then.segments != state.history.segments
+    then.segments = state.history.segments
+    model = State(state.pool, then, state.model, state.strategy, state.audit, state.seed).delivered
+    kept = frozen(state)[0]
+    rows = np.arange(0, len(kept.codes), -(-len(kept.codes) // _COMPARED_ROWS))
+    again = model_predictions(state, model, rows)
+    alike = np.allclose(again.confidence, kept.confidence[rows], rtol=0, atol=2e-3)
+    if not alike or not np.array_equal(again.codes, kept.codes[rows]):
+        cause = "rows were appended" if grown else "its training now gives another result"
+        raise InputError(
+            f"The certified model cannot be made again, since {cause}. Its labels for the pool "
+            "are kept: export --certified writes them."
+        )
+    return model
+
+
+def _labels(made: Predictions) -> np.ndarray:
+    return np.array([*made.classes, None], dtype=object)[made.codes]
+
+
+def _certified_note(state: State, covered: Bools) -> str:
+    now = certificate(state)
+    standing = "certified" if now.correct.n and now.verdict in (None, "proved") else "frozen"
+    note = f"The machine's labels are the {standing} ones. {now}"
+    outside = ~covered
+    outside[list(state.history.labels)] = False
+    if outside.any():
+        note += f" It does not cover {outside.sum():,} other rows that no person has labelled."
+    return note

@@ -1,0 +1,55 @@
+"""The model as it was with fewer labels."""
+
+from itertools import groupby
+
+import numpy as np
+
+from fewlabels.arrays import Ints
+from fewlabels.assessment.figures import accuracy, accuracy_in
+from fewlabels.assessment.scoring import audit_of, scored_rest, trained_on
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.estimates.forecast import believed_gain
+from fewlabels.loop.state import State, positions
+from fewlabels.progress import track
+
+_CURVE_SHARES = (0.1, 0.2, 0.35, 0.5, 0.75)
+# Many of users' models cannot be fitted to fewer rows than this.
+_LEAST_LABELS = 20
+
+
+def learning_curve(state: State) -> dict[int, Estimate]:
+    """The accuracy after so many labels, each judged by the whole of today's audit."""
+    if not (total := len(state.history.labels)):
+        return {}
+    order = _arrival_order(state)
+    sizes = [size for share in _CURVE_SHARES if (size := round(share * total)) >= _LEAST_LABELS]
+    curve = {
+        size: accuracy_in(audit_of(state, trained_on(state, order[:size])))
+        for size in track(sizes, "Tracing the learning curve")
+    }
+    return curve | {total: accuracy(state)}
+
+
+def last_doubling(state: State) -> float:
+    """What the later half of the labels is believed to have added to the accuracy."""
+
+    def compare() -> float:
+        order, (rows, now) = _arrival_order(state), scored_rest(state)
+        earlier = trained_on(state, order[: len(order) // 2]).model
+        return believed_gain(state.trainer.probabilities(earlier, rows), now)
+
+    return state.cached("last doubling", compare)
+
+
+def _arrival_order(state: State) -> Ints:
+    """Positions in `State.training`, oldest label first. A correction keeps its row's place."""
+    history, rows = state.history, state.training.rows.tolist()
+    order = sorted(
+        range(len(rows)), key=lambda i: history.asked.get(rows[i], history.answered[rows[i]])
+    )
+    rng, mixed = np.random.default_rng([state.seed, 7]), []
+    for asked, run in groupby(order, key=lambda i: rows[i] in history.asked):
+        # Labels that were brought came all at once, and often sorted by class.
+        places = list(run)
+        mixed += places if asked else rng.permutation(places).tolist()
+    return positions(mixed)

@@ -1,0 +1,96 @@
+"""What models say about the audit's rows without having seen their labels, and about the rest."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewlabels.arrays import Floats, Ints
+from fewlabels.assessment.sample import audit_sample
+from fewlabels.estimates.audit import Audit
+from fewlabels.loop.state import State, positions
+from fewlabels.models.training import Fitted
+from fewlabels.progress import track
+
+# A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
+_FOLD_SHARE, _MOST_FOLDS = 0.035, 10
+_LEAST_SCORED, _SCORED_PER_LABEL = 6_000, 10
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A model, and the positions in `State.training`, ascending, that it was trained on."""
+
+    model: Fitted
+    used: Ints
+
+
+def latest(state: State) -> Stage:
+    """The delivered model, which has every label."""
+    return Stage(state.delivered, np.arange(len(state.training.rows)))
+
+
+def trained_on(state: State, used: Ints) -> Stage:
+    """A model that has only some of the labels."""
+    data, used = state.training, np.sort(used)
+    weights = None if data.weights is None else data.weights[used]
+    return Stage(state.trainer.fit(data.rows[used], data.y[used], data.classes, weights), used)
+
+
+def latest_audit(state: State) -> Audit:
+    """The audit of the delivered model."""
+    return state.cached("audit", lambda: audit_of(state, latest(state)))
+
+
+def audit_of(state: State, stage: Stage) -> Audit:
+    """Score the audit's rows as the stage's model would score new ones."""
+    sample, data = audit_sample(state), state.training
+    labeled = np.isin(sample.rows, data.rows)
+    truth = np.full(len(sample.rows), -1)
+    truth[labeled] = data.y[np.searchsorted(data.rows, sample.rows[labeled])]
+    kept_in = state.trainer.probabilities(stage.model, sample.rows).astype(float)
+    unseen = kept_in.copy()
+    trained = np.isin(sample.rows, data.rows[stage.used])
+    unseen[trained] = held_out(state, stage, sample.rows[trained])
+    seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
+    return Audit(truth, sample.counts, unseen, kept_in, seen)
+
+
+def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
+    """How likely a copy of each row was to be picked, had the audit not come to the row first."""
+    originals, history = state.pool.originals, state.history
+    copies = state.cached("copy counts", lambda: np.bincount(originals), key=len(history.segments))
+    picks = np.isin(state.training.rows[stage.used], history.drawn_for("pick")).sum()
+    others = np.count_nonzero(copies) - (len(stage.used) - picks)
+    return (copies[originals[rows]] > 1) * picks / max(others, picks, 1)
+
+
+def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
+    """Class probabilities for training rows, each from a model that was trained without it."""
+    data = state.training
+    result = np.full((len(rows), len(data.classes)), 1 / len(data.classes))
+    if len(stage.used) == 1:
+        return result
+    places = np.searchsorted(data.rows[stage.used], rows)
+    folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / len(stage.used) / _FOLD_SHARE))
+    # Rows are often sorted by class, so folds are dealt at random.
+    order = np.random.default_rng([state.seed, 5]).permutation(len(rows))
+    for start in track(range(folds), "Estimating accuracy"):
+        fold = order[start::folds]
+        without = trained_on(state, np.delete(stage.used, places[fold]))
+        result[fold] = state.trainer.probabilities(without.model, rows[fold])
+    return result
+
+
+def scored_rest(state: State) -> tuple[Ints, Floats]:
+    """The unlabelled rows, or a uniform sample of many, and the delivered model's view of them."""
+
+    def score() -> tuple[Ints, Floats]:
+        history = state.history
+        rows = np.delete(np.arange(sum(history.segments)), positions(list(history.labels)))
+        most = max(_LEAST_SCORED, _SCORED_PER_LABEL * len(audit_sample(state).rows))
+        if len(rows) > most:
+            rows = np.sort(np.random.default_rng([state.seed, 6]).choice(rows, most, replace=False))
+        return rows, state.trainer.probabilities(state.delivered, rows)
+
+    return state.cached("rest", score)

@@ -1,0 +1,34 @@
+"""Labels that deserve a second look."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewlabels.arrays import Label
+from fewlabels.loop.state import State
+
+
+class Suspect(NamedTuple):
+    """A row, its label, the likeliest other class, and the chance that the label is wrong."""
+
+    row: int
+    label: Label
+    suggested: Label
+    chance: float
+
+
+def suspects(state: State) -> list[Suspect]:
+    """Labels that are more likely wrong than right, the likeliest first."""
+    if len(set(state.history.labels.values())) < 2:
+        return []
+    from fewlabels.models.suspects import suspicion
+
+    data = state.training
+    chance, suggested = suspicion(state.pool.features[data.rows], data.y, seed=state.seed)
+    return [
+        Suspect(
+            int(data.rows[i]), data.classes[data.y[i]], data.classes[suggested[i]], float(chance[i])
+        )
+        for i in np.argsort(-chance, kind="stable")
+        if chance[i] > 0.5
+    ]

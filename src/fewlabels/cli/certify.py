@@ -1,0 +1,106 @@
+"""The `certify` command."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewlabels.cli import options
+
+if TYPE_CHECKING:
+    from fewlabels.assessment.certification import Certificate
+    from fewlabels.project import Project
+
+
+@click.command("certify")
+@options.project_argument
+@click.option("--target", type=float, help="The share of right labels to prove or refute: 0.95.")
+@click.option("--min-confidence", type=float, help="Cover only the rows at least this sure.")
+@click.option("--predictions", metavar="COL", help="Certify this column, not our model's labels.")
+@click.option("--confidence", metavar="COL", help="How sure those predictions are, from 0 to 1.")
+@click.option("--restart", is_flag=True, help="Give up the open certification and freeze anew.")
+@click.option("--stop", is_flag=True, help="End it, so that batches train the model again.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+def certify_command(
+    path: Path,
+    target: float | None,
+    min_confidence: float | None,
+    predictions: str | None,
+    confidence: str | None,
+    restart: bool,
+    stop: bool,
+    as_json: bool,
+) -> None:
+    """Freeze the machine's labels, and bound the share of them that is right.
+
+    Batches then hold the rows that check them. Run this again to see the bounds: they hold however
+    often you look and whenever you stop.
+
+    \b
+    Example:
+      fewlabels certify tickets.fl --target 0.95
+      fewlabels next tickets.fl -n 50 -o checks.csv
+      fewlabels add tickets.fl checks.csv
+      fewlabels certify tickets.fl
+    """
+    asked = target, min_confidence, predictions, confidence
+    if stop and (restart or any(option is not None for option in asked)):
+        raise click.UsageError("--stop goes with no other option but --json.")
+    project = options.open_project(path)
+    if stop:
+        certificate = project.stop_certifying()
+    else:
+        certificate = project.certify(
+            target,
+            min_confidence=min_confidence,
+            predictions=None if predictions is None else _labels(project, predictions),
+            confidence=None if confidence is None else _numbers(project, confidence),
+            restart=restart,
+        )
+    if as_json:
+        click.echo(json.dumps(asdict(certificate), indent=2))
+        return
+    click.echo(click.wrap_text(str(certificate)))
+    click.echo(f"\n{_next_step(certificate, shlex.quote(str(path)))}")
+
+
+def _column(project: Project, name: str) -> Any:
+    from fewlabels.project.intake import column_named
+
+    name = column_named(name, project.pool.layout.shown)
+    return project.pool.table(slice(None), [name])[name].to_pandas()
+
+
+def _labels(project: Project, name: str) -> list[Any]:
+    from fewlabels.project.spelling import brought_labels
+
+    column = _column(project, name)
+    labels = brought_labels(column, project.classes_.tolist())
+    return [labels.get(row) for row in range(len(column))]
+
+
+def _numbers(project: Project, name: str) -> Any:
+    return _column(project, name)
+
+
+def _next_step(certificate: Certificate, path: str) -> str:
+    export = f"`fewlabels export {path} -o FILE` writes these labels."
+    if not certificate.open:
+        return "Batches train the model again. After more labels, certify the new model."
+    back = f"`fewlabels certify {path} --stop` goes back to training."
+    if certificate.verdict == "proved" and certificate.left_to_people:
+        rest = options.plural(certificate.left_to_people, "row")
+        return f"Batches now hold the {rest} left to people.\n{export}\n{back}"
+    correct = certificate.correct
+    if certificate.verdict == "proved" or correct.n + correct.unknown == certificate.rows:
+        return f"{export}\n{back}"
+    return (
+        f"Label more rows as usual, with `fewlabels next {path}` and `add`, or with `label`.\n"
+        f"`fewlabels certify {path}` then gives the new bounds, which hold whenever you stop.\n"
+        f"{back}"
+    )
