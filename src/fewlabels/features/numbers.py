@@ -1,0 +1,51 @@
+"""Read numbers as people write them: 1,234.5 or 1.234,5, with a currency or a per cent sign."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fewlabels.arrays import Floats
+from fewlabels.features.cells import floats
+
+STYLES = ("point", "comma")
+"""The decimal marks."""
+
+_CURRENCY = r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|jpy|cad|aud|inr|sek|nok|dkk|pln|kr\.?|zł)"
+_UNITS = rf"^([-+(]?) ?{_CURRENCY} ?| ?(?:{_CURRENCY}|%)(\)?)$"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    # Groups of two are the Indian way: 12,34,567.
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{2,3}})*[{thousands} '’]\d{{3}}"
+    digits = rf"(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"^[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)$"
+
+
+def plain_numbers(cells: Any) -> Floats | None:
+    """Convert Arrow text in which every cell is blank or a number such as -1.5e3; else `None`."""
+    try:
+        # A failed cast is slow, so the first cells are tried alone.
+        for part in (cells[:100], cells):
+            blank = pc.equal(pc.binary_length(part), 0)
+            values = floats(pc.if_else(blank, None, part) if pc.any(blank).as_py() else part)
+    except pa.ArrowInvalid:
+        return None
+    return values
+
+
+def parse_numbers(values: pa.Array, style: str) -> Floats:
+    """Read lower-case texts with the given decimal mark; NaN where one is no number.
+
+    >>> parse_numbers(pa.array(["1.234,5 €", "(3)", "12%", "many"]), "comma").tolist()
+    [1234.5, -3.0, 12.0, nan]
+    """
+    decimal, thousands = ".," if style == "point" else ",."
+    text = pc.replace_substring(pc.utf8_ltrim(values, "'"), "−", "-")
+    text = pc.replace_substring_regex(text, _UNITS, r"\1\2")
+    # Accountants write a negative amount as (3) or 3-.
+    text = pc.replace_substring_regex(text, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+    text = pc.if_else(pc.match_substring_regex(text, _pattern(decimal, thousands)), text, None)
+    text = pc.replace_substring_regex(text, f"[{thousands} '’]", "")
+    return floats(pc.replace_substring(text, ",", ".")).astype(np.float64)

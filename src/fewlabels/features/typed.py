@@ -1,0 +1,51 @@
+"""Rows with their columns typed but not encoded, for a user's own pipeline."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from fewlabels.arrays import Data
+from fewlabels.features.cells import texts
+from fewlabels.features.columns import Column, read_values
+from fewlabels.features.inputs import Columns
+
+
+def typed_frame(columns: Sequence[Column], rows: Data) -> pd.DataFrame:
+    """Give the columns in use as floats, dates and text. A gap in prose is "", elsewhere NaN."""
+    used = [column for column in columns if column.kind != "ignore"]
+    table = Columns(rows)
+    table.match([column.name for column in columns], [column.name for column in used])
+    return pd.DataFrame({column.name: _typed(column, table[column.name]) for column in used})
+
+
+def _typed(column: Column, cells: Any) -> Any:
+    if column.kind in ("number", "date"):
+        values = np.asarray(read_values(column, cells), np.float64)
+        if column.kind == "number":
+            return values
+        return np.round(values * 86_400_000).astype("datetime64[ms]")
+    distinct = texts(cells)
+    spelled = distinct.values.take(pa.array(distinct.codes, mask=distinct.codes < 0))
+    return pd.array(spelled.fill_null("") if column.kind == "text" else spelled, dtype="str")
+
+
+class Typed(TransformerMixin, BaseEstimator):
+    """A pipeline step that applies a fitted featurizer's `typed`."""
+
+    def __init__(self, featurizer: Any) -> None:
+        self.featurizer = featurizer
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Learn nothing: the kinds were decided on the pool."""
+        return self
+
+    def transform(self, X: Data) -> pd.DataFrame:
+        """Type the columns of raw rows."""
+        return self.featurizer.typed(X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True

@@ -1,0 +1,96 @@
+"""Open a file or a pipe: unpack it, and turn its bytes into text."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO, TypeAlias
+
+import chardet
+import pyarrow as pa
+
+from fewlabels.errors import InputError
+
+Source: TypeAlias = str | os.PathLike[str] | BinaryIO
+
+_HEAD_BYTES = 1 << 22
+# Left to choose freely, the detector takes some Western files for Thai or Chinese.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+class _Rejoined(io.RawIOBase):
+    """The bytes already taken from a pipe, and then the rest of it."""
+
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
+
+
+def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
+    head = stream.read(_HEAD_BYTES)
+    return head, io.BufferedReader(_Rejoined(head, stream), 1 << 20)
+
+
+class Opened:
+    """A source's unpacked bytes as `stream`, of which `head` shows the first."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._file = stream if stream.seekable() and stream.tell() == 0 else None
+        self.head, self.stream = _peek(stream)
+        if self.head.startswith(b"\x1f\x8b"):
+            self._file = None
+            self.head, self.stream = _peek(gzip.GzipFile(fileobj=self.stream))  # type: ignore[arg-type]
+
+    def seekable(self) -> BinaryIO:
+        """Give the bytes for a format that keeps its index at the end."""
+        if self._file is None:
+            return io.BytesIO(self.stream.read())
+        self._file.seek(0)
+        return self._file
+
+    def text(self, encoding: str | None) -> tuple[TextIO, str]:
+        """Give the text, with every line end as a line feed, and its encoding."""
+        if encoding is None:
+            found = chardet.detect(
+                self.head,
+                max_bytes=_HEAD_BYTES,
+                include_encodings=_ENCODINGS,
+                no_match_encoding="utf-8",
+            )
+            encoding = (found["encoding"] or "utf-8").lower()
+        try:
+            # This codec also reads UTF-8 that has no byte-order mark.
+            codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+            return io.TextIOWrapper(self.stream, codec), encoding
+        except LookupError as error:
+            raise InputError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from error
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[Opened]:
+    """Open a path or take a binary stream. What goes wrong inside is told with its name."""
+    is_path = isinstance(source, str | os.PathLike)
+    name = source if is_path else getattr(source, "name", "the input")
+    try:
+        with ExitStack() as stack:
+            if isinstance(source, str | os.PathLike):
+                source = stack.enter_context(Path(source).open("rb"))
+            yield Opened(source)
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"Cannot read {name} as text ({error}). Name its encoding, as in --encoding cp1252."
+        ) from error
+    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
+        raise InputError(f"Cannot read {name}. It is damaged or cut short ({error}).") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
