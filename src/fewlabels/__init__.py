@@ -5,6 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fewlabels.errors import FewLabelsError as FewLabelsError
+    from fewlabels.estimates.estimate import Estimate as Estimate
+    from fewlabels.experiments.simulation import simulate as simulate
+    from fewlabels.features.featurizer import Featurizer as Featurizer
+    from fewlabels.learner import Learner as Learner
+    from fewlabels.models.classifier import FewLabelsClassifier as FewLabelsClassifier
+    from fewlabels.project import Project as Project
+    from fewlabels.project.pipelines import load_model as load_model
+    from fewlabels.stream.classifier import StreamClassifier as StreamClassifier
+    from fewlabels.stream.pruning import prune as prune
+    from fewlabels.workers import cluster as cluster
 
 # Names load on first use, so that `fewlabels --help` does not wait for scikit-learn.
 _HOMES = {
@@ -15,6 +25,8 @@ _HOMES = {
     "Learner": "learner",
     "Project": "project",
     "StreamClassifier": "stream.classifier",
+    "cluster": "workers",
+    "load_model": "project.pipelines",
     "prune": "stream.pruning",
     "simulate": "experiments.simulation",
 }

@@ -1,6 +1,7 @@
 """The kinds of array that the modules pass to one another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,3 +26,23 @@ def blocks(count: int, size: int = 16_384) -> Iterator[slice]:
     """
     for start in range(0, count, size):
         yield slice(start, min(start + size, count))
+
+
+def stacked(pieces: Iterable[Matrix], count: int) -> Matrix:
+    """Join runs of rows, `count` in all. Dense ones are never all held beside the result.
+
+    >>> stacked([np.ones((1, 2)), np.zeros((1, 2))], 2)
+    array([[1., 1.],
+           [0., 0.]])
+    """
+    pieces = iter(pieces)
+    first = next(pieces)
+    if not isinstance(first, np.ndarray):
+        from scipy.sparse import vstack
+
+        return vstack([first, *pieces], format="csr")
+    whole, start = np.empty((count, *first.shape[1:]), first.dtype), 0
+    for piece in chain([first], pieces):
+        whole[start : start + len(piece)] = piece
+        start += len(piece)
+    return whole

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from fewlabels.arrays import Data, Ints, Matrix
+from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks
 from fewlabels.errors import InputError, examples
 from fewlabels.features.copies import fingerprints, originals
+from fewlabels.progress import track
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
@@ -70,6 +72,24 @@ class Pool:
                 f"Each new row has shape {X.shape[1:]}, but the pool's have {ours.shape[1:]}."
             )
         return pd.DataFrame(X, columns=ours.columns) if isinstance(ours, pd.DataFrame) else X
+
+    def new_features(self, X: Data) -> Matrix:
+        """New rows in the form of `features`."""
+        return self.featurizer.transform(as_data(X))
+
+    def scan(self, function: Callable[[Data], Any], rows: Ints, *, features: bool) -> Floats:
+        """Apply a function to the features of `rows`, or to the rows themselves, block by block."""
+        fetch = self.features.__getitem__ if features else self.rows
+        results = []
+        for block in track(list(blocks(len(rows))), "Scoring rows"):
+            part = rows[block]
+            first, stop = int(part.min()), int(part.max()) + 1
+            if stop - first <= 1.3 * len(part):
+                # With few rows left out, scoring those too is cheaper than copying the others.
+                results.append(np.asarray(function(fetch(slice(first, stop))))[part - first])
+            else:
+                results.append(np.asarray(function(fetch(part))))
+        return np.concatenate(results)
 
     @property
     def featurizer(self) -> Featurizer:

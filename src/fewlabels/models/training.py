@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -18,11 +18,10 @@ from sklearn.utils.validation import has_fit_parameter
 from fewlabels.arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
 from fewlabels.features.pool import Pool
-from fewlabels.progress import track
 
 
-@dataclass(frozen=True)
-class Fitted:
+@dataclass(eq=False, repr=False)
+class Fitted(ClassifierMixin, BaseEstimator):
     """A trained classifier that answers in the user's own classes.
 
     `estimator` was trained on 0, 1, ..., since not every library takes other values. `present`
@@ -32,6 +31,10 @@ class Fitted:
     estimator: Any
     classes_: np.ndarray
     present: Ints
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Refuse: this ends a scikit-learn pipeline, but cannot be trained again."""
+        raise InputError("This model is trained already. Its `estimator` can be cloned and fitted.")
 
     def predict_proba(self, X: Data) -> Floats:
         """One column for each of `classes_`. Margins stand in where a model has nothing better."""
@@ -82,7 +85,7 @@ class Trainer:
 
     def new_inputs(self, X: Data) -> Data:
         """Rows from outside the pool, as the model takes them."""
-        return self.pool.featurizer.transform(X) if self.uses_features else self.pool.alike(X)
+        return self.pool.new_features(X) if self.uses_features else self.pool.alike(X)
 
     def fit(
         self, rows: Ints, y: Ints, classes: Sequence[Label], weights: Floats | None = None
@@ -104,18 +107,11 @@ class Trainer:
         return self.scan(model.predict_proba, rows)
 
     def scan(self, function: Callable[[Data], Any], rows: Ints) -> Floats:
-        """Apply a function of the model's inputs to many rows of the pool, a block at a time."""
-        results = []
-        for block in track(list(blocks(len(rows))), "Scoring rows"):
-            part = rows[block]
-            first, stop = int(part.min()), int(part.max()) + 1
-            if self.model is not None and stop - first <= 1.3 * len(part):
-                # With few rows left out, scoring those too is cheaper than copying the others.
-                result = np.asarray(function(self.inputs(slice(first, stop))))
-                results.append(result[part - first])
-            else:
-                results.append(np.asarray(function(self.inputs(part))))
-        return np.concatenate(results)
+        """Apply a function of the model's inputs to many rows of the pool, a block at a time.
+
+        The function may be sent to a cluster, so it should hold the model and not the round.
+        """
+        return self.pool.scan(function, rows, features=self.uses_features)
 
     def _has_unwelcome_gaps(self) -> bool:
         if get_tags(_first_step(self.model)).input_tags.allow_nan:

@@ -1,0 +1,88 @@
+"""Filling a new project file, and adding rows to one."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from fewlabels.arrays import Label
+from fewlabels.errors import InputError, ProjectError
+from fewlabels.ledger import Ledger
+from fewlabels.progress import track
+from fewlabels.project import intake, parts
+from fewlabels.project.outside import OutsidePool
+from fewlabels.project.stored import StoredPool
+from fewlabels.workers import spread
+
+
+def check_free(path: Path) -> None:
+    """Refuse a name that is taken, before any long work."""
+    if path.exists():
+        raise ProjectError(
+            f"{path} exists, and is never overwritten. Delete it or use another name."
+        )
+
+
+def open_pool(ledger: Ledger) -> StoredPool:
+    """The project's pool, wherever its rows are."""
+    return (OutsidePool if "folder" in ledger.settings() else StoredPool)(ledger)
+
+
+def column_settings(
+    frame: pd.DataFrame,
+    *,
+    id: str | None,
+    label: str | None,
+    kinds: dict[str, str],
+    classes: list[Label],
+) -> dict[str, Any]:
+    """Settle what each column is for. One that looks like the answers is not learned from."""
+    columns = list(frame.columns)
+    id, label = (name and intake.column_named(name, columns) for name in (id, label))
+    if id is not None and id == label:
+        raise InputError(f"Column {id!r} cannot hold both the ids and the labels.")
+    inputs = [name for name in columns if name not in (id, label)]
+    kinds = {intake.column_named(name, columns): kind for name, kind in kinds.items()}
+    kinds = {name: kind for name, kind in kinds.items() if name in inputs}
+    undecided = [name for name in inputs if name not in kinds]
+    answers = intake.likely_answers(frame[undecided], classes)
+    kinds |= dict.fromkeys(answers, "ignore")
+    return {"columns": columns, "id": id, "label": label, "kinds": kinds, "answers": answers}
+
+
+def store_table(ledger: Ledger, table: pa.Table, start: int = 0) -> None:
+    """Copy rows into the project, after the `start` rows that it has."""
+    if (name := ledger.settings()["id"]) is not None:
+        ids = intake.checked_ids(table[name], name)
+        if start and (known := ledger.rows_of(ids)):
+            raise intake.repeated_ids(name, known)
+        ledger.add_ids(ids, start)
+    for count, data in parts.packed(table):
+        ledger.add_part(start, count, None, data)
+        start += count
+
+
+def refer_to_folder(ledger: Ledger, folder: Path, found: list[parts.Part]) -> None:
+    """Record where the rows are, and what the files held."""
+    files = parts.parquet_files(folder)
+    stamps = track(spread(parts.stamp, map(Path.resolve, files)), "Hashing", total=len(files))
+    names = [parts.relative(file, folder) for file in files]
+    where = parts.relative(folder, ledger.path.parent)
+    ledger.save_settings({"folder": where, "files": dict(zip(names, stamps, strict=True))})
+    for part in found:
+        assert part.file is not None
+        source = {"file": parts.relative(part.file, folder), "groups": part.groups}
+        ledger.add_part(part.start, part.count, source, None)
+    if (name := ledger.settings()["id"]) is not None:
+        cells = pa.concat_tables(part.read([name]) for part in found)[name]
+        ledger.add_ids(intake.checked_ids(cells, name), 0)
+
+
+def append_table(ledger: Ledger, pool: StoredPool, frame: pd.DataFrame) -> None:
+    """Store more rows, in the types of those before them."""
+    if isinstance(pool, OutsidePool):
+        raise ProjectError("This project's rows are in a folder; rows cannot be appended to it.")
+    if pool.layout.label is not None and pool.layout.label not in frame:
+        frame = frame.assign(**{pool.layout.label: None})
+    store_table(ledger, intake.as_table(frame, pool.table(slice(0)).schema), len(pool))

@@ -1,0 +1,109 @@
+"""Taking a user's table into a project: its cells, its ids, and columns that look like answers."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fewlabels.arrays import Label
+from fewlabels.errors import InputError, examples, unknown_name
+from fewlabels.project.layout import VECTOR_PREFIX
+from fewlabels.tables.writing import to_arrow
+
+_ANSWER_NAMES = {"label", "labels", "target", "y", "class", "answer", "ground truth", "true label"}
+_COMMON_VALUES = {"0", "1", "yes", "no", "y", "n", "true", "false"}
+
+
+def column_named(name: str, columns: Sequence[str]) -> str:
+    """The column that a user means, whatever the letter case."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if _plain(column) == _plain(name)]
+    if len(alike) != 1:
+        raise unknown_name("column", name, columns)
+    return alike[0]
+
+
+def with_columns(frame: pd.DataFrame, wanted: Iterable[str]) -> pd.DataFrame:
+    """The frame, with headers that differ from `wanted` only in letter case respelled."""
+    spelling = {_plain(name): name for name in wanted if name not in frame}
+    return frame.rename(columns={name: spelling.pop(_plain(name), name) for name in frame})
+
+
+def with_vectors(frame: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
+    """The frame, with a hidden column for each of the user's own features."""
+    if vectors is None:
+        return frame
+    vectors = np.asarray(vectors)
+    if vectors.ndim != 2 or len(vectors) != len(frame) or vectors.dtype.kind not in "biuf":
+        raise InputError(
+            f"The features must be numbers, one line for each of the table's {len(frame):,} rows; "
+            f"they are {vectors.dtype} of shape {vectors.shape}."
+        )
+    return pd.concat([frame, pd.DataFrame(vectors).add_prefix(VECTOR_PREFIX)], axis=1)
+
+
+def as_table(frame: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
+    """The frame's cells for storing, in the types of `schema` if rows are already stored."""
+    if 0 in frame.shape:
+        raise InputError("The table has no rows.")
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()]
+        raise InputError(f"Column names must differ; these repeat: {examples(repeated)}.")
+    table = to_arrow(frame)
+    if schema is None:
+        return table
+    if extra := [name for name in frame if name not in schema.names]:
+        raise InputError(f"The project has no such columns: {examples(extra)}. Remove them.")
+    if missing := [name for name in schema.names if name not in frame]:
+        raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
+    return pa.table([_cast(table[field.name], field) for field in schema], schema=schema)
+
+
+def checked_ids(cells: pa.ChunkedArray, name: str) -> list[str]:
+    """An id column as text, if every row has an id of its own."""
+    ids = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("").to_pandas()
+    if len(blank := np.flatnonzero(ids == "")):
+        raise InputError(f"The id column {name!r} is blank in rows {examples(blank + 1)}.")
+    if len(repeated := ids[ids.duplicated()].unique()):
+        raise repeated_ids(name, repeated)
+    return ids.tolist()
+
+
+def repeated_ids(name: str, repeated: Iterable[str]) -> InputError:
+    """Build the error for ids that occur more than once."""
+    return InputError(
+        f"Each row needs its own id, but column {name!r} repeats {examples(repeated)}. "
+        "Without an id column, rows are numbered."
+    )
+
+
+def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
+    """Columns that are named like the answers, or that hold the declared classes."""
+    declared = {_plain(label) for label in classes}
+    found = []
+    for name in frame:
+        values = {_plain(value) for value in frame[name].head(2_000).dropna()} - {"", "?"}
+        measured = len(values) > 20 and len(values) > min(len(frame), 2_000) / 2
+        named = _plain(name) in _ANSWER_NAMES and not measured
+        # Many columns hold yes and no, or small numbers, without being the answers.
+        telling = {value for value in values - _COMMON_VALUES if not value.lstrip("-").isdigit()}
+        if named or (telling and values <= declared):
+            found.append(name)
+    return found
+
+
+def _plain(name: object) -> str:
+    return str(name).replace("_", " ").strip().casefold()
+
+
+def _cast(cells: pa.Array, field: pa.Field) -> pa.Array:
+    texts = (pa.string(), pa.large_string())
+    if cells.type in texts and field.type not in texts:
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    try:
+        return cells.cast(field.type)
+    except pa.ArrowException as error:
+        raise InputError(f"Column {field.name!r} holds {field.type} so far: {error}") from error

@@ -1,0 +1,101 @@
+"""The tables that a project gives out: its labelled rows, predictions, and its history."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabels.arrays import blocks
+from fewlabels.progress import track
+from fewlabels.project.intake import with_columns
+from fewlabels.project.layout import Layout
+from fewlabels.project.parts import Part
+from fewlabels.project.pipelines import pipeline
+from fewlabels.tables.writing import write_table
+from fewlabels.workers import spread
+
+if TYPE_CHECKING:
+    from fewlabels.project.project import Project
+
+
+def export(project: Project, path: Path, *, certified: bool | None, force: bool) -> str:
+    """Write every row with its label. People's labels always win over the model's."""
+    note = ""
+
+    def frames() -> Iterator[pd.DataFrame]:
+        nonlocal note
+        machine, pool, told = (
+            project.machine_labels(certified=certified),
+            project.pool,
+            project.labels,
+        )
+        note, rows = machine.note, list(told)
+        labels, confidence = machine.labels.copy(), machine.confidence.round(4)
+        by_person = np.zeros(len(pool), dtype=bool)
+        labels[rows], confidence[rows], by_person[rows] = list(told.values()), 1.0, True
+        for part, table in track(pool.tables(), "Writing rows", total=len(pool.parts)):
+            here = slice(part.start, part.start + part.count)
+            ids = project.ids(np.arange(here.start, here.stop))
+            yield pool.layout.for_writing(table.to_pandas()).assign(
+                row_id=ids,
+                label=pd.array(labels[here], dtype=pd.array(project.classes_.tolist()).dtype),
+                source=np.where(by_person[here], "person", "model"),
+                confidence=confidence[here],
+            )
+
+    write_table(frames(), path, force=force)
+    return note
+
+
+def predictions(
+    project: Project, rows: pd.DataFrame | list[Part], *, certified: bool = False
+) -> Iterator[pd.DataFrame]:
+    """New rows with `label` and `confidence`, a part at a time, on the cluster if there is one."""
+    pool = project.pool
+    first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
+    headers = list(pool.inputs_of(with_columns(first, pool.used_columns)).columns)
+    work = partial(_predicted, pipeline(project, certified=certified), headers)
+    if isinstance(rows, pd.DataFrame):
+        pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
+    else:
+        pieces = rows
+    yield from track(spread(work, pieces), "Predicting", total=len(pieces))
+
+
+def _predicted(model: Any, headers: list[str], rows: pd.DataFrame | Part) -> pd.DataFrame:
+    frame = rows.read().to_pandas() if isinstance(rows, Part) else rows
+    probabilities = model.predict_proba(frame.set_axis(headers, axis=1))
+    return (
+        Layout([])
+        .for_writing(frame)
+        .assign(
+            label=model.classes_[probabilities.argmax(axis=1)],
+            confidence=probabilities.max(axis=1).astype(float).round(4),
+        )
+    )
+
+
+def history_frame(project: Project) -> pd.DataFrame:
+    """The ledger's entries, with row ids in place of positions."""
+    entries = project.state.history.entries
+    frame = pd.DataFrame(entries, dtype=object)
+    rows = sorted({entry.row for entry in entries if entry.row is not None})
+    ids = dict(zip(rows, project.ids(rows), strict=True))
+    details = [
+        json.dumps(_public(e.detail), ensure_ascii=False) if e.detail else None for e in entries
+    ]
+    frame = frame.assign(row=frame["row"].map(ids), detail=details).rename(
+        columns={"row": "row_id"}
+    )
+    frame.insert(0, "time", project.ledger.times()[: len(entries)])
+    return frame.astype("str").assign(chance=frame["chance"].astype(float))
+
+
+def _public(detail: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in detail.items() if not name.startswith("_")}

@@ -1,0 +1,117 @@
+"""A pool that stays in a folder of Parquet files, and may be larger than memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels.features.copies import fingerprints, originals
+from fewlabels.ledger import Ledger
+from fewlabels.progress import track
+from fewlabels.project.parts import Part, check_unchanged
+from fewlabels.project.stored import StoredPool
+from fewlabels.workers import spread
+
+if TYPE_CHECKING:
+    from fewlabels.features.featurizer import Featurizer
+
+_SAMPLE_ROWS = 100_000
+_REMEMBERED_ROWS = 100_000
+
+
+class OutsidePool(StoredPool):
+    """Features are worked out a part at a time, when they are wanted, and are not stored."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._folder = ledger.path.parent / ledger.settings()["folder"]
+        super().__init__(ledger)
+        check_unchanged(self._folder, self.settings["files"])
+
+    @cached_property
+    def features(self) -> Matrix:
+        return _Features(self)
+
+    def scan(self, function: Callable[[Data], Any], rows: Ints, *, features: bool) -> Floats:
+        work = partial(_apply, function, self.featurizer, features)
+        order = np.argsort(rows, kind="stable")
+        results = self._by_part(work, rows[order], self.used_columns, "Scoring rows")
+        return stacked(results, len(rows))[np.argsort(order, kind="stable")]
+
+    def compute(self, frame: pd.DataFrame | None = None) -> None:
+        """Fit the featurizer on a random sample, and find the copies among all rows."""
+        rng = np.random.default_rng(self.settings["seed"])
+        sample = np.sort(rng.choice(len(self), min(len(self), _SAMPLE_ROWS), replace=False))
+        frames = self._by_part(pd.DataFrame, sample, self.layout.inputs, "Sampling rows")
+        self.featurizer = self._new_featurizer().fit(pd.concat(frames, ignore_index=True))
+        everything = np.arange(len(self))
+        prints = self._by_part(fingerprints, everything, self.used_columns, "Finding copies")
+        self.originals = originals(stacked(prints, len(self)))
+
+    def _by_part(
+        self, work: Callable[[pd.DataFrame], Any], rows: Ints, columns: list[str], doing: str
+    ) -> Any:
+        """Apply `work` to each part's share of ascending `rows`, on the cluster if there is one."""
+        shares = self._cut(rows)
+        return track(spread(partial(_on_share, work, columns), shares), doing, total=len(shares))
+
+    def _save_features(self) -> None:
+        """They are as large as the rows."""
+
+    def _part(self, start: int, count: int, source: dict[str, Any] | None) -> Part:
+        assert source is not None
+        file = (self._folder / source["file"]).resolve()
+        return Part(start, count, file, tuple(source["groups"]))
+
+    def _read(self, part: Part, columns: list[str] | None = None) -> pa.Table:
+        return part.read(columns)
+
+
+@dataclass
+class _Features:
+    """Stands in for the feature matrix. Each fetch reads files, so recent rows are remembered."""
+
+    pool: OutsidePool
+
+    def __post_init__(self) -> None:
+        self._rows = np.zeros(1, dtype=np.intp)
+        self._known = self._fetch(self._rows)
+        self.shape = (len(self.pool), self._known.shape[1])
+        self.dtype = self._known.dtype
+
+    def __getitem__(self, rows: Ints | slice) -> Matrix:
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(self.pool)))
+        if len(new := np.setdiff1d(rows, self._rows)):
+            keep = np.isin(self._rows, rows) | (len(self._rows) < _REMEMBERED_ROWS)
+            held = np.concatenate([self._rows[keep], new])
+            known = stacked([self._known[keep], self._fetch(new)], len(held))
+            order = np.argsort(held)
+            self._rows, self._known = held[order], known[order]
+        return self._known[np.searchsorted(self._rows, rows)]
+
+    def _fetch(self, rows: Ints) -> Matrix:
+        pool = self.pool
+        pieces = pool._by_part(pool.featurizer.transform, rows, pool.used_columns, "Reading rows")
+        return stacked(pieces, len(rows))
+
+
+def _on_share(
+    work: Callable[[pd.DataFrame], Any], columns: list[str], share: tuple[Part, Ints]
+) -> Any:
+    part, rows = share
+    return work(part.read(columns).take(rows).to_pandas())
+
+
+def _apply(
+    function: Callable[[Data], Any], featurizer: Featurizer, features: bool, frame: pd.DataFrame
+) -> Floats:
+    prepare = featurizer.transform if features else featurizer.typed
+    results = [function(prepare(frame.iloc[block])) for block in blocks(len(frame))]
+    return np.concatenate(results)

@@ -1,0 +1,69 @@
+"""The model on its own: a scikit-learn pipeline that takes raw rows, saved without pickle."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
+
+from fewlabels.errors import InputError, examples
+from fewlabels.tables.writing import atomic_write
+
+if TYPE_CHECKING:
+    from fewlabels.project.project import Project
+
+# Estimators of ours that hold arrays and text only, so that building one runs nothing else.
+_OUR_MODULES = ("fewlabels.models.", "fewlabels.features.")
+
+
+def pipeline(project: Project, *, certified: bool = False) -> Any:
+    """The fitted steps from raw rows to classes."""
+    from sklearn.pipeline import Pipeline
+
+    from fewlabels.features.typed import Typed
+
+    state = project.state
+    model = project.fitted(certified=certified)
+    featurizer = project.pool.featurizer
+    first = featurizer if state.trainer.uses_features else Typed(featurizer)
+    return Pipeline([("features", first), ("model", model)])
+
+
+def save_model(project: Project, path: Path, *, force: bool) -> None:
+    """Write the project's pipeline with skops."""
+    from skops.io import dump
+
+    with atomic_write(path, force=force) as draft:
+        dump(pipeline(project), draft)
+
+
+def load_model(path: str | PathLike[str], *, trusted: Iterable[str] = ()) -> Any:
+    """Open a model that `Project.export_model` or `fewlabels export-model` saved.
+
+    It builds only our own types, those that skops trusts, and any that you name in `trusted`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklearn.datasets import load_iris
+    >>> from fewlabels import Project
+    >>> rows, folder = load_iris(as_frame=True).frame, Path(tempfile.mkdtemp())
+    >>> with Project.create(folder / "iris.fl", rows, label="target") as project:
+    ...     project.export_model(folder / "iris.skops")
+    >>> load_model(folder / "iris.skops").predict(rows[:2])
+    array([0, 0])
+    """
+    from skops.io import get_untrusted_types, load
+
+    try:
+        types = get_untrusted_types(file=path)
+    except (BadZipFile, KeyError) as error:
+        raise InputError(f"{path} is not a saved model.") from error
+    allowed = set(trusted)
+    if others := [t for t in types if not t.startswith(_OUR_MODULES) and t not in allowed]:
+        raise InputError(
+            f"{path} holds {examples(others)}. If you trust these, pass trusted=[...]."
+        )
+    return load(path, trusted=types)

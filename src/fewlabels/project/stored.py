@@ -1,0 +1,198 @@
+"""A pool whose rows, and whose cached features, are in the project file."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fewlabels.arrays import Data, Ints, Matrix, blocks, stacked
+from fewlabels.errors import InputError, ProjectError, examples
+from fewlabels.features.copies import fingerprints, originals
+from fewlabels.features.pool import Pool, as_data
+from fewlabels.ledger import Ledger
+from fewlabels.project.layout import Layout
+from fewlabels.project.parts import Part, unpacked
+
+if TYPE_CHECKING:
+    from fewlabels.features.featurizer import Featurizer
+
+# Raise this when the same rows would give other features: old caches are then made anew.
+_CACHE_VERSION = b"1"
+_CACHE_BYTES = 2**22
+
+
+def as_frame(X: Data) -> pd.DataFrame:
+    """Rows in any form as a frame with text headers: `text` for texts, `x0`... for an array."""
+    X = as_data(X)
+    if hasattr(X, "tocsr"):
+        raise InputError("A project holds a table. For a sparse matrix, use a Learner.")
+    if isinstance(X, pd.DataFrame):
+        return X.rename(columns=str).reset_index(drop=True)
+    return pd.DataFrame({"text": X}) if X.ndim == 1 else pd.DataFrame(X).add_prefix("x")
+
+
+class StoredPool(Pool):
+    """Reads no more of the file than each job needs."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.settings = ledger.settings()
+        self.layout = Layout(self.settings["columns"], self.settings["id"], self.settings["label"])
+        self.parts = [self._part(*found) for found in ledger.parts()]
+        self._starts = np.array([part.start for part in self.parts])
+
+    def __len__(self) -> int:
+        return self.parts[-1].start + self.parts[-1].count
+
+    def table(self, positions: Ints | slice, columns: list[str] | None = None) -> pa.Table:
+        """Rows as they came, in the order of `positions`."""
+        if isinstance(positions, slice):
+            positions = np.arange(*positions.indices(len(self)))
+        if not len(positions):
+            return self._read(self.parts[0], columns)[:0]
+        order = np.argsort(positions, kind="stable")
+        pieces = [self._read(part, columns).take(at) for part, at in self._cut(positions[order])]
+        return pa.concat_tables(pieces).take(np.argsort(order))
+
+    def tables(self) -> Iterator[tuple[Part, pa.Table]]:
+        """Every row, a part at a time."""
+        return ((part, self._read(part)) for part in self.parts)
+
+    def rows(self, positions: Ints | slice) -> Data:
+        return self.alike(self.table(positions, self.layout.inputs).to_pandas())
+
+    def alike(self, X: Data) -> Data:
+        return self.featurizer.typed(self.inputs_of(X))
+
+    def new_features(self, X: Data) -> Matrix:
+        return self.featurizer.transform(self.inputs_of(X))
+
+    def inputs_of(self, X: Data) -> pd.DataFrame:
+        """New rows as a frame, once it is known that they have every column in use."""
+        frame = as_frame(X)
+        if self.layout.vectors and self.layout.vectors[-1] not in frame:
+            raise InputError("This project has features from a .npy file; give the new rows' too.")
+        if missing := [name for name in self.used_columns if name not in frame]:
+            raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
+        return frame
+
+    @property
+    def used_columns(self) -> list[str]:
+        return [column.name for column in self.featurizer.columns_ if column.kind != "ignore"]
+
+    @cached_property
+    def featurizer(self) -> Featurizer:
+        from fewlabels.features.featurizer import Featurizer
+
+        self._renew_old_caches()
+        return self.__dict__.get("featurizer") or Featurizer.from_json(self._cache("featurizer"))
+
+    @cached_property
+    def features(self) -> Matrix:
+        self._renew_old_caches()
+        if "features" in self.__dict__:
+            return self.__dict__["features"]
+        with self._ledger.transaction(writing=False):
+            starts = _arrays(self._cache("features"))[0]
+            pieces = (_matrix(self._cache(f"features {start}")) for start in starts[:-1])
+            return stacked(pieces, starts[-1])[: len(self)]
+
+    @cached_property
+    def originals(self) -> Ints:
+        self._renew_old_caches()
+        if "originals" in self.__dict__:
+            return self.__dict__["originals"]
+        copies, firsts = _arrays(self._cache("copies"))
+        found = np.arange(len(self))
+        found[copies[copies < len(self)]] = firsts[copies < len(self)]
+        return found
+
+    def compute(self, frame: pd.DataFrame | None = None) -> None:
+        """Work out the features and find the copies, from all rows. `frame` may hold them."""
+        if frame is None:
+            frame = self.table(slice(None), self.layout.inputs).to_pandas()
+        self.featurizer = self._new_featurizer()
+        self.features = self.featurizer.fit_transform(frame[self.layout.inputs])
+        self.originals = originals(fingerprints(frame[self.used_columns]))
+
+    def save_caches(self) -> None:
+        """Keep what `compute` found in the file."""
+        copies = np.flatnonzero(self.originals != np.arange(len(self.originals)))
+        with self._ledger.transaction():
+            self._ledger.drop_caches()
+            self._ledger.save_cache("version", _CACHE_VERSION)
+            self._ledger.save_cache("featurizer", self.featurizer.to_json().encode())
+            self._ledger.save_cache("copies", _bytes(copies, self.originals[copies]))
+            self._save_features()
+
+    def _save_features(self) -> None:
+        features, count = self.features, self.features.shape[0]
+        parts = list(blocks(count, max(1, _CACHE_BYTES * count // max(1, 4 * features.size))))
+        self._ledger.save_cache("features", _bytes([*(part.start for part in parts), count]))
+        for part in parts:
+            piece = features[part]
+            sparse = hasattr(piece, "indptr")
+            arrays = (piece.data, piece.indices, piece.indptr, piece.shape) if sparse else (piece,)
+            self._ledger.save_cache(f"features {part.start}", _bytes(*arrays))
+
+    def _new_featurizer(self) -> Featurizer:
+        from fewlabels.features.featurizer import Featurizer
+
+        kinds = self.settings["kinds"] | dict.fromkeys(self.layout.vectors, "number")
+        return Featurizer(kinds=kinds, embedding=self.settings["embedding"])
+
+    def _renew_old_caches(self) -> None:
+        if "featurizer" in self.__dict__ and "originals" in self.__dict__:
+            return
+        if self._ledger.cache("version") != _CACHE_VERSION:
+            self.compute()
+            # A read-only project works all the same, only slower.
+            with suppress(ProjectError), self._ledger.transaction():
+                if len(self._ledger.parts()) == len(self.parts):
+                    self.save_caches()
+
+    def _cache(self, name: str) -> Any:
+        if (data := self._ledger.cache(name)) is None:
+            raise ProjectError(f"{self._ledger.path} is damaged; restore it from a copy.")
+        return data
+
+    def _part(self, start: int, count: int, source: dict[str, Any] | None) -> Part:
+        return Part(start, count)
+
+    def _read(self, part: Part, columns: list[str] | None = None) -> pa.Table:
+        return unpacked(self._ledger.part_rows(part.start), columns)
+
+    def _cut(self, rows: Ints) -> list[tuple[Part, Ints]]:
+        """Divide ascending rows among the parts, as positions within each."""
+        pieces = np.split(rows, np.searchsorted(rows, self._starts[1:]))
+        return [(p, at - p.start) for p, at in zip(self.parts, pieces, strict=True) if len(at)]
+
+
+def _bytes(*arrays: Any) -> bytes:
+    stream = io.BytesIO()
+    for array in arrays:
+        np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def _arrays(data: bytes) -> list[np.ndarray]:
+    stream, arrays = io.BytesIO(data), []
+    while stream.tell() < len(data):
+        arrays.append(np.load(stream, allow_pickle=False))
+    return arrays
+
+
+def _matrix(data: bytes) -> Matrix:
+    *arrays, last = _arrays(data)
+    if not arrays:
+        return last
+    from scipy.sparse import csr_matrix
+
+    return csr_matrix(tuple(arrays), shape=tuple(last))

@@ -1,0 +1,77 @@
+"""Running one function over the parts of a table: in this process, or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from fewlabels.errors import FewLabelsError, InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_client: ContextVar[Any] = ContextVar("client", default=None)
+
+
+@contextmanager
+def cluster(where: Any = "local") -> Iterator[None]:
+    """Within this block, work that goes by parts or by trials runs on Dask.
+
+    `where` is a scheduler's address, a `distributed.Client`, or "local", which starts a cluster on
+    this machine's loopback address. Workers must see the same files under the same paths.
+
+    >>> with cluster("tcp://127.0.0.1:8786"):  # doctest: +SKIP
+    ...     rows = project.ask(10)
+    """
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError as error:
+        raise FewLabelsError("This needs Dask: install fewlabels with its `dask` extra.") from error
+    from joblib import parallel_config
+
+    with ExitStack() as stack:
+        if where == "local":
+            local = LocalCluster(host="127.0.0.1", dashboard_address=None, threads_per_worker=1)
+            where = stack.enter_context(local)
+        if not isinstance(where, Client):
+            try:
+                where = stack.enter_context(Client(where, timeout=10))
+            except (OSError, ValueError) as error:
+                raise InputError(f"No Dask scheduler answers at {where}: {error}") from error
+        stack.enter_context(parallel_config(backend="dask", client=where))
+        stack.callback(_client.reset, _client.set(where))
+        yield
+
+
+def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on the cluster if there is one. Results come in order, a few at a time."""
+    client = _client.get()
+    if client is None:
+        yield from map(function, items)
+        return
+    # A task, unlike scattered data, is computed again when the worker that held it dies.
+    shared = client.submit(_identity, _Opaque(function), pure=False)
+    ahead = 2 * max(1, sum(client.nthreads().values()))
+    running: deque[Any] = deque()
+    for item in items:
+        running.append(client.submit(_call, shared, _Opaque(item), pure=False))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+class _Opaque:
+    """Keeps Dask from taking a tuple or a callable for a task of its own."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _identity(function: _Opaque) -> _Opaque:
+    return function
+
+
+def _call(function: _Opaque, item: _Opaque) -> Any:
+    return function.value(item.value)
