@@ -12,6 +12,22 @@ from fewlabels.errors import FewLabelsError
 
 # Command name to module, in the order of `--help`. The function is called `<name>_command`.
 _COMMANDS = {
+    "demo": "demo",
+    "init": "init",
+    "next": "batches",
+    "add": "batches",
+    "label": "label",
+    "status": "status",
+    "certify": "certify",
+    "report": "report",
+    "export": "outputs",
+    "predict": "outputs",
+    "export-model": "outputs",
+    "append": "upkeep",
+    "classes": "upkeep",
+    "disagreements": "upkeep",
+    "settle": "upkeep",
+    "history": "outputs",
     "stream": "streams",
     "prune": "streams",
     "simulate": "simulations",

@@ -1,0 +1,130 @@
+"""`fewlabels init`."""
+
+from __future__ import annotations
+
+import csv
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewlabels.cli import options
+
+if TYPE_CHECKING:
+    from fewlabels.project import Project
+
+_MOST_LINES = 40
+
+
+def _names(text: str) -> list[str]:
+    return [
+        name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip()
+    ]
+
+
+def _kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if unfit := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"write COLUMN=KIND, not {unfit[0]!r}.")
+    return {name: kind.strip().lower() for name, _, kind in (p.rpartition("=") for p in pairs)}
+
+
+@click.command("init")
+@options.project_argument
+@click.argument("data", type=options.EXISTING)
+@click.option("--id", metavar="COL", help="The column of row ids. Without it, rows count from 0.")
+@click.option("--label", metavar="COL", help="A column with the labels that you already have.")
+@click.option("--random-sample", is_flag=True, help="Those labelled rows were drawn at random.")
+@click.option("--classes", metavar="A,B", help="The only labels allowed.")
+@click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column.")
+@click.option(
+    "--kind",
+    "kinds",
+    metavar="COL=KIND",
+    multiple=True,
+    callback=_kinds,
+    help="Read a column as number, category, date or text.",
+)
+@click.option(
+    "--embedding", help="For prose: a model's name or folder, or 'tfidf' to stay offline."
+)
+@options.features_option
+@click.option("--strategy", default="auto", show_default=True, help="How rows are picked.")
+@click.option("--debias", help="Draw by score and train with importance weights, such as 'zhan'.")
+@click.option(
+    "--audit",
+    type=click.FloatRange(0, 1),
+    default=0.2,
+    show_default=True,
+    help="The share of each batch drawn at random, to estimate accuracy.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Fixes the draws."
+)
+@options.reading_options
+@options.dask_option
+def init_command(
+    path: Path,
+    data: Path,
+    classes: str | None,
+    ignore: tuple[str, ...],
+    features: Path | None,
+    **given: Any,
+) -> None:
+    """Make a project from a table, and say how each column was read.
+
+    DATA is a CSV, TSV, Excel, Parquet or JSON Lines file, which is copied into the project; or a
+    folder of Parquet files, which stays where it is.
+
+    \b
+    Example:
+      fewlabels init tickets.fl tickets.csv --id ticket --classes billing,bug,other
+    """
+    from fewlabels.project import Project
+    from fewlabels.project.creation import check_free
+
+    check_free(path)
+    reading = {name: given.pop(name) for name in ("encoding", "separator", "sheet")}
+    rows = data if data.is_dir() else options.read_rows(data, **reading)
+    columns = () if isinstance(rows, Path) else rows.columns
+    with Project.create(
+        path,
+        rows,
+        classes=None if classes is None else _names(classes),
+        ignore=[name for text in ignore for name in ([text] if text in columns else _names(text))],
+        features=options.read_features(features),
+        **{name: value for name, value in given.items() if value is not None},
+    ) as project:
+        _describe(project)
+    click.echo(f"Next: fewlabels next {shlex.quote(str(path))} -n 20 -o batch.csv")
+
+
+def _describe(project: Project) -> None:
+    pool = project.pool
+    layout, answers = pool.layout, pool.settings["answers"]
+    found = {column.name: (column.kind, column.reason) for column in pool.featurizer.columns_}
+    found |= dict.fromkeys(answers, ("ignore", "left out: looks like the answers"))
+    found |= {layout.id: ("id", ""), layout.label: ("label", "")}
+    names = [name for name in layout.columns if name not in layout.vectors]
+    many = len(names) > _MOST_LINES
+    by_reading: dict[Any, list[str]] = {}
+    for name in names:
+        kind, reason = found[name]
+        # A wide table is told by kind; only the columns left out keep their reasons.
+        key = (kind, reason * (kind == "ignore")) if many else (kind, reason, name)
+        by_reading.setdefault(key, []).append(name)
+    width = 0 if many else min(30, max(map(len, names)))
+    for (kind, reason, *_), group in by_reading.items():
+        line = f"{kind}: {', '.join(group)}" if many else f"{group[0]:<{width}}  {kind:<8}"
+        click.echo(f"  {line}  {reason}".rstrip())
+    if layout.vectors:
+        click.echo(f"  and {options.plural(len(layout.vectors), 'feature')} from the .npy file")
+    click.echo("To overrule, init again with --kind COL=number|category|date|text or --ignore COL.")
+    for name in answers:
+        click.echo(
+            f"Column {name!r} looks like the answers, so it is not used. To start from its labels, "
+            f"pass --label {shlex.quote(name)}; to learn from it, "
+            f"--kind {shlex.quote(name + '=category')}."
+        )
+    labels = options.plural(len(project.labels), "label")
+    click.echo(f"Made {project.path} with {options.plural(len(pool), 'row')} and {labels}.")

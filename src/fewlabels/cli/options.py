@@ -1,0 +1,106 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewlabels.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fewlabels.project import Project
+
+Decorator = Callable[[Any], Any]
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _start_cluster(context: click.Context, _: click.Parameter, where: str | None) -> None:
+    if where is not None:
+        from fewlabels.workers import cluster
+
+        context.with_resource(cluster(where))
+
+
+project_argument = click.argument("path", metavar="PROJECT", type=FILE)
+output_options = _together(
+    click.option("-o", "--output", type=FILE, required=True, help="The file to write."),
+    click.option("--force", is_flag=True, help="Overwrite that file if it exists."),
+)
+reading_options = _together(
+    click.option("--encoding", help="The file's encoding, if it is misread: utf-8, cp1252, ..."),
+    click.option("--separator", help="The character between cells, if it is misread."),
+    click.option("--sheet", help="The Excel sheet to read."),
+)
+features_option = click.option(
+    "--features", type=EXISTING, help="A .npy file of your own numbers, one line for each row."
+)
+who_option = click.option("--who", help="Who gave these labels; it goes into the history.")
+dask_option = click.option(
+    "--dask",
+    metavar="ADDRESS",
+    callback=_start_cluster,
+    expose_value=False,
+    help="Work on a Dask cluster: a scheduler's address, or 'local' to start one here.",
+)
+
+
+def open_project(path: Path) -> Project:
+    """Open the project until the command ends."""
+    from fewlabels.project import Project
+
+    return click.get_current_context().with_resource(Project(path))
+
+
+def read_rows(data: Path, **reading: str | None) -> pd.DataFrame:
+    """Read a user's table, and say how."""
+    from fewlabels.tables.reading import read_table
+
+    table = read_table(data, **reading)
+    how = [f"encoding {table.encoding}"] * bool(table.encoding)
+    how += [f"separator {table.separator!r}"] * bool(table.separator)
+    click.echo(f"Read {len(table.frame):,} rows from {', '.join([str(data), *how])}.")
+    for note in table.notes:
+        click.echo(note)
+    return table.frame
+
+
+def read_features(path: Path | None) -> Any:
+    """The array behind `--features`, if it was given."""
+    from fewlabels.tables.reading import read_array
+
+    return None if path is None else read_array(path)
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse to write over a project or an input, even with `--force`."""
+    from fewlabels.ledger import is_project
+
+    if not output.exists():
+        return
+    if is_project(output):
+        raise InputError(f"{output} is a project, and is never overwritten. Choose another name.")
+    if any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is an input of this command. Choose another name.")
+
+
+def plural(count: int, noun: str) -> str:
+    """
+    >>> plural(1, "row"), plural(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
