@@ -47,7 +47,7 @@ def test_badge_draws_as_k_means_plus_plus_does():
     X = np.array([[6.0], [0], [1], [3], [4.5]])
     points = badge.Gradients(X, np.arange(5), np.ones((5, 1)), X[:, 0] ** 2)
     rng = np.random.default_rng(0)
-    counts = Counter(tuple(badge.seed_centres(points, 1, 2, rng)) for _ in range(1500))
+    counts = Counter(tuple(badge.seed_centres(points, [0], 2, rng)) for _ in range(1500))
     expected = {}
     for first, second in permutations(range(1, 5), 2):
         before, after = (cdist(X, X[rows]).min(axis=1) ** 2 for rows in ([0], [0, first]))
@@ -57,7 +57,7 @@ def test_badge_draws_as_k_means_plus_plus_does():
 
 def test_badge_fills_the_batch_when_every_gradient_is_zero():
     points = badge.Gradients(np.ones((6, 2)), np.arange(6), np.zeros((6, 2)), np.zeros(6))
-    assert len(set(badge.seed_centres(points, 0, 5, np.random.default_rng(0)))) == 5
+    assert len(set(badge.seed_centres(points, [], 5, np.random.default_rng(0)))) == 5
 
 
 def test_the_batch_program_reaches_a_general_solvers_minimum(monkeypatch):

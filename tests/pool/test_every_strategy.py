@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 
-from fewlabels import Learner
+from fewlabels import Learner, Project
 from fewlabels.pool.strategies import NAMES
 
 
@@ -100,3 +100,22 @@ def test_caches_change_nothing_when_labels_come_late_or_change(settings):
         assert step(steady) == step(forgetful)
         forgetful._state = replace(forgetful._state, _cache={}, _memo={})
         np.testing.assert_array_equal(steady.predict_proba(X), forgetful.predict_proba(X))
+
+
+def test_reopening_a_project_changes_nothing(settings, tmp_path):
+    # A file holds no code, so a function is given again at each opening.
+    own = settings["strategy"] if callable(settings["strategy"]) else None
+    saved = settings | ({"strategy": "auto"} if own else {})
+    for name in ("steady.fl", "reopened.fl"):
+        Project.create(tmp_path / name, X[:60], **saved).close()
+    steps = [
+        lambda project: label(project, Y, 10),
+        lambda project: label(project, Y, 5),
+        lambda project: project.append(X[60:]).tolist(),
+        lambda project: label(project, Y, 5),
+        lambda project: project.predict_proba(X).tolist(),
+    ]
+    with Project(tmp_path / "steady.fl", strategy=own) as steady:
+        for step in steps:
+            with Project(tmp_path / "reopened.fl", strategy=own) as reopened:
+                assert step(reopened) == step(steady)

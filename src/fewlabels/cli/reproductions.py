@@ -7,6 +7,7 @@ import click
 
 from fewlabels.cli import comparisons, options
 from fewlabels.cli.comparisons import COUNT, markdown, split_names
+from fewlabels.cli.reproduce_stream import stream_command
 
 _RESULTS = ("tables.md", "curves.csv", "aubc.csv", "figure-1.png", "figure-2.png")
 
@@ -19,6 +20,9 @@ def reproduce_command() -> None:
     Example:
       fewlabels reproduce pool --data FOLDER --quick
     """
+
+
+reproduce_command.add_command(stream_command, "stream")
 
 
 @reproduce_command.command("pool")

@@ -20,7 +20,7 @@ _RESULTS = ("summary.csv", "aubc.csv", "tests.csv", "curves.csv", "curves.png")
 
 
 def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[int]:
-    return [COUNT.convert(text, option, context) for text in split_names(context, option, values)]
+    return [COUNT(text, option, context) for text in split_names(context, option, values)]
 
 
 @click.command("simulate")
@@ -105,19 +105,21 @@ def simulate_command(
         click.echo(f"Wrote {', '.join(_RESULTS)} to {output}.")
 
 
-def _labelled(frame: pd.DataFrame, label: str, ignore: tuple[str, ...]) -> tuple[Any, list[str]]:
+def _labelled(frame: pd.DataFrame, label: str, ignore: tuple[str, ...]) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
+    from fewlabels.project.spelling import brought_labels
+
     names = [name for text in ignore for name in ([text] if text in frame else text.split(","))]
     for name in [label, *names]:
         if name not in frame:
             raise unknown_name("column", name, frame.columns)
-    labels = frame[label].astype("string").str.strip().fillna("")
-    if blank := int((labels == "").sum()):
+    labels = brought_labels(frame[label], [])
+    if blank := len(frame) - len(labels):
         click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
-    rows = frame[labels != ""].drop(columns=[label, *names])
+    rows = frame.iloc[list(labels)].drop(columns=[label, *names])
     if not len(rows.columns):
         raise InputError(f"No column is left to learn from, besides {label!r}.")
-    return rows, labels[labels != ""].tolist()
+    return rows, list(labels.values())
 
 
 def _print_summary(summary: pd.DataFrame, curves: pd.DataFrame) -> None:

@@ -100,7 +100,8 @@ def learning_curve(X: Data, y: Ints, arm: Arm, trial: Trial) -> Curve:
     answers, truth = y[trial.pool], y[trial.test]
     learner = Learner(take(X, trial.pool), arm.model, arm.strategy, arm.debias, 0, seed=trial.seed)
     inputs = learner.state.trainer.new_inputs(take(X, trial.test))
-    rows, labels, curve = np.arange(trial.initial), 0, []
+    rows: Ints = np.arange(trial.initial)
+    labels, curve = 0, []
     while True:
         learner.tell(rows, answers[rows])
         labels += len(rows)

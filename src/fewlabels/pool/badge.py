@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks
+from fewlabels.arrays import Floats, Ints, Matrix, blocks
 from fewlabels.pool.round import Picks, Round
+from fewlabels.pool.uncertainty import scan_probabilities
 
 _PROPOSALS = 32
 
@@ -35,9 +36,9 @@ class Gradients(NamedTuple):
 
 def pick(round: Round, n: int) -> Picks:
     """Choose `n` candidates. Pending rows count as centres already."""
-    rows = np.concatenate([round.pending, round.candidates])
-    chosen = seed_centres(gradients(round, rows), len(round.pending), n, round.rng)
-    return Picks(rows[chosen])
+    rows = np.insert(round.candidates, round.candidates.searchsorted(round.pending), round.pending)
+    taken = rows.searchsorted(round.pending).tolist()
+    return Picks(rows[seed_centres(gradients(round, rows), taken, n, round.rng)])
 
 
 def scores(round: Round, rows: Ints) -> Floats:
@@ -47,27 +48,28 @@ def scores(round: Round, rows: Ints) -> Floats:
 
 def gradients(round: Round, rows: Ints) -> Gradients:
     """The gradients of the log loss if each row had its predicted class."""
-
-    def residual(inputs: Data) -> Floats:
-        chances = round.model.predict_proba(inputs)
-        chances[np.arange(len(chances)), chances.argmax(axis=1)] -= 1
-        return chances.astype(np.float32)
-
-    residuals = round.trainer.scan(residual, rows)
-    squares = row_norms(residuals, squared=True) * row_norms(round.features, squared=True)[rows]
+    residuals = scan_probabilities(round, _residuals, rows)
+    squares = row_norms(residuals, squared=True)
+    for block in blocks(len(rows)):
+        squares[block] *= row_norms(round.features[rows[block]], squared=True)
     return Gradients(round.features, rows, residuals, squares)
 
 
-def seed_centres(points: Gradients, taken: int, n: int, rng: np.random.Generator) -> Ints:
-    """Draw `n` more centres after the first `taken` points, each by its squared distance.
+def _residuals(probabilities: Floats) -> Floats:
+    probabilities[np.arange(len(probabilities)), probabilities.argmax(axis=1)] -= 1
+    return probabilities.astype(np.float32)
+
+
+def seed_centres(points: Gradients, taken: list[int], n: int, rng: np.random.Generator) -> Ints:
+    """Draw `n` more centres besides those `taken`, each by its squared distance.
 
     With no centre yet, the first is the longest gradient. Draws are proposed by distances that are
     out of date, hence too large, and accepted with the share that remains. That is exact, and
     most centres need no pass over the points.
     """
     count = len(points.rows)
-    wanted = min(taken + n, count)
-    centres = list(range(taken)) or [int(points.squares.argmax())]
+    wanted = min(len(taken) + n, count)
+    centres = taken.copy() or [int(points.squares.argmax())]
     bounds, known = np.full(count, np.inf), 0
     while len(centres) < wanted:
         if known < len(centres):
@@ -87,4 +89,4 @@ def seed_centres(points: Gradients, taken: int, n: int, rng: np.random.Generator
             if not accepted.any():
                 break
             centres.append(int(proposed[accepted.argmax()]))
-    return np.array(centres[taken:], dtype=np.intp)
+    return np.array(centres[len(taken) :], dtype=np.intp)

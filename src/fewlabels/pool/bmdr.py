@@ -54,7 +54,8 @@ class Problem:
     def solve(self) -> tuple[Ints, Floats, Floats]:
         """The batch, each candidate's share in the relaxed batch, and the coefficients of f."""
         candidates, coefficients = self.round.candidates, self._ridge_coefficients
-        shares, batch = np.zeros(len(candidates)), np.empty(0, np.intp)
+        shares: Floats = np.zeros(len(candidates))
+        batch = candidates[:0]
         ties = 1e-9 * self.round.rng.random(len(candidates))
         for turn in range(_MOST_TURNS):
             if turn:

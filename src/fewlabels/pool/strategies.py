@@ -85,6 +85,7 @@ def resolve(strategy: Choice, debias: str | Mapping[str, Any] | None = None) -> 
     >>> resolve("entropy", {"name": "zhan", "cap": 10}).training_weights is None
     False
     """
+    parts: dict[str, Any]
     if callable(strategy):
         name, parts = "", {"scores": partial(_users_scores, strategy)}
     else:

@@ -64,7 +64,7 @@ def sampling_scores(round: Round, variant: str) -> Floats:
     if variant == "entropy":
         return uncertainty.scores(round, rows, measure="entropy")
     if variant == "prop":
-        return round.trainer.scan(lambda X: _loss_size(round.model.predict_proba(X)), rows)
+        return uncertainty.scan_probabilities(round, _loss_size, rows)
     return _leverage(round, rows, on_predictions=variant == "corb")
 
 

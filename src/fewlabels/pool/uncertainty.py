@@ -1,5 +1,7 @@
 """Scores from class probabilities. A higher score means more wanted."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import entr
 
@@ -10,7 +12,13 @@ from fewlabels.pool.round import Round
 def scores(round: Round, rows: Ints, *, measure: str) -> Floats:
     """One of the measures below, by name, for rows of the pool."""
     function = {"margin": margin, "entropy": entropy, "least-confident": least_confident}[measure]
-    return round.trainer.scan(lambda X: function(round.model.predict_proba(X)), rows)
+    return scan_probabilities(round, function, rows)
+
+
+def scan_probabilities(round: Round, function: Callable[[Floats], Floats], rows: Ints) -> Floats:
+    """Apply a function to the class probabilities of many rows, without holding them all."""
+    model = round.model
+    return round.trainer.scan(lambda X: function(model.predict_proba(X)), rows)
 
 
 def margin(probabilities: Floats) -> Floats:
