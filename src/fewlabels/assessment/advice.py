@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fewlabels.assessment.figures import accuracy
 from fewlabels.assessment.growth import last_doubling
@@ -48,34 +48,47 @@ class Advice:
         return self.text
 
 
+class Progress(NamedTuple):
+    """The part of `Advice` that is about the model."""
+
+    stage: Stage
+    gain_from_100: float | None
+    gain_from_doubling: float | None
+    text: str
+
+
 def advise(state: State, width: float) -> Advice:
     """Judge the model's progress, and the audit's."""
+    stage, hundred, doubling, text = progress(state)
+    if stage == "finished":
+        return Advice(stage, hundred, doubling, width, None, text)
+    needed, on_audit = _audit_advice(state, accuracy(state), width)
+    return Advice(stage, hundred, doubling, width, needed, f"{text} {on_audit}")
+
+
+def progress(state: State) -> Progress:
+    """Whether more labels would make the model better."""
     history = state.history
     labels, left = len(history.labels), sum(history.segments) - len(history.answered)
     if not left:
-        text = "The pool is finished: every row has been labelled or skipped."
-        return Advice("finished", 0.0, 0.0, width, None, text)
-    estimate = accuracy(state)
-    needed, on_audit = _audit_advice(state, estimate, width)
+        return Progress("finished", 0, 0, "The pool is finished: every row is labelled or skipped.")
     if reason := _too_early(state):
-        return Advice("too early", None, None, width, needed, f"{reason} {on_audit}")
-    past, room = last_doubling(state), 1 - estimate.low
-    hundred, doubling = (min(likely_gain(past, labels, min(n, left)), room) for n in (100, labels))
-    more = "100 more labels" if left > 100 else f"The remaining {left} labels"
-    if doubling > _NEGLIGIBLE_GAIN:
-        text = f"The model is still improving. {more} would likely add {_points(hundred)}."
-        return Advice("improving", hundred, doubling, width, needed, f"{text} {on_audit}")
-    text = (
-        "The model has levelled off, so you can stop labelling for it: as many labels again "
-        f"would likely add under 1 point of accuracy. {more} would likely add {_points(hundred)}."
+        return Progress("too early", None, None, reason)
+    hundred, doubling = (
+        likely_gain(last_doubling(state), labels, min(n, left)) for n in (100, labels)
     )
+    more = "100 more labels" if left > 100 else f"Labelling the last {left}"
+    buys = f"{more} would likely add {_points(hundred)} of accuracy."
+    if doubling > _NEGLIGIBLE_GAIN:
+        return Progress("improving", hundred, doubling, f"The model is still improving. {buys}")
+    text = f"The model has levelled off, so you can stop labelling for it. {buys}"
     counts = Counter(history.labels.values())
     if thin := [label for label in history.classes if counts[label] < _LEAST_OF_A_CLASS]:
         text += (
-            f" Accuracy says little about rare classes, and these have under {_LEAST_OF_A_CLASS} "
-            f"labels: {examples(thin)}."
+            f" But accuracy says little about rare classes, and these have under "
+            f"{_LEAST_OF_A_CLASS} labels: {examples(thin)}."
         )
-    return Advice("levelled off", hundred, doubling, width, needed, f"{text} {on_audit}")
+    return Progress("levelled off", hundred, doubling, text)
 
 
 def _too_early(state: State) -> str:

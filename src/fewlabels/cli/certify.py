@@ -85,7 +85,17 @@ def _labels(project: Project, name: str) -> list[Any]:
 
 
 def _numbers(project: Project, name: str) -> Any:
-    return _column(project, name)
+    """Confidences as numbers. A cell that is none stays as it is, for the error to quote."""
+    import pandas as pd
+
+    from fewlabels.features.cells import texts
+
+    distinct = texts(_column(project, name).to_numpy(dtype=object))
+    cells = distinct.values.to_pandas()
+    # No confidence reaches a thousand, so a comma can only be the decimal mark.
+    numbers = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce")
+    numbers = numbers.mask(cells.str.endswith("%"), numbers / 100)
+    return numbers.astype(object).where(numbers.notna(), cells).reindex(distinct.codes)
 
 
 def _next_step(certificate: Certificate, path: str) -> str:

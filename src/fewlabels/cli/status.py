@@ -130,4 +130,4 @@ def _show_suspects(suspects: list[dict[str, Any]]) -> None:
 
 def _show_rest(count: int) -> None:
     if count > 0:
-        click.echo(f"  ... and {count:,} more, which --json and `fewlabels report` list.")
+        click.echo(f"  ... and {count:,} more, which --json lists.")

@@ -16,7 +16,7 @@ from fewlabels.report.curve import curve_image
 from fewlabels.report.method import method
 from fewlabels.tables.writing import atomic_write
 
-_MOST_CONFUSIONS, _MOST_IN_MATRIX = 15, 30
+_MOST_CONFUSIONS, _MOST_IN_MATRIX, _MOST_SUSPECTS = 12, 30, 50
 
 
 def write_report(project: Project, path: str | PathLike[str], *, force: bool = False) -> None:
@@ -62,7 +62,7 @@ def _confusions(figures: Assessment) -> list[tuple[Label, Label, Estimate]]:
 
 
 def _suspects(project: Project) -> list[dict[str, Any]]:
-    if not (found := project.suspects()):
+    if not (found := project.suspects()[:_MOST_SUSPECTS]):
         return []
     rows = [suspect.row for suspect in found]
     cells = [

@@ -1,0 +1,145 @@
+"""How often the 95% intervals hold the truth, beside plain cross-validation's."""
+
+import numpy as np
+import pandas as pd
+from coverage_runs import arguments, cut, label_until, results, show
+from scipy.stats import binom
+from sklearn.metrics import precision_recall_fscore_support
+
+from fewlabels import Learner
+from fewlabels.assessment.sample import audit_sample
+from fewlabels.assessment.scoring import trained_on
+from fewlabels.estimates.proportions import wilson
+
+BATCHES = {100: [50, 100], 300: [200, 300]}
+CROSS_VALIDATED_RUNS, FOLDS = 25, 5
+LARGEST_FACTOR = 64
+
+
+def run(name: str, folder: str, seed: int) -> list[dict]:
+    parts, records = cut(name, folder, seed), []
+    learner = Learner(parts.pool, seed=seed, classes=np.unique(parts.pool_y))
+    for labels, totals in BATCHES.items():
+        label_until(learner, parts.pool_y, totals)
+        records += [record | {"labels": labels} for record in judge(learner, parts, seed)]
+    return records
+
+
+def judge(learner: Learner, parts, seed: int) -> list[dict]:
+    figures, classes, guesses = learner.assess(), learner.classes_, learner.predict(parts.test)
+    accuracy = np.mean(guesses == parts.test_y)
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        parts.test_y, guesses, labels=classes, zero_division=np.nan
+    )
+    in_use = np.isin(classes, list(learner.labels.values()))
+    size = len(audit_sample(learner.state).rows)
+    records = [
+        record("accuracy", figures.accuracy, accuracy),
+        record("macro-F1", figures.macro_f1, np.nanmean(f1[in_use])),
+    ]
+    for k, label in enumerate(classes):
+        share = np.mean(parts.pool_y == label)
+        records += [
+            record("share", figures.prevalence[label], share)
+            | {"class": label, "size": size, "pool": len(parts.pool)},
+            record("precision", figures.precision[label], precision[k]) | {"class": label},
+            record("recall", figures.recall[label], recall[k]) | {"class": label},
+        ]
+    truth = pd.crosstab(parts.test_y, guesses, normalize=True).stack()
+    cells = [figures.confusion[true][guess] for true, guess in truth.index[truth > 0]]
+    held = [c.low <= true <= c.high for c, true in zip(cells, truth[truth > 0], strict=True)]
+    records.append({"figure": "confusion", "truth": 0.0, "held": np.mean(held)})
+    if seed < CROSS_VALIDATED_RUNS:
+        records.append(cross_validated(learner, accuracy))
+    return records
+
+
+def record(figure: str, estimate, truth: float) -> dict:
+    return {
+        "figure": figure,
+        "truth": truth,
+        "held": float(estimate.low <= truth <= estimate.high),
+        "error": estimate.value - truth,
+        "width": estimate.high - estimate.low,
+    }
+
+
+def cross_validated(learner: Learner, truth: float) -> dict:
+    """What folds over all the labels say, with Wilson's interval."""
+    state, right = learner.state, 0
+    data = state.training
+    folds = np.random.default_rng(0).permutation(len(data.rows)) % FOLDS
+    for fold in range(FOLDS):
+        model, held = trained_on(state, np.flatnonzero(folds != fold)).model, folds == fold
+        guesses = state.trainer.probabilities(model, data.rows[held]).argmax(axis=1)
+        right += np.sum(guesses == data.y[held])
+    low, high = wilson(right, len(folds))
+    error = right / len(folds) - truth
+    return {"figure": "CV", "truth": truth, "held": float(low <= truth <= high), "error": error}
+
+
+def worth(shares: pd.DataFrame) -> float:
+    """How many times the audit's labels a plain random sample needs for the same mean width."""
+    size, pool = shares["size"].mean(), shares["pool"].mean()
+    rates = shares.groupby("class")["truth"].mean().to_numpy()
+    sizes = np.geomspace(size / 2, min(LARGEST_FACTOR * size, pool - 1), 40).astype(int)
+    widths = []
+    for n in sizes:
+        hits, finite = np.arange(n + 1), 1 / (1 - n / pool)
+        low, high = wilson(hits * finite, n * finite)
+        widths.append(np.mean(binom.pmf(hits, n, rates[:, None]) @ (high - low)))
+    return float(np.interp(-shares["width"].mean(), -np.array(widths), sizes) / size)
+
+
+def summary(found: pd.DataFrame) -> dict[str, dict[str, float]]:
+    of = dict(list(found.dropna(subset="truth").groupby("figure")))
+    by_class = {
+        name: 100 * of[name].groupby(["set", "class"])["held"].mean().min()
+        for name in ("share", "precision", "recall")
+    }
+
+    def mean(figure: str, column: str) -> float:
+        return 100 * of[figure].groupby("set")[column].mean().mean()
+
+    return {
+        "Accuracy": {
+            "true": mean("accuracy", "truth"),
+            "held": mean("accuracy", "held"),
+            "bias": mean("accuracy", "error"),
+            "width": mean("accuracy", "width"),
+            "CV held": mean("CV", "held"),
+            "CV bias": mean("CV", "error"),
+        },
+        "Shares": {
+            "held": mean("share", "held"),
+            "worst class": by_class["share"],
+            "largest bias": 100 * of["share"].groupby(["set", "class"])["error"].mean().abs().max(),
+            "width": mean("share", "width"),
+            "worth": worth(of["share"]) if found["set"].nunique() == 1 else np.nan,
+        },
+        "Other figures: how often they held": {
+            "precision": mean("precision", "held"),
+            "its worst class": by_class["precision"],
+            "recall": mean("recall", "held"),
+            "its worst class ": by_class["recall"],
+            "confusion cells": mean("confusion", "held"),
+            "macro-F1": mean("macro-F1", "held"),
+            "its bias": mean("macro-F1", "error"),
+            "its width": mean("macro-F1", "width"),
+        },
+    }
+
+
+def main() -> None:
+    found = results("coverage", run, arguments(__doc__, runs=200))
+    groups = {}
+    for labels, part in found.groupby("labels"):
+        for name, rows in [*part.groupby("set"), ("all", part)]:
+            groups[labels, name] = summary(rows)
+    for title in next(iter(groups.values())):
+        table = pd.DataFrame({key: tables[title] for key, tables in groups.items()}).T
+        show(title, table.rename_axis(["labels", "set"]))
+
+
+if __name__ == "__main__":
+    main()
