@@ -213,7 +213,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         """Give the label of one wanted row."""
         if not hasattr(self, "_desk"):
             check_is_fitted(self)
-        self._desk.tell((row,), (label,))
+        self._desk.tell_one(row, label)
 
     def _scores(self, X: Data) -> Floats:
         return self._engine.final_scores(self._matrix(X))[:, self._order]

@@ -13,7 +13,15 @@ import numpy as np
 from fewlabels.arrays import Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, NoLabelsError
 from fewlabels.stream.compiled.losses import HUGE
-from fewlabels.stream.compiled.sweep import MISSING, NEW_LABEL, NOT_FINITE, sweep, teach
+from fewlabels.stream.compiled.sweep import (
+    MISSING,
+    NEW_LABEL,
+    NOT_FINITE,
+    asking,
+    direct,
+    sweep,
+    teach,
+)
 from fewlabels.stream.review import Review
 from fewlabels.stream.rows import (
     Labels,
@@ -28,7 +36,7 @@ from fewlabels.stream.rows import (
     wrong_width,
 )
 from fewlabels.stream.settings import Rule, Settings, Step
-from fewlabels.stream.state import blank_model, enlarged, first_control, keeps_covariance
+from fewlabels.stream.state import Model, blank_model, enlarged, first_control, keeps_covariance
 
 if TYPE_CHECKING:
     from fewlabels.stream.predictor import LossPredictor
@@ -63,7 +71,7 @@ class Engine:
         self.classes: list[Label] = []
         self._numbers: dict[Label, int] = {}
         full = self._affords_covariance(width, 2)
-        self.model = blank_model(first_control(settings), width, 2, full=full)
+        self.adopt(blank_model(first_control(settings), width, 2, full=full))
         # Centring would make wide sparse rows dense, so their columns take scales one by one.
         reviews = settings.scales or settings.step_kind == Step.BAYES
         self.review = Review.blank(width) if reviews and not self._wide_and_sparse(width) else None
@@ -80,12 +88,11 @@ class Engine:
                 seed=settings.seed,
             )
 
-    @property
-    def width(self) -> int:
-        return self.model.weights.shape[1] - 1
+    def adopt(self, model: Model) -> None:
+        self.model, self.asking, self.width = model, asking(model), model.weights.shape[1] - 1
 
     def count(self, name: str) -> int:
-        """The rows `seen`, or the labels `asked` for or `answered`."""
+        """A whole number of the control record, such as rows `seen` or labels `asked` for."""
         return int(self.model.control[name][0])
 
     def _wide_and_sparse(self, width: int) -> bool:
@@ -103,7 +110,7 @@ class Engine:
 
     def _enlarge(self, width: int, classes: int) -> None:
         full = self._affords_covariance(width, classes) and self.model.spread.shape[1] > 1
-        self.model = enlarged(self.model, width, classes, full=full)
+        self.adopt(enlarged(self.model, width, classes, full=full))
 
     def widen(self, width: int) -> None:
         """Make room for more columns, which were 0 in all rows so far."""
@@ -211,7 +218,8 @@ class Engine:
         return Outcome(bought[:total].copy(), chances[:total].copy(), trace)
 
     def _learn(self, row: Matrix, number: int, guess: int, chance: float) -> None:
-        teach(self.model, packed(row), np.array([[number, guess, chance]], float), _NO_MEMORY)
+        answers = np.array((number, guess, chance), float, ndmin=2)
+        direct(teach)(self.model, packed(row), answers, _NO_MEMORY)
 
     def _note(self, X: Matrix, numbers: list[int]) -> None:
         if self.review:
@@ -224,12 +232,15 @@ class Engine:
     def answer(self, row: Matrix, number: int, guess: int, chance: float) -> None:
         """Learn the class of one row that was bought without its label."""
         self._learn(row, number, guess, chance)
-        self._note(row, [number])
+        if self.review or self.predictor:
+            self._note(row, [number])
 
     def weights(self, *, average: bool) -> Floats:
         """The last or the averaged iterate, with the intercept first."""
         if not average:
             return self.model.weights
+        if not self.count("lags"):
+            raise InputError("The 'bayes' step keeps the averaged iterate only with average=True.")
         return self.model.weights - self.model.lag / max(self.count("seen"), 1)
 
     def scores(self, X: Matrix, *, average: bool) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewlabels.arrays import Bools, Floats, Ints, Label, Matrix
 from fewlabels.errors import InputError, examples
-from fewlabels.stream.compiled.sweep import MISSING, ask_row
+from fewlabels.stream.compiled.sweep import MISSING, ask_row, direct
 from fewlabels.stream.engine import Engine, Outcome
 from fewlabels.stream.rows import (
     NO_COLUMNS,
@@ -95,14 +95,16 @@ class Desk:
     def ask_one(self, x: Any) -> Decision:
         """As `ask`, with the fewest steps: they are nearly all of the time that a row takes."""
         engine = self.engine
-        control, per_class, weights, _, units, spread, room, _, _ = engine.model
-        if type(x) is not np.ndarray or x.dtype is not _FLOAT or x.strides != (8,):
+        values, columns = x, NO_COLUMNS
+        if not (type(x) is np.ndarray and x.dtype is _FLOAT and x.strides == (8,)):
             x = one_row(x, engine.count("seen"))
-            x = x if is_sparse(x) else np.array(x[0], float)
-        if x.shape[-1] + 1 != len(room) or not engine.decides_alone:
+            values, columns, _, width = packed(x)
+        else:
+            width = len(x)
+        if width != engine.width or not engine.decides_alone:
             return self._ask_as_block(x)
-        values, columns = (x, NO_COLUMNS) if x.ndim == 1 else packed(x)[:2]
-        row, wanted, chance, guess = ask_row(
+        control, per_class, weights, units, spread = engine.asking
+        row, wanted, chance, guess = direct(ask_row)(
             control, per_class, weights, units, spread, values, columns
         )
         if chance < 0:
@@ -130,15 +132,24 @@ class Desk:
         if len(rows) != len(labels):
             raise InputError(f"There are {len(rows)} rows but {len(labels)} labels.")
         if strangers := [row for row in rows if row not in self.waiting]:
-            raise InputError(
-                f"No label is awaited for row {examples(strangers)}. It was not wanted, has been "
-                "answered already, or has dropped out of the last max_pending rows wanted."
-            )
+            raise _not_awaited(strangers)
         if len(set(rows)) < len(rows):
             raise InputError("A row is named twice. Give each one label.")
         labels = [plain_label(label, row) for row, label in zip(rows, labels, strict=True)]
         for row, label in zip(rows, labels, strict=True):
-            number = self.engine.number_of(label, row)
-            cells, guess, chance = self.waiting.pop(row)
-            if number != MISSING:
-                self.engine.answer(widened(cells, self.engine.width), number, guess, chance)
+            self.tell_one(row, label)
+
+    def tell_one(self, row: int, label: Label) -> None:
+        if row not in self.waiting:
+            raise _not_awaited([row])
+        number = self.engine.number_of(label, row)
+        cells, guess, chance = self.waiting.pop(row)
+        if number != MISSING:
+            self.engine.answer(widened(cells, self.engine.width), number, guess, chance)
+
+
+def _not_awaited(rows: list[int]) -> InputError:
+    return InputError(
+        f"No label is awaited for row {examples(rows)}. It was not wanted, has been answered "
+        "already, or has dropped out of the last max_pending rows wanted."
+    )

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fewlabels.arrays import Data, Floats, Ints, Matrix
 from fewlabels.errors import InputError
 from fewlabels.stream.engine import Engine
@@ -33,6 +31,7 @@ def prune_chunks(
 
     A chunk may have more columns than those before it. The options are those of `prune`.
 
+    >>> import numpy as np
     >>> chunk = np.arange(100.0)[:, None], np.arange(100) % 2
     >>> [len(kept.rows) for kept in prune_chunks([chunk, chunk], share=1)]
     [100, 100]
@@ -68,6 +67,7 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.linear_model import LogisticRegression
     >>> X = np.random.default_rng(0).normal(size=(5000, 5))
     >>> y = X[:, 0] > X[:, 1]
@@ -78,8 +78,11 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     """
     if y is None:
         raise InputError("prune needs a label for every row.")
-    if hasattr(X, "columns") or (not is_sparse(X) and np.ndim(X[:1]) == 1):
-        from fewlabels.features.featurizer import Featurizer
+    if hasattr(X, "columns") or (not is_sparse(X) and isinstance(next(iter(X), None), str)):
+        import pandas as pd
 
-        X = Featurizer().fit_transform(X)
+        from fewlabels.features.growing import GrowingFeatures
+
+        frame = pd.DataFrame(X)
+        X = GrowingFeatures(None if hasattr(X, "columns") else {"0": "text"}).transform(frame)
     return next(prune_chunks([(X, y)], share=share, seed=seed, **options))

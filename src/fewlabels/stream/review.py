@@ -85,7 +85,7 @@ class Review:
             if shape is None:
                 model.spread[:] = own
             else:
-                model.spread[:, 1:, 1:] = own * np.eye(len(shape)) + shared * shape
+                model.spread[:, 1:, 1 : len(shape) + 1] = own * np.eye(len(shape)) + shared * shape
             model.spread[:, 0, 0] = INTERCEPT_VARIANCE
             # The first pass sums to the marginal likelihood, the second to a leave-one-out loss.
             # A diagonal belief cannot take a label back out, so it has one pass.

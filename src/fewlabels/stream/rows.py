@@ -14,7 +14,7 @@ from fewlabels.errors import InputError
 def frozen(array: Any, dtype: Any) -> Any:
     """A contiguous read-only view. Numba would compile again for each other kind of array."""
     view = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -51,7 +51,7 @@ def is_sparse(X: Data) -> bool:
 
 
 def packed(X: Matrix) -> Rows:
-    if is_sparse(X):
+    if not isinstance(X, np.ndarray):
         columns = X.indices.astype(np.int32, copy=False).view(np.uint32)
         starts = frozen(X.indptr, np.int64)
         return Rows(frozen(X.data, np.float64), frozen(columns, np.uint32), starts, X.shape[1])
@@ -153,6 +153,8 @@ def as_labels(y: Any, count: int) -> Labels:
 
 def plain_label(label: Label, row: int) -> Label:
     """The label as a Python value, or None where there is none."""
+    if type(label) in (str, int):
+        return label
     if isinstance(label, np.generic):
         label = label.item()
     if isinstance(label, float):

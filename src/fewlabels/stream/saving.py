@@ -20,7 +20,7 @@ from fewlabels.stream.settings import Settings
 from fewlabels.stream.state import blank_model
 
 FORMAT, VERSION = "fewlabels-stream", 1
-_LEARNED = ("control", "per_class", "weights", "lag", "units", "spread")
+_LEARNED = ("control", "per_class", "weights", "lag", "units", "spread", "trend")
 _PARTS = ("data", "indices", "indptr", "shape")
 
 
@@ -87,7 +87,7 @@ def _desk(header: dict[str, Any], arrays: Any, regressor: Any) -> Desk:
     engine = Engine(settings, width, sparse=header["sparse"], regressor=regressor)
     engine.declare(header["classes"])
     full = arrays["spread"].shape[1] > 1
-    engine.model = blank_model(engine.model.control, width, len(engine.classes), full=full)
+    engine.adopt(blank_model(engine.model.control, width, len(engine.classes), full=full))
     # Compiled code checks no bounds, so the arrays get their shapes from here, not from the file.
     for name in _LEARNED:
         getattr(engine.model, name)[...] = arrays[name]

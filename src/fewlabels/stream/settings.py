@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -57,6 +58,7 @@ _RULE_OPTIONS: dict[Rule, dict[str, float]] = {
 }
 
 
+@cache
 def names(kind: type[Choice]) -> dict[str, Choice]:
     """The choices as users spell them.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ def _record(wholes: str, reals: str) -> np.dtype[Any]:
 
 
 CONTROL = _record(
-    "rule loss step intercept scales centred simulate seed classes seen asked answered",
+    "rule loss step intercept scales centred lags simulate seed classes seen asked answered",
     "rate floor step_size cap smoothness noise a b mu radius separation "
     "omega agility aim slack shortfall prior least_chance loss_sum surprise",
 )
@@ -29,7 +30,7 @@ PER_CLASS = _record(
     "guessed",
     "score slope mean variance doubt "
     "missed missed_weight missed_square false false_weight false_square "
-    "residual streak streak_square",
+    "residual streak streak_square trend_square",
 )
 """For each class: working values for the row in hand, the tallies and the signs of drift."""
 
@@ -45,13 +46,16 @@ class Model(NamedTuple):
         The last iterate, in the units of the user's columns.
     lag
         The sum of each change in `weights` times its row number. The averaged iterate is
-        `weights - lag / rows`, so rows that are passed over cost nothing.
+        `weights - lag / rows`, so rows that are passed over cost nothing. The default step keeps
+        it only on request.
     units
         Each column's centre; its inverse scale, which is 0 until it has varied; and whether that
         scale was measured on many rows.
     spread
         For each line, in scaled units: the covariance of its weights, or only the diagonal as one
-        row, or AdaGrad's sums of squares.
+        row, or AdaGrad's sums of squares. Its rows end in padding.
+    trend
+        With a full covariance, a fading sum of each line's gradients.
     row, places, direction
         Room for the scaled row in hand, its positions, and each line's direction of change.
     """
@@ -62,6 +66,7 @@ class Model(NamedTuple):
     lag: Floats
     units: Floats
     spread: Floats
+    trend: Floats
     row: Floats
     places: Ints
     direction: Floats
@@ -80,6 +85,7 @@ def first_control(settings: Settings) -> Any:
         "step": settings.step_kind,
         "intercept": settings.fit_intercept,
         "scales": settings.scales,
+        "lags": settings.averages or settings.step_kind != Step.BAYES,
         "simulate": settings.simulate,
         "seed": np.random.SeedSequence(settings.seed).generate_state(1, np.uint64)[0] >> 1,
         "rate": settings.rate or 0,
@@ -96,15 +102,22 @@ def first_control(settings: Settings) -> Any:
     return control
 
 
+def _lined_up(lines: int, rows: int, size: int) -> Floats:
+    """Zeros whose rows are padded to start on cache lines, which halves the time to read them."""
+    shape = lines, rows, size + -size % 8
+    room = np.zeros(math.prod(shape) + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
+
+
 def blank_model(control: Any, width: int, classes: int, *, full: bool) -> Model:
     """A model that has learned nothing."""
     size, lines = width + 1, classes if classes > 2 else 1
     units = np.zeros((3, size))
     units[1] = not control["scales"][0]
     units[1, 0] = 1
-    spread = np.zeros((lines, size if full else 1, size))
+    spread = _lined_up(lines, size if full else 1, size)
     if control["step"][0] == Step.BAYES:
-        spread[:] = control["prior"][0] * (np.eye(size) if full else 1)
+        spread[..., :size] = control["prior"][0] * (np.eye(size) if full else 1)
         spread[:, 0, 0] = INTERCEPT_VARIANCE
     return Model(
         control,
@@ -113,6 +126,7 @@ def blank_model(control: Any, width: int, classes: int, *, full: bool) -> Model:
         np.zeros((lines, size)),
         units,
         spread,
+        np.zeros((lines, size * full)),
         np.zeros(size),
         np.zeros(size, np.uint32),
         np.zeros((lines, size)),
@@ -123,7 +137,7 @@ def enlarged(old: Model, width: int, classes: int, *, full: bool) -> Model:
     """The same model with room for more columns or classes."""
     new = blank_model(old.control, width, classes, full=full)
     lines, size = old.weights.shape
-    spread = old.spread
+    spread = old.spread[..., :size]
     if not full and spread.shape[1] > 1:
         spread = spread.diagonal(axis1=1, axis2=2)[:, None]
     weights, lag = old.weights, old.lag
@@ -133,6 +147,8 @@ def enlarged(old: Model, width: int, classes: int, *, full: bool) -> Model:
         lines, weights, lag = 2, halves * weights, halves * lag
     new.weights[:lines, :size], new.lag[:lines, :size] = weights, lag
     new.spread[:lines, : spread.shape[1], :size] = spread
+    if full:
+        new.trend[:lines, :size] = old.trend
     new.units[:, :size] = old.units
     new.per_class[: len(old.per_class)] = old.per_class
     return new

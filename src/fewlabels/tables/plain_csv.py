@@ -23,22 +23,23 @@ class PlainRows(NamedTuple):
     numbers: Floats
     codes: Ints
     spellings: list[str]
+    lines: int
 
 
 @scanner
 def _parse(text: Any, separator: int, label: int, numbers: Floats, codes: Ints, spans: Ints) -> Any:
-    """Return the count of rows, which is -1 to decline, and of the labels' spellings."""
-    at, rows, spelled = np.uint64(0), 0, 0
+    """Return the count of rows, which is -1 to decline, of the labels' spellings and of lines."""
+    at, rows, spelled, lines = np.uint64(0), 0, 0, 0
     while at < np.uint64(len(text)):
         if rows == len(codes):
-            return -1, 0
+            return -1, 0, 0
         row, line = numbers[rows], at
         for column in range(len(row) + 1):
             first = at
             if column == label:
                 while text[at] != separator and text[at] != NEWLINE and text[at] != _RETURN:
                     if not BLANK <= text[at] < 127 or text[at] == _QUOTE or text[at] == _APOSTROPHE:
-                        return -1, 0
+                        return -1, 0, 0
                     at += ONE
                 start, length, code = np.int64(first), np.int64(at - first), 0
                 while code < spelled:
@@ -53,23 +54,24 @@ def _parse(text: Any, separator: int, label: int, numbers: Floats, codes: Ints, 
                     code += 1
                 if code == spelled:
                     if spelled == len(spans):
-                        return -1, 0
+                        return -1, 0, 0
                     spans[code, 0], spans[code, 1] = start, length
                     spelled += 1
                 codes[rows] = code
             else:
                 at, value = read_number(text, at)
                 if not abs(value) < math.inf and at > first:
-                    return -1, 0
+                    return -1, 0, 0
                 row[np.uint64(column - (column > label))] = value
             if column == len(row):
                 at += np.uint64(text[at] == _RETURN)
             if text[at] != (separator if column < len(row) else NEWLINE):
-                return -1, 0
+                return -1, 0, 0
             at += ONE
+        lines += 1
         # A line of nothing but separators is no row.
         rows += np.int64(at - line) > len(row) + 1 + (text[at - ONE - ONE] == _RETURN)
-    return rows, spelled
+    return rows, spelled, lines
 
 
 def parse_plain(text: bytes, *, separator: str, width: int, label: int) -> PlainRows | None:
@@ -83,7 +85,7 @@ def parse_plain(text: bytes, *, separator: str, width: int, label: int) -> Plain
     most = len(text) // width + 1
     numbers, codes = np.empty((most, width - 1)), np.empty(most, np.int32)
     spans = np.empty((_MOST_SPELLINGS, 2), np.int64)
-    rows, spelled = _parse(
+    rows, spelled, lines = _parse(
         np.frombuffer(text, np.uint8), ord(separator), label, numbers, codes, spans
     )
     if rows < 0:
@@ -91,4 +93,4 @@ def parse_plain(text: bytes, *, separator: str, width: int, label: int) -> Plain
     spellings = [
         text[start : start + length].decode() for start, length in spans[:spelled].tolist()
     ]
-    return PlainRows(numbers[:rows], codes[:rows], spellings)
+    return PlainRows(numbers[:rows], codes[:rows], spellings, lines)

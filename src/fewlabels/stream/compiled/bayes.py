@@ -9,18 +9,15 @@ import math
 
 from fewlabels.arrays import Floats
 from fewlabels.stream.compiled.draws import SHRINK, uniform
-from fewlabels.stream.compiled.losses import best_but, differentiate
+from fewlabels.stream.compiled.drift import watch_for_drift
+from fewlabels.stream.compiled.losses import best_but, differentiate, logistic_slopes
 from fewlabels.stream.compiled.options import per_row
 from fewlabels.stream.compiled.vectors import add_scaled, clip, dot, multiply
-from fewlabels.stream.state import INTERCEPT_VARIANCE, Model
+from fewlabels.stream.state import Model
 
 # A label that would remove less than this share of its own variance shrinks the covariance only
 # now and then, by that much more. Late in a stream this halves the cost of a label.
 _LEAST_LEVERAGE = 0.02
-# Streaks are a sum that fades at each label, and raise the alarm at so many standard errors.
-_FADE, _STREAK_ALARM = 0.995, 2.5
-# Surprise is a cumulative log likelihood ratio, so false alarms come about e**12 labels apart.
-_SURPRISE_ALARM = 12.0
 
 
 @per_row
@@ -43,44 +40,12 @@ def _shrink(model: Model, line: int, count: int, amount: float) -> None:
             place = j if count == len(direction) else model.places[j]
             spread[0, place] -= amount * direction[j] * direction[j]
         else:
-            add_scaled(spread[j], -amount * direction[j], direction)
-
-
-@per_row
-def _watch_for_drift(model: Model, label: int) -> None:
-    """Widen the belief when the residuals stop looking like noise.
-
-    Residuals that run in streaks mean that the class shares are moving, which frees the intercept.
-    Labels that keep defying the scores mean that the weights are stale, which frees them all.
-    """
-    control, spread = model.control[0], model.spread
-    for line in range(len(spread)):
-        each = model.per_class[line]
-        product = each.slope * each.residual
-        each.residual = 0.7 * each.residual + each.slope
-        each.streak = _FADE * each.streak + product
-        each.streak_square = _FADE * _FADE * each.streak_square + product * product
-        excess = each.streak / math.sqrt(each.streak_square + 1e-9) - _STREAK_ALARM
-        if excess > 0.0 and spread[line, 0, 0] < INTERCEPT_VARIANCE:
-            spread[line, 0, 0] += 0.2 * excess
-    # The rival account is that half of the labels have nothing to do with the scores. Its log
-    # likelihood ratio is taken as 2 (r - 1) / (r + 1), so that no one label counts for more than 2.
-    slope = model.per_class[label if len(spread) > 1 else 0].slope
-    foreseen = (1.0 - abs(slope)) * len(model.per_class)
-    ratio = 2.0 * (1.0 - foreseen) / (1.0 + 3.0 * foreseen)
-    control.surprise = clip(control.surprise + ratio, 0.0, math.inf)
-    if control.surprise > _SURPRISE_ALARM:
-        control.surprise = 0.0
-        for line in range(len(spread)):
-            for j in range(spread.shape[2]):
-                i = j if spread.shape[1] > 1 else 0
-                if spread[line, i, j] < control.prior:
-                    spread[line, i, j] += 0.25 * control.prior
+            add_scaled(spread[j][:count], -amount * direction[j], direction)
 
 
 @per_row
 def bayes_directions(model: Model, count: int, label: int, memory: Floats) -> float:
-    """Set each line's slope and direction, shrink its covariance, and return the predictive loss.
+    """Set each line's slope and direction, shrink its covariance, and in a review return the loss.
 
     In a review, `memory` holds for each line the precision and the shift that this label gave
     last time. They are taken out before the label is weighed again, and then replaced.
@@ -101,9 +66,12 @@ def bayes_directions(model: Model, count: int, label: int, memory: Floats) -> fl
     flatten = 1.0 / math.sqrt(1.0 + math.pi / 8.0 * doubt)
     for line in range(lines):
         per_class[line].score *= flatten
-    loss = differentiate(control, per_class, label)[0]
-    if not len(memory):
-        _watch_for_drift(model, label)
+    loss = 0.0
+    if len(memory):
+        loss = differentiate(control, per_class, label)[0]
+    else:
+        logistic_slopes(per_class, label)
+        watch_for_drift(model, label)
     for line in range(lines):
         each = per_class[line]
         curvature = flatten * flatten * abs(each.slope) * (1.0 - abs(each.slope))

@@ -91,18 +91,36 @@ def loss_and_pull(loss: int, margin: float, smoothness: float) -> tuple[float, f
     return value * (value > 0.0), 1.0 - power
 
 
+@per_row
+def logistic_slopes(per_class: Any, label: int) -> float:
+    """Set each line's slope, p − [line is label], and return the sum of exp(score − top score).
+
+    With two classes there is no such sum. The default step needs only the slopes, and no logarithm.
+    """
+    classes = len(per_class)
+    if classes == 2:
+        per_class[0].slope = (1 - 2 * label) / (1.0 + math.exp(margin_of(per_class, label)))
+        return math.nan
+    top, total = per_class[best_but(per_class, classes)].score, 0.0
+    for k in range(classes):
+        per_class[k].slope = math.exp(per_class[k].score - top)
+        total += per_class[k].slope
+    for k in range(classes):
+        per_class[k].slope = per_class[k].slope / total - (k == label)
+    return total
+
+
 @inner
 def differentiate(control: Any, per_class: Any, label: int) -> tuple[float, float]:
     """Put the loss's slope for each line in `per_class`. Return the loss and the sum of squares."""
     classes = len(per_class)
     if classes > 2 and control.loss == Loss.LOGISTIC:
-        top = per_class[best_but(per_class, classes)].score
-        total = squares = 0.0
+        top, total = (
+            per_class[best_but(per_class, classes)].score,
+            logistic_slopes(per_class, label),
+        )
+        squares = 0.0
         for k in range(classes):
-            per_class[k].slope = math.exp(per_class[k].score - top)
-            total += per_class[k].slope
-        for k in range(classes):
-            per_class[k].slope = per_class[k].slope / total - (1.0 if k == label else 0.0)
             squares += per_class[k].slope * per_class[k].slope
         return math.log(total) + (top - per_class[label].score), squares
     value, pull = loss_and_pull(control.loss, margin_of(per_class, label), control.smoothness)

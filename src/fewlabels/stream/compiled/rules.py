@@ -15,7 +15,8 @@ NO_OPINION = -1.0
 
 # The count of labels stays within this share of its due, and within this many labels of it.
 _SLACK_SHARE, _MOST_SLACK = 0.07, 25.0
-_LABELS_PER_WEIGHT, _NOVEL = 20, 10.0
+_FEW_LABELS = 1024
+_NOVEL = 10.0  # in a column's scale
 
 
 @inner
@@ -124,7 +125,7 @@ def appeal_of(
     lead = lead_of(per_class, label)
     square = lead * lead
     # While labels are few, a wide lead on an unfamiliar row is not to be trusted.
-    if control.answered < _LABELS_PER_WEIGHT * spread.shape[1] and spread.shape[1] > 1:
+    if control.answered < _FEW_LABELS and spread.shape[1] > 1:
         square /= _doubt(units, spread[label if len(spread) > 1 else 0], values, columns)
     return 1.0 / (square * square + 1e-40) if lead else NO_OPINION
 

@@ -1,6 +1,10 @@
 """The compiled functions that Python calls."""
 
+from functools import cache
 from typing import Any
+
+import numpy as np
+from numba import typeof
 
 from fewlabels.arrays import Floats, Ints
 from fewlabels.stream.compiled.draws import STUDY, uniform
@@ -9,9 +13,9 @@ from fewlabels.stream.compiled.options import entry, per_row
 from fewlabels.stream.compiled.rules import appeal_of, decide
 from fewlabels.stream.compiled.update import learn, tally
 from fewlabels.stream.compiled.vectors import prefetch
-from fewlabels.stream.rows import Rows
+from fewlabels.stream.rows import Rows, packed
 from fewlabels.stream.settings import Rule, Step
-from fewlabels.stream.state import Model
+from fewlabels.stream.state import CONTROL, Model, blank_model
 
 # Why a sweep stopped.
 FINISHED, NOT_FINITE, NEW_LABEL = 0, 1, 2
@@ -124,7 +128,7 @@ def sweep(
 
 @entry
 def teach(model: Model, rows: Rows, answers: Floats, memory: Floats) -> float:
-    """Learn from rows that were bought earlier, and return their total loss.
+    """Learn from rows that were bought earlier, and in a review return their total loss.
 
     Each line of `answers` is a class, the guess at the time and the chance. `memory` has no
     columns, except in a review, whose labels have been counted already.
@@ -163,3 +167,21 @@ def ask_row(
     if guess >= 0:
         per_class[guess].guessed += 1
     return control.seen - 1, wanted, chance, guess
+
+
+@cache
+def direct(function: Any) -> Any:
+    """`teach` or `ask_row` without Numba's check of the types, which outlasts a row's work.
+
+    The caller vouches for the types: arrays of a `Model`, and contiguous float64 values.
+    """
+    model, rows = blank_model(np.zeros(1, CONTROL), 1, 2, full=False), packed(np.zeros((1, 1)))
+    like: tuple[Any, ...] = model, rows, np.empty((1, 3)), np.empty((1, 0))
+    if function is ask_row:
+        like = *asking(model), rows.values, rows.columns
+    return function.compile(tuple(map(typeof, like)))
+
+
+def asking(model: Model) -> tuple[Any, ...]:
+    """The first arguments of `ask_row`."""
+    return model.control, model.per_class, model.weights, model.units, model.spread

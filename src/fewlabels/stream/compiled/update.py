@@ -110,9 +110,10 @@ def _gradient_directions(model: Model, count: int, label: int, chance: float) ->
 def learn(
     model: Model, values: Floats, columns: Ints, label: int, chance: float, memory: Floats
 ) -> float:
-    """Update the model from the row that has just been scored, and return the row's loss.
+    """Update the model from the row that has just been scored.
 
-    Each line moves by minus its slope times its direction. `memory` is empty, except in a review.
+    Each line moves by minus its slope times its direction. `memory` is empty, except in a review,
+    for which the row's loss is returned.
     """
     control = model.control[0]
     count = _scale_row(model, values, columns)
@@ -130,13 +131,15 @@ def learn(
                 direction[j] *= inverses[j]
             direction[0] -= dot(direction, centres)
             add_scaled(weights, size, direction)
-            add_scaled(lag, size * seen, direction)
+            if control.lags:
+                add_scaled(lag, size * seen, direction)
         elif size:
             for j in range(count):
                 place = model.places[j]
                 change = size * direction[j] * inverses[place]
                 weights[place] += change
-                lag[place] += change * seen
+                if control.lags:
+                    lag[place] += change * seen
     return loss
 
 

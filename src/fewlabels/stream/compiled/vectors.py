@@ -103,12 +103,12 @@ def dot(_: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def multiply(_: Any, target: Any, symmetric: Any, source: Any) -> Any:
-    """`target = symmetric @ source`, as a sum of rows, which needs no sums across lanes."""
+    """`target = symmetric @ source`, as a sum of rows, which may end in padding."""
 
     def write(code: _Code, into: Any, matrix: Any, vector: Any) -> None:
         builder, size = code.builder, into.nitems
         totals = [cgutils.alloca_once(builder, _VECTOR) for _ in range(_ABREAST)]
-        stride = _INDEX(_LANES * _ABREAST)
+        stride, pitch = _INDEX(_LANES * _ABREAST), builder.extract_value(matrix.shape, 1)
         with cgutils.for_range_slice(builder, _INDEX(0), size, stride) as (left, _):
             starts = [builder.add(left, _INDEX(_LANES * k)) for k in range(_ABREAST)]
             parts = [
@@ -119,7 +119,7 @@ def multiply(_: Any, target: Any, symmetric: Any, source: Any) -> Any:
             with cgutils.for_range(builder, size) as loop:
                 factor = code.splat(builder.load(builder.gep(vector.data, [loop.index])))
                 for total, at, mask in parts:
-                    x = code.load(matrix, builder.add(builder.mul(loop.index, size), at), mask)
+                    x = code.load(matrix, builder.add(builder.mul(loop.index, pitch), at), mask)
                     builder.store(code.multiply_add(factor, x, builder.load(total)), total)
             for total, at, mask in parts:
                 code.store(builder.load(total), into, at, mask)

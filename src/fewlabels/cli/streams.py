@@ -1,0 +1,221 @@
+"""`fewlabels stream` and `fewlabels prune`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from fewlabels.cli import options
+from fewlabels.cli.options import FILE, plural
+from fewlabels.errors import InputError
+
+if TYPE_CHECKING:
+    from fewlabels.streaming.session import Session
+
+_DATA = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+_SHARE = click.FloatRange(0, 1, min_open=True)
+_label = click.option("--label", metavar="COL", help="A table's column of labels.")
+_ignore = click.option(
+    "--ignore", metavar="COL", multiple=True, help="Do not learn from this column."
+)
+_kind = click.option(
+    "--kind",
+    metavar="COL=KIND",
+    multiple=True,
+    help="Read a column as number, category, date or text.",
+)
+_seed = click.option("--seed", type=click.IntRange(0), help="Fixes the draws.  [default: 0]")
+
+
+def _kinds(pairs: tuple[str, ...], ignore: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.UsageError("--kind takes COLUMN=KIND.")
+    kinds = {pair.rpartition("=")[0]: pair.rpartition("=")[2].lower() for pair in pairs}
+    return kinds | dict.fromkeys(ignore, "ignore")
+
+
+def _opened(data: Path) -> BinaryIO:
+    return click.get_current_context().with_resource(click.open_file(data, "rb"))  # type: ignore[return-value]
+
+
+def _check_outputs(outputs: list[Path], force: bool, *inputs: Path | None) -> None:
+    from fewlabels.tables.writing import check_target
+
+    for output in outputs:
+        options.check_output(output, *inputs)
+        check_target(output, force=force)
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+@click.command("stream")
+@click.argument("data", type=_DATA, required=False)
+@_label
+@click.option("--rate", type=_SHARE, help="The share of labels to buy.  [default: 0.1]")
+@click.option("-o", "--output", type=FILE, help="Write the wanted rows here.")
+@click.option("--all-rows", is_flag=True, help="Write every row, with the guess made for it.")
+@click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
+@click.option("--state", type=FILE, help="Resume from this file if it exists, and save to it.")
+@click.option("--answers", type=options.EXISTING, help="An earlier output with labels filled in.")
+@click.option("--classes", metavar="A,B", default="", help="Classes to expect.")
+@_ignore
+@_kind
+@click.option("--rule", help="margin (default), uniform, uncertainty, worst-label, predicted-loss.")
+@click.option("--loss", help="logistic (default), hinge, squared-hinge or smooth-hinge.")
+@click.option("--step", help="auto (default), bayes, adagrad, constant or polyak.")
+@click.option("--step-size", type=float, help="For steps other than bayes.  [default: 0.5]")
+@_seed
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@options.reading_options
+def stream_command(
+    data: Path | None,
+    label: str | None,
+    output: Path | None,
+    all_rows: bool,
+    force: bool,
+    state: Path | None,
+    answers: Path | None,
+    classes: str,
+    ignore: tuple[str, ...],
+    kind: tuple[str, ...],
+    as_json: bool,
+    encoding: str | None,
+    separator: str | None,
+    sheet: str | None,
+    **settings: Any,
+) -> None:
+    """Learn from rows that go by once, using the labels of only a share of them.
+
+    DATA is CSV, Parquet or libsvm text, or - for a pipe. Only the wanted rows' labels are read.
+    Where one is blank, the row waits in the state until --answers brings it.
+
+    \b
+    Example:
+      fewlabels stream clicks.csv --label clicked --rate 0.05
+      fewlabels stream monday.csv --state clicks.state -o wanted.csv
+      fewlabels stream tuesday.csv --state clicks.state --answers wanted.csv -o next.csv
+    """
+    from fewlabels.streaming.chunks import Source
+    from fewlabels.streaming.labels import spelled
+    from fewlabels.streaming.session import Session
+
+    if not data and (output or not state or not state.exists()):
+        raise click.UsageError("Name the rows to read: a file, or - for a pipe.")
+    if all_rows and not output:
+        raise click.UsageError("--all-rows needs a file to write: -o FILE.")
+    if output:
+        if state and output.resolve() == state.resolve():
+            raise click.UsageError("The output and the state must be two files.")
+        _check_outputs([output], force, data, answers)
+    if state:
+        _check_outputs([state], True, data, answers)
+    names = [name for name in map(spelled, classes.split(",")) if name]
+    session = Session(
+        state, label=label, kinds=_kinds(kind, ignore), classes=names, **_given(**settings)
+    )
+    if answers:
+        taken, others = session.answer(answers)
+        note = f" {others:,} more are for rows that await none, and were left." if others else ""
+        click.echo(f"Took {plural(taken, 'label')} from {answers}.{note}", err=as_json)
+    if data:
+        source = Source(_opened(data), encoding=encoding, separator=separator, sheet=sheet)
+        if not (source.is_libsvm or label or state or output):
+            raise InputError("Name the column of labels with --label, or list wanted rows with -o.")
+        if output:
+            from fewlabels.tables.writing import write_table
+
+            write_table(session.frames(source, every_row=all_rows), output, force=force)
+        else:
+            for _ in session.run(source, keep_cells=False):
+                pass
+    if state and (data or answers):
+        session.save(state)
+    _summarise(session, as_json)
+
+
+def _summarise(session: Session, as_json: bool) -> None:
+    from fewlabels.stream import running
+
+    assert session.desk is not None
+    engine, waiting = session.desk.engine, len(session.desk.waiting)
+    rows, wanted, labeled = (engine.count(name) for name in ("seen", "asked", "answered"))
+    accuracy = running.accuracy(engine) if labeled else None
+    shares = dict(sorted(running.prevalence(engine).items())) if labeled else {}
+    columns = session.features.columns if session.features else {}
+    if as_json:
+        summary = {"rows": rows, "wanted": wanted, "labeled": labeled, "pending": waiting}
+        kinds = {name: column.kind for name, column in columns.items()}
+        figures = {"accuracy": accuracy, "prevalence": shares, "columns": kinds}
+        click.echo(json.dumps(summary | figures, default=asdict, indent=2))
+        return
+    for name, column in columns.items():
+        if column.kind == "ignore" or "could also be" in column.reason:
+            click.echo(f"Column {name!r}: {column.reason}.")
+    click.echo(
+        f"Saw {plural(rows, 'row')} and wanted {wanted:,} ({wanted / rows:.1%}): "
+        f"{labeled:,} labelled, {waiting:,} waiting."
+    )
+    if accuracy:
+        click.echo(f"Accuracy of the guesses along the way: {accuracy}")
+    for name, share in shares.items():
+        click.echo(f"Share of {name!r}: {share}")
+
+
+@click.command("prune")
+@click.argument("data", type=_DATA)
+@_label
+@click.option("--share", type=_SHARE, default=0.1, show_default=True, help="The share to keep.")
+@options.output_options
+@_ignore
+@_kind
+@click.option("--rule", help="Any sampling rule.  [default: absolute-error]")
+@_seed
+@options.reading_options
+def prune_command(
+    data: Path,
+    label: str | None,
+    share: float,
+    output: Path,
+    force: bool,
+    ignore: tuple[str, ...],
+    kind: tuple[str, ...],
+    rule: str | None,
+    seed: int | None,
+    **reading: str | None,
+) -> None:
+    """Keep the share of labelled rows that teaches most, with weights to train by.
+
+    DATA is CSV, Parquet or libsvm text, or - for a pipe. A table gains the columns row_id, chance
+    and sample_weight. For libsvm text, the weights go to a second file that ends in .weight.
+
+    \b
+    Example:
+      fewlabels prune orders.parquet --label returned --share 0.05 -o small.parquet
+    """
+    from fewlabels.features.growing import GrowingFeatures
+    from fewlabels.streaming.chunks import Source
+    from fewlabels.streaming.frames import FrameEncoder
+    from fewlabels.streaming.pruning import Pruner
+
+    source, pruner = (
+        Source(_opened(data), **reading),
+        Pruner(**_given(share=share, rule=rule, seed=seed)),
+    )
+    weights = output.with_name(f"{output.name}.weight")
+    _check_outputs([output, weights] if source.is_libsvm else [output], force, data)
+    if source.is_libsvm:
+        pruner.write_libsvm(source, output, weights, force)
+    elif label is None:
+        raise InputError("Name the column of labels with --label.")
+    else:
+        encoder = FrameEncoder(label, GrowingFeatures(_kinds(kind, ignore)))
+        pruner.write_table(source, encoder, output, force)
+    click.echo(f"Kept {pruner.kept:,} of {plural(pruner.seen, 'row')} in {output}.")
+    where = weights if source.is_libsvm else "the column sample_weight"
+    click.echo(f"They are harder than the rest, so train with the weights in {where}.")

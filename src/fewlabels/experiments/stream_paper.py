@@ -1,0 +1,182 @@
+"""The experiments of the stream paper (Haimovich, Karamshuk, Linder, Tax and Vojnovic).
+
+Logistic regression with no intercept makes one pass over three quarters of a set. The arm that
+samples by absolute error with a constant step sets the rate, and every other arm is matched to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels.errors import InputError, unknown_name
+from fewlabels.progress import track
+from fewlabels.stream.engine import Engine, Outcome
+from fewlabels.stream.settings import Settings
+from fewlabels.tables.reading import read_table
+
+
+class Constants(NamedTuple):
+    """The authors' settings for one set: γ, β, ρ, the first ω, and the predictor's warm-up."""
+
+    gamma: float
+    beta: float
+    cap: float
+    omega: float
+    warm_up: int
+
+
+SETS = {
+    "parkinsons": Constants(0.01, 0.05, 0.18, 1, 5),
+    "tic_tac_toe": Constants(0.05, 0.075, 0.66, 1, 1),
+    "splice": Constants(0.1, 1, 0.09, 1, 25),
+    "credit_approval": Constants(0.1, 1, 0.099, 1.1, 50),
+    "mnist_3_vs_5": Constants(0.1, 1, 0.099, 1.1, 50),
+    "mushrooms": Constants(300, 10658, 0.0281, 0.559, 1),
+}
+NOISE_SHAPES = (1, 2.5, 100)
+_MATCH_WITHIN, _MOST_MATCHES, _CURVE_POINTS = 0.001, 30, 200
+_KERNEL_REACH = 3  # Rows that differ in more columns have a kernel value of about 1e-7 or less.
+
+
+class Reproduction(NamedTuple):
+    """`runs` has a line for each set, arm and trial; `curves` has points along each of those."""
+
+    runs: pd.DataFrame
+    curves: pd.DataFrame
+
+    def means(self) -> pd.DataFrame:
+        return self.runs.drop(columns="trial").groupby(["set", "arm"], sort=False).mean()
+
+
+def _path(folder: Path, name: str) -> Path:
+    if name not in SETS:
+        raise unknown_name("set", name, SETS)
+    for place in folder, folder / "streams":
+        for ending in ".csv.gz", ".csv":
+            if (path := place / f"{name}{ending}").exists():
+                return path
+    raise InputError(f"There is no {name}.csv or {name}.csv.gz in {folder}.")
+
+
+def _load(path: Path, name: str) -> tuple[Matrix, Ints]:
+    frame = read_table(path).frame
+    if "label" not in frame:
+        raise InputError(f"{path} has no column called 'label'.")
+    if name == "splice":
+        frame = frame[frame["label"] != "N"]
+    y, classes = pd.factorize(frame.pop("label"), sort=True)
+    if len(classes) != 2 or len(y) < 8:
+        raise InputError(f"{path} should hold two classes, and at least 8 rows.")
+    parts = []
+    for _, cells in frame.items():
+        try:
+            numbers = cells.mask(cells.isin(["?", ""])).astype(float)
+            parts.append(numbers.fillna(numbers.median()).fillna(0).to_numpy())
+        except ValueError:
+            parts.append(pd.get_dummies(cells).to_numpy(float))
+    X = np.column_stack(parts)
+    if name == "mushrooms":
+        return _radial(X, frame.shape[1]), y
+    return (X / 255 if name == "mnist_3_vs_5" else X), y
+
+
+def _radial(one_hot: Floats, columns: int) -> Matrix:
+    """A Gaussian kernel of width 1/2 between all rows, with its negligible values left out."""
+    one_hot, parts = one_hot.astype(np.float32), []
+    for block in blocks(len(one_hot), 512):
+        differing = columns - one_hot[block] @ one_hot.T
+        parts.append(sparse.csr_matrix(np.exp(-4 * differing) * (differing <= _KERNEL_REACH)))
+    return sparse.vstack(parts, format="csr", dtype=float)
+
+
+def _pass(X: Matrix, y: Ints, options: dict[str, Any]) -> tuple[Engine, Outcome]:
+    engine = Engine(Settings(simulate=True, **options), X.shape[1], sparse=sparse.issparse(X))
+    engine.declare([0, 1])
+    return engine, engine.run(X, y, trace=True)
+
+
+def _matched(X: Matrix, y: Ints, options: dict[str, Any], rate: float) -> tuple[Engine, Outcome]:
+    """Scale ω until the mean chance is `rate`, or return the nearest miss."""
+    omega, tries = options["omega"], []
+    for _ in range(_MOST_MATCHES):
+        run = _pass(X, y, options | {"omega": omega})
+        reached = run[1].trace[:, 0].mean()
+        tries.append((abs(reached - rate), run))
+        if tries[-1][0] <= _MATCH_WITHIN:
+            break
+        omega *= rate / reached
+    return min(tries, key=lambda each: each[0])[1]
+
+
+def _arms(X: Matrix, y: Ints, fixed: Constants, seed: int) -> Iterator[tuple[str, Engine, Outcome]]:
+    plain = {"rate": None, "fit_intercept": False, "seed": seed, "warm_up": fixed.warm_up}
+    steps = {
+        "constant": plain | {"step": "constant", "step_size": fixed.gamma},
+        "Polyak": plain | {"step": "polyak", "step_size": fixed.beta, "cap": fixed.cap},
+    }
+    reference = _pass(X, y, steps["constant"] | {"rule": "absolute-error"})
+    rate = float(reference[1].trace[:, 0].mean())
+    adaptive = steps["Polyak"] | {"rule": "absolute-error", "omega": fixed.omega}
+    for step, options in steps.items():
+        yield f"uniform, {step}", *_pass(X, y, options | {"rule": "uniform", "omega": rate})
+    yield "true loss, constant", *reference
+    yield "true loss, Polyak", *_matched(X, y, adaptive, rate)
+    for step, options in steps.items():
+        # Refitting a forest for each trial ω would take too long, so the rate is steered instead.
+        steered = options | {"rule": "predicted-loss", "rate": rate}
+        yield f"predicted loss, {step}", *_pass(X, y, steered)
+    for shape in NOISE_SHAPES:
+        yield f"noise {shape}, Polyak", *_matched(X, y, adaptive | {"noise": shape}, rate)
+    yield "our default", *_pass(X, y, {"rate": rate, "seed": seed})
+
+
+def _trial(
+    name: str, X: Matrix, y: Ints, seed: int, most: int
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    order = np.random.default_rng(seed).permutation(len(y))
+    test, train = order[: len(y) // 4], order[len(y) // 4 :][:most]
+    if name == "mushrooms":
+        X = X[:, train]
+    elif name != "mnist_3_vs_5":
+        X = (X - X[train].mean(axis=0)) / np.where(
+            np.ptp(X[train], axis=0), X[train].std(axis=0), 1
+        )
+    rows = np.unique(np.linspace(1, len(train), _CURVE_POINTS).round().astype(int))
+    X_test = X[test]
+    for arm, engine, (bought, _, trace) in _arms(X[train], y[train], SETS[name], seed):
+        key = {"set": name, "arm": arm, "trial": seed}
+        margins = np.diff(engine.scores(X_test, average=False))[:, 0] * (2 * y[test] - 1)
+        figures = {
+            "rate": len(bought) / len(train),
+            "progressive loss": trace[:, 2].mean(),
+            "progressive error": np.mean(trace[:, 1] != y[train]),
+            "test loss": np.logaddexp(0, -margins).mean(),
+            "test accuracy": np.mean(margins > 0),
+        }
+        points = {"rows": rows, "labels": np.searchsorted(bought, rows)}
+        yield (
+            key | figures,
+            pd.DataFrame(key | points | {"loss": trace[:, 2].cumsum()[rows - 1] / rows}),
+        )
+
+
+def reproduce(
+    folder: Path, *, sets: Sequence[str] = (), trials: int = 5, rows: int = 20_000
+) -> Reproduction:
+    """Run every arm on the sets in `folder`, over at most `rows` rows of each."""
+    paths = {name: _path(folder, name) for name in sets or SETS}
+    runs, curves = [], []
+    for name, path in paths.items():
+        X, y = _load(path, name)
+        for seed in track(range(trials), name):
+            for run, curve in _trial(name, X, y, seed, rows):
+                runs.append(run)
+                curves.append(curve)
+    return Reproduction(pd.DataFrame(runs), pd.concat(curves, ignore_index=True))

@@ -1,0 +1,1 @@
+"""The stream learner and pruning, on files and pipes."""

@@ -1,0 +1,90 @@
+"""Frames of a table on their way to the learner, and on their way out again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabels.arrays import blocks
+from fewlabels.errors import InputError, unknown_name
+from fewlabels.features.growing import GrowingFeatures
+from fewlabels.stream.rows import Labels
+from fewlabels.streaming.chunks import Chunk
+from fewlabels.streaming.labels import coded, spelled
+
+if TYPE_CHECKING:
+    from fewlabels.tables.plain_csv import PlainRows
+
+_MOST_ROWS = 8192  # One-hot columns make a matrix much larger than its text.
+_ANSWER_NAMES = {"label", "labels", "class", "target"}
+
+
+def find_column(name: str, frame: pd.DataFrame) -> str | None:
+    """The frame's spelling of a column's name, whatever the letter case."""
+    alike = [each for each in frame if str(each).strip().casefold() == name.strip().casefold()]
+    return name if name in frame else alike[0] if len(alike) == 1 else None
+
+
+def needed_column(name: str, frame: pd.DataFrame) -> str:
+    if (found := find_column(name, frame)) is None:
+        raise unknown_name("column", name, frame.columns)
+    return found
+
+
+def labels_in(cells: pd.Series) -> Labels:
+    codes, values = cells.factorize()
+    return coded(codes, [spelled(value) for value in values])
+
+
+class FrameEncoder:
+    """Splits frames into features and labels. `label` may be absent from them unless `required`."""
+
+    def __init__(
+        self, label: str | None, features: GrowingFeatures, *, required: bool = True, first: int = 0
+    ) -> None:
+        self.label, self.features, self._required, self._row = label, features, required, first
+
+    def chunks(self, frames: Iterable[pd.DataFrame]) -> Iterator[Chunk]:
+        for frame in frames:
+            for block in blocks(len(frame), _MOST_ROWS):
+                yield self._chunk(frame.iloc[block])
+
+    def _chunk(self, frame: pd.DataFrame) -> Chunk:
+        features = self.features
+        label = self.label and (needed_column if self._required else find_column)(self.label, frame)
+        inputs = frame.drop(columns=label) if label else frame
+        if not features.names:
+            features.kinds = {needed_column(n, inputs): kind for n, kind in features.kinds.items()}
+            for name in () if label else inputs:
+                if name.casefold() in _ANSWER_NAMES and name not in features.kinds:
+                    raise InputError(
+                        f"Column {name!r} looks like the answers. Name it with --label, or "
+                        "leave it out with --ignore."
+                    )
+        labels = labels_in(frame[label]) if label else coded(np.full(len(frame), -1), [])
+        X = features.transform(inputs, self._row)
+        self._row += len(frame)
+        return Chunk(X, labels, frame)
+
+    def plain_chunk(self, rows: PlainRows, names: list[str]) -> Chunk:
+        self._row += len(rows.codes)
+        labels = coded(rows.codes, [spelled(text) for text in rows.spellings])
+        return Chunk(self.features.transform_numbers(rows.numbers, names), labels, None)
+
+
+def beside(ours: Mapping[str, Any], theirs: pd.DataFrame | None) -> pd.DataFrame:
+    """Our columns, then the user's. One of theirs that has a name of ours gains `_original`."""
+    if theirs is None:
+        return pd.DataFrame(ours)
+    taken, names = {str(name).casefold() for name in [*ours, *theirs]}, []
+    for name in theirs:
+        if str(name).casefold() in ours:
+            while name.casefold() in taken:
+                name += "_original"
+            taken.add(name.casefold())
+        names.append(name)
+    theirs = theirs.set_axis(names, axis=1).reset_index(drop=True)
+    return pd.concat([pd.DataFrame(ours), theirs], axis=1)

@@ -1,0 +1,215 @@
+import gzip
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+
+from fewlabels.cli import main
+from fewlabels.errors import InputError
+from fewlabels.features.growing import GrowingFeatures
+from fewlabels.tables.libsvm import read_libsvm
+from fewlabels.tables.plain_csv import parse_plain
+
+
+@pytest.fixture(autouse=True)
+def in_a_fresh_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line, status=0, input=None):
+    result = CliRunner().invoke(main, line.split(), input=input, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output if status else result.stdout
+
+
+def summary(line, **options):
+    return json.loads(run(f"stream {line} --json", **options))
+
+
+def mixed(rows=3000):
+    rng = np.random.default_rng(0)
+    income, town = rng.normal(5e4, 1e4, rows).round(2), rng.choice(["Ayr", "Ely", "Rye"], rows)
+    sold = np.where((income - 5e4) / 1e4 + 2 * (town == "Ely") > 0.5, "yes", "None")
+    income[::50] = np.nan
+    return pd.DataFrame({"id": range(rows), "income": income, "town": town, "sold": sold})
+
+
+def numeric(rows=4000):
+    X = np.random.default_rng(0).normal(size=(rows, 3)).round(3) * [1, 1000, 1]
+    return pd.DataFrame(X, columns=list("abc")).assign(y=(X[:, 0] + X[:, 1] / 1000 > 0).astype(int))
+
+
+def test_every_form_of_a_table_gives_the_same_run(tmp_path):
+    frame = mixed()
+    frame.to_csv("a.csv", index=False)
+    frame.to_parquet("a.parquet")
+    untidy = frame.assign(sold=frame["sold"].where(frame.index < 500, frame["sold"].str.upper()))
+    untidy.to_csv("b.csv", index=False, sep=";", decimal=",")
+    found = summary("a.csv --label sold")
+    assert found["columns"] == {"id": "ignore", "income": "number", "town": "category"}
+    assert (found["rows"], list(found["prevalence"])) == (3000, ["None", "yes"])
+    assert 270 <= found["labeled"] <= 330
+    assert found["accuracy"]["value"] > 0.93
+    assert summary("a.parquet --label sold") == summary("b.csv --label Sold") == found
+    assert (
+        summary("- --label sold", input=gzip.compress((tmp_path / "a.csv").read_bytes())) == found
+    )
+
+
+@pytest.mark.parametrize("cell", ["", '"1.5"', "n/a", "$3"])
+def test_the_short_cut_for_plain_numbers_changes_nothing(cell, monkeypatch, tmp_path):
+    monkeypatch.setattr("fewlabels.tables.byte_scanning._BLOCK_BYTES", 5000)
+    lines = numeric().to_csv(index=False).splitlines()
+    lines[3500] = f"{cell},1,1,1"
+    (tmp_path / "a.csv").write_text("\r\n".join(lines))
+    quick, general = summary("a.csv --label y"), summary("a.csv --label y -o out.csv")
+    assert quick["wanted"] == general["wanted"]
+    assert quick["accuracy"] == pytest.approx(general["accuracy"])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("inf,1,1,1", "Row 3499 has 'inf' in column 'a'"),
+        ("1,many,1,1", "Row 3499 has 'many' in column 'b'"),
+        ("1,1,1,1,1", "Line 3,501 has 5 cells"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_state_is_left_alone(line, message, monkeypatch, tmp_path):
+    monkeypatch.setattr("fewlabels.tables.byte_scanning._BLOCK_BYTES", 5000)
+    lines = numeric().to_csv(index=False).splitlines()
+    run("stream - --label y --state s", input="\n".join(lines[:50]))
+    before = (tmp_path / "s").read_bytes()
+    lines[3500] = line
+    assert message in run("stream - --label y", 1, "\n".join(lines))
+    run("stream - --state s -o out.csv", 1, "\n".join(lines))
+    assert (tmp_path / "s").read_bytes() == before
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_labels_can_come_in_a_later_run():
+    frame = mixed()
+    for day, rows in enumerate(np.split(np.arange(3000), 3)):
+        frame.iloc[rows].drop(columns="sold").to_csv("day.csv", index=False)
+        answers = f"--answers {day - 1}.csv" * bool(day)
+        found = summary(f"day.csv --state s {answers} -o {day}.csv")
+        wanted = pd.read_csv(f"{day}.csv")
+        assert wanted["label"].isna().all()
+        assert wanted["row_id"].tolist() == wanted["id"].tolist()
+        assert found["pending"] == len(wanted)
+        wanted["label"] = frame["sold"].to_numpy()[wanted["row_id"]]
+        wanted[::-1].to_csv(f"{day}.csv", index=False)
+    assert summary("--state s --answers 2.csv")["pending"] == 0
+    assert "Took 0 labels" in run("stream --state s --answers 2.csv")
+    run("stream day.csv --state s --all-rows -o all.csv")
+    guesses = pd.read_csv("all.csv", keep_default_na=False)["guess"]
+    assert np.mean(guesses.to_numpy() == frame["sold"][2000:].to_numpy()) > 0.95
+
+
+def test_libsvm_text_is_streamed_and_pruned():
+    frame = numeric()
+    X, y = frame[list("abc")].to_numpy(), frame["y"].to_numpy()
+    dump_svmlight_file(X, 2 * y - 1, "a.svm", comment="rows", zero_based=False)
+    found = summary("a.svm --rate 0.2")
+    assert (found["rows"], list(found["prevalence"])) == (4000, ["-1", "1"])
+    assert found["accuracy"]["value"] > 0.95
+    run("prune a.svm -o small.svm")
+    kept, weights = load_svmlight_file("small.svm")[1], np.loadtxt("small.svm.weight")
+    assert 360 <= len(kept) == len(weights) <= 440
+    assert weights.sum() == pytest.approx(4000, rel=0.25)
+
+
+def test_streaming_libsvm_loads_neither_pandas_nor_scikit_learn():
+    code = (
+        "import sys; from fewlabels.cli import main; main(['stream', '-'], standalone_mode=False);"
+        "assert not {'pandas', 'sklearn'} & set(sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], input=b"1 1:2\n0 2:1\n", capture_output=True
+    )
+    assert done.stdout.startswith(b"Saw 2 rows")
+    assert done.returncode == 0
+
+
+def test_prune_keeps_the_users_cells_and_columns():
+    frame = mixed().assign(chance="007")
+    frame.to_csv("a.csv", index=False)
+    assert "of 3,000 rows" in run("prune a.csv --label sold --share 0.2 -o small.csv")
+    kept = pd.read_csv("small.csv", dtype={"chance_original": str}, keep_default_na=False)
+    assert kept["sold"].tolist() == frame["sold"][kept["row_id"]].tolist()
+    assert set(kept["chance_original"]) == {"007"}
+    np.testing.assert_allclose(kept["chance"] * kept["sample_weight"], 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("stream a.csv", "--label"),
+        ("stream a.csv --label nope", "Unknown column 'nope'"),
+        ("stream a.csv -o out.csv", "looks like the answers"),
+        ("stream a.csv --label label --rule zero-one", "saves no labels"),
+        ("stream a.csv --label label -o s", "already exists"),
+        ("stream a.csv --label label -o a.csv --force", "is an input"),
+        ("stream a.csv --label label --state empty", "not a saved stream"),
+        ("stream a.csv --state s --rate 0.5", "another --rate"),
+        ("stream a.csv --label label --answers a.csv", "needs the --state"),
+        ("stream empty --label label", "is empty"),
+        ("prune a.csv -o out.csv", "--label"),
+        ("prune a.csv --label label -o s", "already exists"),
+        ("prune a.csv --label gaps -o out.csv", "Row 1 has no label"),
+    ],
+)
+def test_mistakes_are_explained(line, message, tmp_path):
+    (tmp_path / "a.csv").write_text("x,gaps,label\n1,u,a\n2,,b\n")
+    (tmp_path / "empty").touch()
+    run("stream a.csv --label label --state s")
+    assert message in run(line, 1)
+
+
+def test_categories_without_end_take_bounded_room():
+    features = GrowingFeatures({"user": "category"})
+    for start in range(0, 30_000, 10_000):
+        X = features.transform(
+            pd.DataFrame({"user": [f"u{n}" for n in range(start, start + 10_000)]})
+        )
+    assert X.shape[1] == 200 + 1024
+    assert (X.sum(axis=1) == 1).all()
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(st.floats(-1e200, 1e200).filter(lambda x: not 0 < abs(x) < 1e-200), min_size=1),
+    st.sampled_from(["{!r}", "{:.3f}", "{:+.20E}", "{:g}"]),
+)
+def test_both_parsers_read_numbers_as_python_does(numbers, form):
+    cells = [form.format(number) for number in numbers]
+    line = "1 qid:3\t" + " ".join(f"{j}:{cell}" for j, cell in enumerate(cells)) + " # a:b\r\n\n"
+    plain = parse_plain(
+        ",".join(["y", *cells]).encode() + b"\n", separator=",", width=len(cells) + 1, label=0
+    )
+    for found in next(read_libsvm(io.BytesIO(line.encode()))).values, plain.numbers[0]:
+        np.testing.assert_allclose(found, [float(cell) for cell in cells], rtol=1e-13)
+
+
+@pytest.mark.parametrize("field", ["2:nan", "2:1e999", "2:", "2", "a:1", "2:1x", "2:1:1", "-2:1"])
+def test_a_bad_libsvm_field_is_named(field):
+    with pytest.raises(InputError, match=f"Line 3 has '{field}'"):
+        list(read_libsvm(io.BytesIO(f"1 1:1\n\n0 1:1 {field}".encode())))
+
+
+def test_reproduce_matches_the_rates_and_draws_the_figures(tmp_path):
+    numeric(200).rename(columns={"y": "label"}).to_csv("parkinsons.csv", index=False)
+    assert "no splice.csv" in run("reproduce stream --data . --sets splice", 1)
+    run("reproduce stream --data . --sets parkinsons --quick -o out")
+    rates = pd.read_csv("out/runs.csv")["rate"]
+    assert len(rates) == 10
+    assert np.ptp(rates) < 0.2
+    assert len(list((tmp_path / "out").glob("*.png"))) == 3
