@@ -19,34 +19,90 @@ def next_command(
 ) -> None:
     """Write the next rows to label. Rows that still wait for an answer come first.
 
+    The file's ending picks its format: .csv, .tsv, .xlsx with a drop-down of the classes,
+    .parquet, .jsonl, or .json for Label Studio's tasks, with their labelling config beside them.
+
     \b
     Example:
       fewlabels next tickets.fl -n 20 -o batch.csv
     """
-    from fewlabels.project.batches import write_batch
+    from fewlabels.project.batches import check_batch_path, config_path, write_batch
+    from fewlabels.project.spelling import as_class
 
-    options.check_output(output)
+    config = config_path(output)
+    for target in filter(None, (output, config)):
+        options.check_output(target)
+    check_batch_path(output, force=force)
     project = options.open_project(path)
-    rows = project.ask(n, find=find, audit_only=audit_only)
+    history = project.state.history
+    waiting = set(history.pending)
+    wanted = None if find is None else as_class(find, history.classes)
+    rows = project.ask(n, find=wanted, audit_only=audit_only)
     if not len(rows):
-        click.echo("The pool is finished: every row is labelled or skipped.")
+        click.echo(
+            "No audit rows are left; leave out --audit-only."
+            if audit_only
+            else "The pool is finished: every row is labelled or skipped."
+        )
         return
     write_batch(project, rows, output, force=force)
-    click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}. Fill in its label column.")
+    click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}.")
+    if again := len(waiting.intersection(rows.tolist())):
+        click.echo(f"Asked before and still without an answer: {again:,}.")
+    click.echo(
+        f"In Label Studio, use {config} as the labelling config, import the rows, and export JSON."
+        if config
+        else "Fill in its label column; ? skips a row."
+    )
 
 
 @click.command("add")
 @options.project_argument
 @click.argument("file", type=options.EXISTING)
 @options.who_option
-def add_command(path: Path, file: Path, who: str | None) -> None:
-    """Take the labels of a filled batch, all or none.
+@click.option(
+    "--new-class",
+    "new_classes",
+    metavar="CLASS",
+    multiple=True,
+    help="Confirm a class that looks like a slip, or is not in the declared list. Repeatable.",
+)
+@options.reading_options
+def add_command(
+    path: Path, file: Path, who: str | None, new_classes: tuple[str, ...], **reading: str | None
+) -> None:
+    """Take the labels of a filled batch or a Label Studio export, all or none.
+
+    A blank label leaves its row waiting, and ? skips it. Adding a file again changes nothing,
+    unless you have changed the file.
 
     \b
     Example:
       fewlabels add tickets.fl batch.csv
     """
+    from fewlabels.errors import examples
     from fewlabels.project.batches import add_batch
 
-    count = add_batch(options.open_project(path), file, who=who)
-    click.echo(f"Added {options.plural(count, 'label')}.")
+    project = options.open_project(path)
+    added = add_batch(project, file, who=who, new_classes=new_classes, **reading)
+    counts = {
+        "Corrected": added.corrections,
+        "Skipped": added.skips,
+        "Already there": added.known,
+        "Still waiting for an answer": len(project.state.history.pending),
+    }
+    lines = [*added.notes, f"Added {options.plural(added.labels, 'label')}."]
+    lines += [f"{what}: {count:,}." for what, count in counts.items() if count]
+    if added.new_classes:
+        lines.append(f"New classes: {examples(added.new_classes, most=20)}.")
+    if added.overruled:
+        lines.append(
+            f"Changed since this file was first added, and left so: rows "
+            f"{examples(project.ids(added.overruled))}. `fewlabels settle` sets a label."
+        )
+    if added.disputed:
+        lines.append(
+            f"People disagree on rows {examples(project.ids(added.disputed))}; the latest label "
+            "counts. See `fewlabels disagreements`."
+        )
+    click.echo("\n".join(lines))

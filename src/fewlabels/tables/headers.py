@@ -38,6 +38,8 @@ def header_position(rows: Sequence[Row]) -> int:
         raise InputError("It is empty.")
     extents = Counter(extent(rows[position]) for position in filled)
     usual = max(extents, key=lambda width: (extents[width], width))
+    if usual == 1 and extents.total() - extents[1] > 1:
+        usual = 2  # A second column that is mostly blank, as in a batch just begun.
     for rank, position in enumerate(filled[:_MOST_TITLES]):
         row = rows[position]
         below = [rows[later] for later in filled[rank + 1 :]]

@@ -1,9 +1,10 @@
 """Read a table from a file, whole or in chunks. The content decides the format, not the name."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -15,14 +16,12 @@ from fewlabels.errors import InputError
 from fewlabels.progress import track
 from fewlabels.tables.delimited import DelimitedReader
 from fewlabels.tables.headers import unique_names
+from fewlabels.tables.label_studio import is_task, task_rows
 from fewlabels.tables.limits import MAX_CELL, check_width
-from fewlabels.tables.records import as_text, join_tables, object_tables, read_objects
+from fewlabels.tables.records import as_text, is_json, join_tables, object_tables, read_objects
 from fewlabels.tables.sources import Opened, Source, opened
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
-_JSON = re.compile(
-    rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(?:\[[\s\0]*(?:\{|\][\s\0]*$)|\{[\s\0]*")'
-)
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or .csv",
     b"\x93NUMPY": "a NumPy array, not a table",
@@ -146,13 +145,20 @@ def _parts(
         yield from map(_checked, _parquet_parts(source))
     else:
         text, found.encoding = source.text(encoding)
-        if separator is None and _JSON.match(source.head):
-            yield from map(_checked, object_tables(read_objects(text)))
+        if separator is None and is_json(source.head):
+            yield from map(_checked, object_tables(_json_rows(text, found.notes)))
             return
         reader = DelimitedReader(text, _one_character(separator), found.notes)
         found.separator = reader.separator
         for part in reader:
             yield _checked(_without_filler(part))
+
+
+def _json_rows(text: TextIO, notes: list[str]) -> Iterator[dict[str, Any]]:
+    objects = read_objects(text)
+    first = list(islice(objects, 1))
+    everything = chain(first, objects)
+    return task_rows(everything, notes) if any(map(is_task, first)) else everything
 
 
 def _one_character(separator: str | None) -> str | None:

@@ -1,6 +1,7 @@
 """Read JSON Lines, and JSON files that hold a list of objects."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TextIO
@@ -11,9 +12,18 @@ from fewlabels.errors import InputError
 from fewlabels.tables.limits import check_width
 
 _CHUNK_ROWS = 20_000
+# In UTF-16 a zero byte stands beside each character.
+_START = re.compile(
+    rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(?:\[[\s\0]*(?:\{|\][\s\0]*$)|\{[\s\0]*")'
+)
 
 
-def parse_json(text: str, *, line: int = 1) -> Any:
+def is_json(head: bytes) -> bool:
+    """Tell whether a file starts as an object or a list of objects does."""
+    return _START.match(head) is not None
+
+
+def _parse(text: str, *, line: int = 1) -> Any:
     """Parse JSON that starts on the given line of its file."""
     try:
         return json.loads(text)
@@ -28,9 +38,9 @@ def read_objects(stream: TextIO) -> Iterator[dict[str, Any]]:
     """Yield the objects of a stream: one a line, or all in one list."""
     for number, line in enumerate(stream, start=1):
         if line.lstrip().startswith("[") or line.strip() == "{":
-            found = parse_json(line + stream.read(), line=number)
+            found = _parse(line + stream.read(), line=number)
         elif line.strip():
-            found = parse_json(line.rstrip(), line=number)
+            found = _parse(line.rstrip(), line=number)
         else:
             continue
         for record in found if isinstance(found, list) else [found]:

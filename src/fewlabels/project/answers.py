@@ -1,0 +1,158 @@
+"""The answers in a file that came back: a filled table, or an export from Label Studio."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewlabels.errors import InputError, examples
+from fewlabels.project.layout import Layout
+from fewlabels.tables import label_studio
+from fewlabels.tables.reading import read_table
+from fewlabels.tables.records import as_text, is_json, read_objects
+from fewlabels.tables.sources import opened
+
+MARK = "fewlabels_batch"
+"""The last column of a batch. It names the project, and the moment of writing."""
+_REMARKS = re.compile(r"note|comment|remark|reason|who|by$|name$|annotator|label|date|time|sure")
+
+
+@dataclass
+class Answer:
+    """One line's label, or with `None` its skip.
+
+    `cells` are the line's copies of the row's columns, under the project's names. `origin` says
+    where the answer came from; it is recorded, so that the same answer is known again.
+    """
+
+    id: str | None
+    label: str | None
+    cells: dict[str, str]
+    origin: dict[str, str]
+    who: str | None = None
+
+
+@dataclass
+class Returned:
+    """A file's answers. `strange` lists its filled columns, if none of them is the project's."""
+
+    answers: list[Answer] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
+    strange: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def spelled(values: pd.Series) -> list[str]:
+    """Give the cells of any column as text, with a gap as ""."""
+    return values.astype("str").fillna("").tolist()
+
+
+def read_answers(path: Path, layout: Layout, **reading: Any) -> Returned:
+    """Read the lines that have an answer."""
+    with opened(path) as source:
+        if is_json(source.head):
+            objects = read_objects(source.text(reading.get("encoding"))[0])
+            first = next(objects, {})
+            if label_studio.is_task(first):
+                return _from_tasks(list(chain([first], objects)), layout)
+    table = read_table(path, **reading)
+    returned = _from_table(table.frame, layout, path.name)
+    returned.notes[:0] = table.notes
+    return returned
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.casefold())
+
+
+def _own_columns(headers: list[str], layout: Layout) -> dict[str, str]:
+    """Pair each header that names one of the project's columns with that column."""
+    written = layout.written(layout.shown)
+    fields = dict(zip(label_studio.field_names(written.values()), written, strict=True))
+    exact = fields | {header: name for name, header in written.items()}
+    loose = {_loose(header): name for header, name in exact.items() if header not in headers}
+    found = {header: exact.get(header) or loose.get(_loose(header)) for header in headers}
+    return {header: name for header, name in found.items() if name is not None}
+
+
+def _strange(filled: list[str], own: dict[str, str]) -> list[str]:
+    return [] if own else [name for name in filled if not _REMARKS.search(name.lower())]
+
+
+def _from_tasks(tasks: list[dict[str, Any]], layout: Layout) -> Returned:
+    if not all(map(label_studio.is_task, tasks)):
+        raise InputError("Some of its objects are Label Studio tasks, and some are not.")
+    fields = list(dict.fromkeys(name for task in tasks for name in task["data"]))
+    others = [name for name in fields if name not in ("row_id", MARK)]
+    own = _own_columns(others, layout)
+    returned = Returned(strange=_strange(others, own))
+    for task in tasks:
+        data = {name: as_text(value) for name, value in task["data"].items()}
+        returned.marks.add(data.get(MARK, ""))
+        cells = {name: data.get(header, "") for header, name in own.items()}
+        id = data.get("row_id", cells.get(layout.id or ""))
+        returned.answers += [
+            Answer(id, found.label, cells, {"from": found.key, "at": found.at}, found.who)
+            for found in label_studio.annotations(task)
+        ]
+    return returned
+
+
+def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
+    headers = {_loose(header): header for header in reversed(list(frame))}
+
+    def column(wanted: str) -> list[str]:
+        header = wanted if wanted in frame else headers.get(_loose(wanted))
+        return [""] * len(frame) if header is None else [c.strip() for c in spelled(frame[header])]
+
+    exported = {"annotator", "annotation_id"} <= set(frame) - set(layout.columns)
+    exported |= {"annotation_id", "lead_time", "annotator_original"} <= set(frame)
+    if "rowid" not in headers or not ("label" in headers or exported):
+        raise InputError(
+            f"{name} needs the columns row_id and label, but has {examples(frame, most=8)}."
+        )
+    if "label_2" in frame and "label_2" not in layout.columns:
+        raise InputError(f"{name} has two columns called label. Rename one of them.")
+    if layout.label != "label" and len(frame.columns) > 2 and list(frame) == layout.columns:
+        raise InputError(
+            f"{name} has the columns of the project's data, whose own label column is not taken "
+            "for answers. Fill in a file from `fewlabels next`, or keep only row_id and label."
+        )
+    ours = {"rowid", "label", "source", "confidence", _loose(MARK)}
+    if exported:
+        ours |= set(map(_loose, (*label_studio.FLAT_EXPORT_COLUMNS, label_studio.TYPED)))
+    others = [header for header in frame if _loose(header) not in ours]
+    own = _own_columns(others, layout)
+    filled = [] if own else [header for header in others if all(spelled(frame[header]))]
+    ids, labels, marks = column("row_id"), column("label"), column(MARK)
+    returned = Returned(marks=set(marks), strange=_strange(filled, own))
+    if exported:
+        pairs = zip(labels, column(label_studio.TYPED), strict=True)
+        labels = [", ".join(filter(None, pair)) for pair in pairs]
+        people, keys, times = column("annotator"), column("annotation_id"), column("updated_at")
+    if "confidence" in headers and "model" in (sources := [s.lower() for s in column("source")]):
+        pairs = zip(labels, sources, strict=True)
+        labels = ["" if source == "model" else label for label, source in pairs]
+        returned.notes.append(
+            f"Passed over {sources.count('model'):,} label(s) whose source is 'model'. "
+            "Change the source to 'person' where you have checked one."
+        )
+    lines = [line for line, label in enumerate(labels) if label]
+    content = repr(sorted((ids[line], labels[line], marks[line]) for line in lines))
+    digest = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
+    cells = {column_name: spelled(frame[header].iloc[lines]) for header, column_name in own.items()}
+    for rank, line in enumerate(lines):
+        answer = Answer(
+            ids[line], labels[line], {n: c[rank] for n, c in cells.items()}, {"from": name}
+        )
+        if exported:
+            answer.who = label_studio.person(people[line])
+            answer.origin = {"from": f"Label Studio {keys[line]}", "at": times[line]}
+        elif marks[line]:
+            answer.origin |= {"batch": marks[line].lower(), "digest": digest}
+        returned.answers.append(answer)
+    return returned
