@@ -1,22 +1,40 @@
-"""The default model."""
+"""The default model: a Gaussian process, a logistic regression and a forest, blended."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from fewlabels.arrays import Floats, Matrix, blocks
+from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels.models.blend import blend, usual_sharpness
+from fewlabels.models.distances import dense
+from fewlabels.models.forest import grow, vote_shares
+from fewlabels.models.kernel import tune
+from fewlabels.models.logistic import fit_logistic
+from fewlabels.models.pool_map import PoolMap, draw_map, map_of, squash
+from fewlabels.models.process import fit_process
+from fewlabels.models.views import Views, fit_viewer
+
+_TREES = 64
+_TRIES = 1.5
+_SHARES = np.array([0.5, 0.2, 0.3])
+"""Of the process, the logistic regression and the forest, before any evidence."""
+_INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 
 
 class Posterior(NamedTuple):
-    """What the kernel member believes about the one-hot targets of some rows."""
+    """What the Gaussian process believes about the one-hot targets of some rows.
+
+    `variance` and `covariance` leave out the `noise` of a label. The process's own probabilities
+    are about `softmax(sharpness * mean)`.
+    """
 
     mean: Floats
     variance: Floats
@@ -26,10 +44,41 @@ class Posterior(NamedTuple):
 
 
 class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier for few labels that needs no tuning."""
+    """A classifier for few labels that tunes itself.
 
-    def __init__(self, *, scale: bool = True, random_state: int | None = 0) -> None:
+    It takes numbers, dense or sparse; put a `Featurizer` before it for anything else.
+
+    Parameters
+    ----------
+    scale
+        Whether to standardise the columns. Turn it off for features that are already scaled.
+    pool_map
+        What is known of the unlabelled rows, with `scale=False`. A `Learner` supplies it.
+    random_state
+        Seeds the forest, and the samples taken from large training sets.
+
+    Attributes
+    ----------
+    classes_
+        The classes, sorted.
+    held_out_
+        Each training row's probabilities when it and its copies are left out. The kernel and
+        the blend were tuned with the row in, so these flatter a little.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = FewLabelsClassifier().fit(X[::6], y[::6])
+    >>> model.score(X, y) > 0.9
+    True
+    """
+
+    def __init__(
+        self, *, scale: bool = True, pool_map: PoolMap | None = None, random_state: Any = 0
+    ) -> None:
         self.scale = scale
+        self.pool_map = pool_map
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
@@ -37,53 +86,141 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> FewLabelsClassifier:
-        """Learn from labelled rows."""
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
-        check_classification_targets(y)
-        weights = _check_sample_weight(sample_weight, X)
+    def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from labelled rows. Only the ratios between the weights matter."""
+        X, y = validate_data(self, X, y, **_INPUT)
+        if (kind := type_of_target(y, "y", raise_unknown=True)) not in ("binary", "multiclass"):
+            raise ValueError(f"Unknown label type: {kind}. Labels must be classes.")
+        given = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        if not given.any():
+            raise ValueError("Every sample weight is zero; at least one must be above zero.")
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.spread_ = np.ones(X.shape[1], X.dtype)
-        if self.scale and not sparse.issparse(X):
-            self.spread_ = np.where(X.std(0) > 0, X.std(0), 1)
-        self.rows_ = X if sparse.issparse(X) else X / self.spread_
-        self.width_ = float(euclidean_distances(self.rows_).mean()) or 1.0
-        noise = np.diag(0.05 / np.maximum(weights, 1e-9))
-        self.inverse_ = np.linalg.inv(self._kernel(X) + noise)
-        self.dual_ = self.inverse_ @ (np.eye(len(self.classes_))[codes] - 1 / len(self.classes_))
+        rows, weights, merged = _merge_copies(X, codes, given)
+        self.trained_, codes = np.unique(codes[rows], return_inverse=True)
+        self.centre_, self.spread_ = _scales(X[rows]) if self.scale else (None, None)
+        held_out = np.ones((len(rows), 1))
+        if len(self.trained_) > 1:
+            held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
+        self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
+        self.held_out_[:, self.trained_] = held_out[merged]
+        if not given.all():
+            self.held_out_[given == 0] = self._probabilities(X[given == 0])
         return self
 
-    def _kernel(self, X: Matrix, Z: Matrix = None) -> Floats:
-        X, Z = (A if A is None or sparse.issparse(A) else A / self.spread_ for A in (X, Z))
-        return np.exp(-euclidean_distances(X, self.rows_ if Z is None else Z) / self.width_)
+    def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        pool_map = draw_map(X) if self.pool_map is None else self.pool_map
+        X = squash(X)
+        self.viewer_ = fit_viewer(X, y, pool_map)
+        views = self.viewer_(X)
+        classes = len(self.trained_)
+        onehot = np.eye(classes)[y]
+        targets = onehot - 1 / classes
+        kernel = tune(views, targets, weights, rng)
+        self.process_, smooth = fit_process(kernel, views, targets, weights, rng)
+        self.linear_, linear = fit_logistic(views.columns, onehot, weights)
+        tries = int(2 + _TRIES * np.sqrt(views.columns.shape[1]))
+        self.forest_, votes = grow(views.columns, y, weights, trees=_TREES, tries=tries, rng=rng)
+        scores = np.stack([smooth, linear / usual_sharpness(classes), votes])
+        self.factors_ = blend(scores, y, weights, _SHARES)
+        return softmax(np.tensordot(self.factors_, scores, 1), axis=1)
 
-    def posterior(self, X: Matrix, Z: Matrix) -> Posterior:
-        """The kernel member's mean and variance at `X`, and its covariance between `X` and `Z`."""
-        left = self._kernel(X)
-        solved = left @ self.inverse_
-        return Posterior(
-            left @ self.dual_ + 1 / len(self.classes_),
-            np.maximum(1 - (solved * left).sum(1), 0),
-            self._kernel(X, Z) - solved @ self._kernel(Z).T,
-            0.05,
-            6.0,
-        )
+    def _scaled(self, X: Matrix) -> Matrix:
+        if self.spread_ is None:
+            return X
+        if self.centre_ is None:
+            return sparse.csr_matrix(X) @ sparse.diags((1 / self.spread_).astype(X.dtype))
+        return ((dense(X) - self.centre_) / self.spread_).clip(-1e30, 1e30).astype(X.dtype)
+
+    def _views(self, X: Matrix) -> Views:
+        return self.viewer_(squash(self._scaled(X)))
+
+    def _scores(self, X: Matrix) -> Floats:
+        """The members' scores for each class, all on the scale of one-hot targets."""
+        views, classes = self._views(X), len(self.trained_)
+        linear = views.columns @ self.linear_[:-1] + self.linear_[-1]
+        votes = vote_shares(self.forest_, views.columns, classes)
+        return np.stack([self.process_.mean(views), linear / usual_sharpness(classes), votes])
+
+    def _probabilities(self, X: Matrix) -> Floats:
+        result = np.zeros((X.shape[0], len(self.classes_)), X.dtype)
+        if len(self.trained_) == 1:
+            result[:, self.trained_] = 1
+            return result
+        for block in blocks(X.shape[0], 4_096):
+            logits = np.tensordot(self.factors_, self._scores(X[block]), 1)
+            result[block, self.trained_] = softmax(logits, axis=1)
+        return result
 
     def predict_proba(self, X: Matrix) -> Floats:
         """Each class's probability, in the order of `classes_`."""
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=False)
-        result = np.empty((X.shape[0], len(self.classes_)), X.dtype)
-        for block in blocks(X.shape[0], 2048):
-            result[block] = softmax(6 * self._kernel(X[block]) @ self.dual_, axis=1)
-        return result
+        return self._probabilities(validate_data(self, X, reset=False, **_INPUT))
 
     def predict(self, X: Matrix) -> Any:
         """The most probable class of each row."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def posterior(self, X: Matrix, Z: Matrix) -> Posterior:
+        """The process's mean and variance at `X`, and its covariance between `X` and `Z`.
+
+        Labelling x as class k would move the mean at z by `covariance[x, z] / (variance[x] +
+        noise) * (onehot(k) - mean[x])`. The model must have been trained on two classes or more.
+        """
+        check_is_fitted(self, "process_")
+        process, kernel, classes = self.process_, self.process_.kernel, len(self.trained_)
+        left, right = self._views(X), self._views(Z)
+        to_centres = kernel(left, process.centres)
+        solved = to_centres @ process.inverse
+        mean = np.zeros((len(left), len(self.classes_)))
+        mean[:, self.trained_] = to_centres @ process.dual + 1 / classes
+        return Posterior(
+            mean,
+            (kernel.variance - (solved * to_centres).sum(axis=1)).clip(0),
+            kernel(left, right) - solved @ kernel(right, process.centres).T,
+            kernel.noise,
+            usual_sharpness(classes),
+        )
+
 
 def default_model(pool: Any, seed: int) -> FewLabelsClassifier:
-    """The model for a pool whose features are already scaled."""
-    return FewLabelsClassifier(scale=False, random_state=seed)
+    """The model for a pool's features, which learns from the unlabelled rows too."""
+    return FewLabelsClassifier(scale=False, pool_map=map_of(pool), random_state=seed)
+
+
+def _merge_copies(X: Matrix, y: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
+    """Distinct labelled rows, their weights, and which of them each given row became.
+
+    Copies would pass for proof that labels have no noise, and would vouch for one another when
+    left out. The order depends on the values alone, so the order of the given rows does not matter.
+    """
+    probe = np.random.default_rng(0).random(X.shape[1]) / X.shape[1]
+    if sparse.issparse(X):
+        keys = X.sorted_indices() @ probe
+    else:
+        # Each cell's bits are scrambled, since a sum of values would lose a small column's.
+        bits = np.ascontiguousarray(X + 0.0, np.float64).view(np.uint64)
+        keys = ((bits ^ bits >> 32) * ((probe * X.shape[1] * 2**63).astype(np.uint64) | 1)).sum(1)
+    keys = np.unique(keys, return_inverse=True)[1] * (y.max() + 1) + y
+    used = np.flatnonzero(weights)
+    _, first, inverse = np.unique(keys[used], return_index=True, return_inverse=True)
+    merged = np.zeros(len(y), np.intp)
+    merged[used] = inverse
+    totals = np.bincount(inverse, weights[used])
+    return used[first], (totals / totals.mean()).clip(1e-6, _HEAVIEST), merged
+
+
+_HEAVIEST = 30.0
+
+
+def _scales(X: Matrix) -> tuple[Floats | None, Floats]:
+    """Centres and spreads. Two-valued columns end one apart; sparse ones are only ever shrunk."""
+    if sparse.issparse(X):
+        return None, np.maximum(dense(abs(X).max(axis=0)).ravel(), 1)
+    X = X.astype(np.float64)
+    low, high = X.min(axis=0), X.max(axis=0)
+    size = np.maximum(np.abs(low), np.abs(high)).clip(1e-300)
+    two_valued = ((low == X) | (high == X)).all(axis=0)
+    spread = np.where(two_valued, high - low, (X / size).std(axis=0) * size)
+    return (X / size).mean(axis=0) * size, np.where(spread > 0, spread, np.inf)

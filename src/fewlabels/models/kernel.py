@@ -1,0 +1,166 @@
+"""A kernel of several parts, whose weights are tuned by marginal likelihood."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from fewlabels.arrays import Floats
+from fewlabels.models.distances import city_block, squared, weighted_differences
+from fewlabels.models.views import Views
+
+_CONSTANT = 0.1
+_MOST_TUNING_ROWS = 500
+_STEPS = 8
+_NOISE = 0.1
+_COLUMN_SPREAD = 0.8
+_AMPLITUDES = [0.0, 0.0, -0.5, -0.5]
+_SPAN_AMPLITUDE = 1.0
+_SPAN_RATE = -0.5
+_HINT = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A constant plus a sum of `amplitude * exp(-distance)`.
+
+    The first distance is squared Euclidean and the second city-block, each with a weight for every
+    column. The others are squared Euclidean on each of the wholes, times its rate.
+    """
+
+    amplitudes: Floats
+    smooth: Floats
+    rough: Floats
+    rates: Floats
+    noise: float
+
+    @property
+    def variance(self) -> float:
+        """The value between a row and itself."""
+        return float(self.amplitudes.sum()) + _CONSTANT
+
+    def __call__(self, X: Views, Z: Views) -> Floats:
+        between = (squared(left, right) for left, right in zip(X.wholes, Z.wholes, strict=True))
+        return self._total(self._parts(X.columns, Z.columns, list(between)))
+
+    def _parts(self, X: Floats, Z: Floats, between: list[Floats]) -> list[Floats]:
+        smooth, rough = np.sqrt(self.smooth).astype(X.dtype), self.rough.astype(X.dtype)
+        parts = [squared(X * smooth, Z * smooth), city_block(X * rough, Z * rough)]
+        parts += [float(rate) * part for rate, part in zip(self.rates, between, strict=True)]
+        for amplitude, part in zip(self.amplitudes, parts, strict=True):
+            # The floor keeps exp from results so small that the processor slows down on them.
+            np.subtract(float(np.log(amplitude)), part, out=part)
+            np.exp(np.maximum(part, -30, out=part), out=part)
+        return parts
+
+    @staticmethod
+    def _total(parts: list[Floats]) -> Floats:
+        total = parts[0] + _CONSTANT
+        for part in parts[1:]:
+            total += part
+        return total
+
+
+def invert(matrix: Floats, diagonal: Floats | float) -> Floats:
+    """The inverse of a symmetric positive matrix with `diagonal` added, in double precision."""
+    matrix = matrix.astype(np.float64)
+    matrix.flat[:: len(matrix) + 1] += diagonal
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
+    half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    inverse = half + half.T
+    inverse.flat[:: len(inverse) + 1] /= 2
+    return inverse
+
+
+def tune(X: Views, targets: Floats, weights: Floats, rng: np.random.Generator) -> Kernel:
+    """Climb the marginal likelihood of centred one-hot `targets`, under log-normal priors.
+
+    Unlike a cross-validated loss, the likelihood does not depend on how the rows were picked.
+    With many rows, each step looks at another sample of them.
+    """
+    size = min(len(X), _MOST_TUNING_ROWS)
+    steps = _STEPS if size == len(X) else 2 * _STEPS
+    momentum = energy = 0.0
+    for step in range(steps):
+        if step == 0 or size < len(X):
+            rows = np.sort(rng.choice(len(X), size, replace=False))
+            columns = (X.columns[rows] - X.columns[rows].mean(axis=0)).astype(np.float32)
+            wholes = X[rows].astype(np.float64).wholes
+            between = [squared(whole, whole).astype(np.float32) for whole in wholes]
+        if step == 0:
+            centre, spread = _prior(columns, between, targets[rows])
+            offset = np.zeros(len(centre))
+        kernel = _unpack(centre + spread * offset, len(between))
+        slope = _slope(kernel, columns, between, targets[rows], weights[rows])
+        slope = slope * spread * len(X) / size + offset
+        # Adam's rule, with an epsilon so large that weak evidence moves a weight only a little.
+        momentum = 0.5 * momentum + 0.5 * slope
+        energy = 0.8 * energy + 0.2 * slope**2
+        move = momentum / (1 - 0.5 ** (step + 1)) / np.sqrt(energy / (1 - 0.8 ** (step + 1)) + 1)
+        offset -= 0.65 * (1 - 0.5 * step / steps) * move
+    return _unpack(centre + spread * offset, len(between))
+
+
+def _unpack(logs: Floats, wholes: int) -> Kernel:
+    """Read the noise, each part's amplitude, each part's rate, and two weights for each column."""
+    parts = wholes + 2
+    noise, amplitudes, rates, columns = np.split(np.exp(logs), [1, 1 + parts, 1 + 2 * parts])
+    smooth, rough = columns.reshape(2, -1) * rates[:2, None]
+    # The least noise covers the rounding of single precision.
+    return Kernel(amplitudes, smooth, rough, rates[2:], float(noise[0] + 3e-4 * amplitudes.sum()))
+
+
+def _prior(columns: Floats, between: list[Floats], targets: Floats) -> tuple[Floats, Floats]:
+    """Mean and standard deviation of each logarithm that `_unpack` reads."""
+    spans = len(between) - 2
+    typical = [
+        2 * columns.var(axis=0).sum(),
+        city_block(columns, columns[:: 1 + len(columns) // 32]).mean(),
+        *(part.mean() for part in between),
+    ]
+    typical[3] = 2.0
+    rates = np.array([0.5, -0.7, 0, 0] + [_SPAN_RATE] * spans) - np.log(np.add(typical, 1e-6))
+    telling = _best_cuts(columns, targets)
+    hint = _HINT * np.log((telling / telling.mean() + 0.3) / 1.3)
+    amplitudes = _AMPLITUDES + [_SPAN_AMPLITUDE] * spans
+    centre = np.concatenate([[np.log(_NOISE)], amplitudes, rates, 0.3 * hint, hint])
+    counts = [1 + len(rates), len(rates), 2 * len(hint)]
+    return centre, np.repeat([1.5, 1.0, _COLUMN_SPREAD], counts)
+
+
+def _best_cuts(columns: Floats, targets: Floats) -> Floats:
+    """How well one threshold on each column parts the classes."""
+    count = len(columns)
+    order = np.argsort(columns, axis=0, kind="stable")
+    is_cut = np.diff(np.take_along_axis(columns, order, axis=0), axis=0) > 0
+    sums = np.cumsum((targets - targets.mean(axis=0)).astype(np.float32)[order[:-1]], axis=0)
+    below = np.arange(1, count)[:, None]
+    gain = np.einsum("ijk,ijk->ij", sums, sums) / (below * (count - below) + 2 * count)
+    return (gain * is_cut).max(axis=0, initial=0) + 1e-9
+
+
+def _slope(
+    kernel: Kernel, columns: Floats, between: list[Floats], targets: Floats, weights: Floats
+) -> Floats:
+    """The gradient of the negative log likelihood, at the overall scale that suits it best."""
+    parts = kernel._parts(columns, columns, between)
+    inverse = invert(kernel._total(parts), kernel.noise / weights)
+    dual = inverse @ targets
+    scaled = (dual * np.sqrt(len(dual) / np.vdot(dual, targets))).astype(np.float32)
+    pairs = inverse.astype(np.float32)
+    pairs -= scaled @ scaled.T.copy()
+    # One-hot targets are far from independent, so their evidence counts less than in full.
+    pairs *= float(np.sqrt(targets.shape[1] - 1) / 2)
+    for part in parts:
+        part *= pairs
+    spread = parts[0].sum(axis=1) @ columns**2 - ((parts[0] @ columns) * columns).sum(axis=0)
+    smooth = -2 * kernel.smooth * spread
+    rough = -kernel.rough * weighted_differences(columns.T.copy(), parts[1])
+    rates = -kernel.rates * [np.vdot(*pair) for pair in zip(parts[2:], between, strict=True)]
+    noise = (kernel.noise - 3e-4 * kernel.amplitudes.sum()) * (np.diag(pairs) / weights).sum()
+    amplitudes = [part.sum() for part in parts]
+    return np.concatenate([[noise], amplitudes, [smooth.sum(), rough.sum()], rates, smooth, rough])
