@@ -19,7 +19,8 @@ from fewlabels import Project
 
 # Resolves with the milliseconds from the key press to the first frame that shows another row.
 PRESS = """key => new Promise(resolve => {
-  const card = document.getElementById("card"), before = card.dataset.row, start = performance.now();
+  const card = document.getElementById("card"), before = card.dataset.row;
+  const start = performance.now();
   const watch = new MutationObserver(() => {
     if (!card.dataset.row || card.dataset.row === before) return;
     watch.disconnect();

@@ -40,7 +40,7 @@ def test_from_a_table_to_an_export_and_predictions(run, truth):
     assert "amount  number" in told and "region  category" in told and "--kind" in told
     assert status(run)["accuracy"]["low"] == 0
     label_batches(run, truth)
-    assert list(read("batch.csv")) == ["row_id", "label", "order", "amount", "days", "region"]
+    assert list(read("batch.csv")) == ["row_id", "label", *read("orders.csv"), "fewlabels_batch"]
     figures = status(run)
     assert (figures["rows"], figures["labeled"], figures["pending"]) == (200, 45, 0)
     assert 0.3 < figures["accuracy"]["low"] < figures["accuracy"]["high"]

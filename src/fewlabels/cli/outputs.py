@@ -59,7 +59,7 @@ def predict_command(
     """
     from fewlabels.project.intake import with_vectors
     from fewlabels.project.outputs import predictions
-    from fewlabels.project.parts import folder_parts
+    from fewlabels.tables.parts import folder_parts
     from fewlabels.tables.writing import write_table
 
     options.check_output(output, data, features)

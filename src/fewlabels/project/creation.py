@@ -10,9 +10,10 @@ from fewlabels.arrays import Label
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.ledger import Ledger
 from fewlabels.progress import track
-from fewlabels.project import intake, parts
+from fewlabels.project import intake
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.stored import StoredPool
+from fewlabels.tables import parts
 from fewlabels.workers import spread
 
 

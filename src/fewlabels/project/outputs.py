@@ -15,8 +15,8 @@ from fewlabels.arrays import blocks
 from fewlabels.progress import track
 from fewlabels.project.intake import with_columns
 from fewlabels.project.layout import Layout
-from fewlabels.project.parts import Part
 from fewlabels.project.pipelines import pipeline
+from fewlabels.tables.parts import Part
 from fewlabels.tables.writing import write_table
 from fewlabels.workers import spread
 

@@ -15,8 +15,8 @@ from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
 from fewlabels.features.copies import fingerprints, originals
 from fewlabels.ledger import Ledger
 from fewlabels.progress import track
-from fewlabels.project.parts import Part, check_unchanged
 from fewlabels.project.stored import StoredPool
+from fewlabels.tables.parts import Part, check_unchanged
 from fewlabels.workers import spread
 
 if TYPE_CHECKING:

@@ -20,9 +20,10 @@ from fewlabels.learner import Learner
 from fewlabels.ledger import Ledger, SavedHistory
 from fewlabels.loop.checks import checked_labels, checked_rows, whole_number
 from fewlabels.loop.state import positions
-from fewlabels.project import creation, intake, parts
+from fewlabels.project import creation, intake
 from fewlabels.project.spelling import brought_labels
 from fewlabels.project.stored import StoredPool, as_frame
+from fewlabels.tables import parts
 from fewlabels.tables.writing import atomic_write
 
 

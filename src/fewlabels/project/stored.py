@@ -18,7 +18,7 @@ from fewlabels.features.copies import fingerprints, originals
 from fewlabels.features.pool import Pool, as_data
 from fewlabels.ledger import Ledger
 from fewlabels.project.layout import Layout
-from fewlabels.project.parts import Part, unpacked
+from fewlabels.tables.parts import Part, unpacked
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
