@@ -146,7 +146,20 @@ def test_labels_keep_their_own_values(kind):
     stream = StreamClassifier().fit(X, kind(words))
     assert stream.classes_.tolist() == ["None", "a", "b"]
     assert stream.score(X, words) > 0.85
-    np.testing.assert_allclose(stream.decision_function(X), X @ stream.coef_.T + stream.intercept_)
+    linear = X @ stream.coef_.T + stream.intercept_
+    np.testing.assert_array_equal(stream.classes_[linear.argmax(axis=1)], stream.predict(X))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_probabilities_from_few_labels_are_not_overconfident(classes):
+    gaps = []
+    for seed in range(10):
+        X, y = make(1500, width=30, classes=classes, seed=seed, sharpness=0.7)
+        stream = StreamClassifier(classes=range(classes)).fit(X[:600], y[:600])
+        gaps.append(
+            stream.predict_proba(X[600:]).max(axis=1).mean() - stream.score(X[600:], y[600:])
+        )
+    assert abs(np.mean(gaps)) < 0.06
 
 
 @pytest.mark.parametrize("step", ["constant", "polyak"])

@@ -141,8 +141,11 @@ def test_streaming_libsvm_loads_neither_pandas_nor_scikit_learn():
 
 def test_prune_keeps_the_users_cells_and_columns():
     frame = mixed().assign(chance="007")
+    frame.loc[::100, "sold"] = ""
     frame.to_csv("a.csv", index=False)
-    assert "of 3,000 rows" in run("prune a.csv --label sold --share 0.2 -o small.csv")
+    assert "Left out 30 rows with no label" in run(
+        "prune a.csv --label sold --share 0.2 -o small.csv"
+    )
     kept = pd.read_csv("small.csv", dtype={"chance_original": str}, keep_default_na=False)
     assert kept["sold"].tolist() == frame["sold"][kept["row_id"]].tolist()
     assert set(kept["chance_original"]) == {"007"}
@@ -164,11 +167,11 @@ def test_prune_keeps_the_users_cells_and_columns():
         ("stream empty --label label", "is empty"),
         ("prune a.csv -o out.csv", "--label"),
         ("prune a.csv --label label -o s", "already exists"),
-        ("prune a.csv --label gaps -o out.csv", "Row 1 has no label"),
+        ("prune a.csv --label gaps -o out.csv", "no row with a label"),
     ],
 )
 def test_mistakes_are_explained(line, message, tmp_path):
-    (tmp_path / "a.csv").write_text("x,gaps,label\n1,u,a\n2,,b\n")
+    (tmp_path / "a.csv").write_text("x,gaps,label\n1,,a\n2,,b\n")
     (tmp_path / "empty").touch()
     run("stream a.csv --label label --state s")
     assert message in run(line, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -48,6 +49,21 @@ def _check_outputs(outputs: list[Path], force: bool, *inputs: Path | None) -> No
     for output in outputs:
         options.check_output(output, *inputs)
         check_target(output, force=force)
+
+
+def _load_compiled_code() -> None:
+    """Numba makes so many lasting objects that collecting garbage among them slows the start."""
+    gc.disable()
+    try:
+        import numpy as np
+
+        from fewlabels.stream.engine import Engine
+        from fewlabels.stream.settings import Settings
+
+        Engine(Settings(), 1).run(np.zeros((1, 1)))
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _given(**settings: Any) -> dict[str, Any]:
@@ -101,6 +117,7 @@ def stream_command(
       fewlabels stream monday.csv --state clicks.state -o wanted.csv
       fewlabels stream tuesday.csv --state clicks.state --answers wanted.csv -o next.csv
     """
+    _load_compiled_code()
     from fewlabels.streaming.chunks import Source
     from fewlabels.streaming.labels import spelled
     from fewlabels.streaming.session import Session
@@ -198,6 +215,7 @@ def prune_command(
     Example:
       fewlabels prune orders.parquet --label returned --share 0.05 -o small.parquet
     """
+    _load_compiled_code()
     from fewlabels.features.growing import GrowingFeatures
     from fewlabels.streaming.chunks import Source
     from fewlabels.streaming.frames import FrameEncoder
@@ -217,5 +235,7 @@ def prune_command(
         encoder = FrameEncoder(label, GrowingFeatures(_kinds(kind, ignore)))
         pruner.write_table(source, encoder, output, force)
     click.echo(f"Kept {pruner.kept:,} of {plural(pruner.seen, 'row')} in {output}.")
+    if pruner.unlabeled:
+        click.echo(f"Left out {plural(pruner.unlabeled, 'row')} with no label.")
     where = weights if source.is_libsvm else "the column sample_weight"
     click.echo(f"They are harder than the rest, so train with the weights in {where}.")

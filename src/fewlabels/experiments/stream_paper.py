@@ -152,7 +152,7 @@ def _trial(
     X_test = X[test]
     for arm, engine, (bought, _, trace) in _arms(X[train], y[train], SETS[name], seed):
         key = {"set": name, "arm": arm, "trial": seed}
-        margins = np.diff(engine.scores(X_test, average=False))[:, 0] * (2 * y[test] - 1)
+        margins = np.diff(engine.final_scores(X_test, flatten=True))[:, 0] * (2 * y[test] - 1)
         figures = {
             "rate": len(bought) / len(train),
             "progressive loss": trace[:, 2].mean(),

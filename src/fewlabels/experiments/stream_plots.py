@@ -2,6 +2,7 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from fewlabels.experiments.curve_plots import colour
 from fewlabels.experiments.stream_paper import NOISE_SHAPES
@@ -35,7 +36,11 @@ def plot_losses(curves: pd.DataFrame, arms: list[str]) -> Figure:
         panels[0].set(title=name, xlabel="rows seen")
         panels[1].set(xlabel="labels used")
         for axes in panels:
-            axes.grid(alpha=0.25)
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_locator(LogLocator(subs=(1.5, 2, 3, 5, 7)))
+            axes.yaxis.set_minor_formatter("{x:g}")
+            axes.grid(alpha=0.25, which="both")
     for axes in grid[:, 0]:
         axes.set_ylabel("progressive loss")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)

@@ -26,6 +26,7 @@ DECIDING_ROWS = 2000
 
 # Past these, values share columns by their hashes, which keeps memory constant.
 _OWN_LEVELS, _SHARED_LEVELS, _WORD_COLUMNS = 200, 2**10, 2**18
+_CYCLE_DAYS = np.array([1, 7, 365.2425])
 _WIDEST_DENSE = 1024
 _WORD_BREAK = r"[^\pL\pM\pN]+"
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])"
@@ -131,7 +132,7 @@ class GrowingFeatures:
         slots, parts = [self._slot(column.name, "") for column in measured], [numbers]
         for position, column in enumerate(measured):
             if column.kind == "date":
-                angles = 2 * np.pi * (numbers[:, [position]] / [1, 7, 365.2425] % 1)
+                angles = 2 * np.pi * (numbers[:, [position]] / _CYCLE_DAYS % 1)
                 parts.append(np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)])))
                 slots += [self._slot(column.name, f"cycle {k}") for k in range(6)]
         # Less its usual value, a gap or a column that starts late can be 0.
@@ -142,7 +143,7 @@ class GrowingFeatures:
         ]
         if (gaps := np.isnan(numbers)).any():
             numbers[gaps] = 0
-            for position in np.flatnonzero(gaps.any(axis=0)):
+            for position in np.flatnonzero(gaps.any(axis=0)).tolist():
                 rows = np.flatnonzero(gaps[:, position])
                 ones.append((rows, np.full(len(rows), self._slot(measured[position].name, "gap"))))
         values = np.hstack(parts) if len(parts) > 1 else numbers

@@ -215,11 +215,14 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
             check_is_fitted(self)
         self._desk.tell_one(row, label)
 
-    def _scores(self, X: Data) -> Floats:
-        return self._engine.final_scores(self._matrix(X))[:, self._order]
+    def _scores(self, X: Data, *, flatten: bool = True) -> Floats:
+        return self._engine.final_scores(self._matrix(X), flatten=flatten)[:, self._order]
 
     def decision_function(self, X: Data) -> Floats:
-        """Scores: one for each class, or with two classes one in favour of the second."""
+        """Scores: one for each class, or with two classes one in favour of the second.
+
+        The "bayes" step draws a row's linear scores towards 0 as far as it is unsure of them.
+        """
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
@@ -229,7 +232,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Data) -> Any:
         """The class with the highest score."""
-        best = self._scores(X).argmax(axis=1)
+        best = self._scores(X, flatten=False).argmax(axis=1)
         return self.classes_[best]
 
     def accuracy(self) -> Estimate:
@@ -318,7 +321,7 @@ def _flat(y: Any) -> Any:
             "Fitting requires y to be passed, but the target y is None. "
             "For labels that come later, use ask and tell."
         )
-    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] == 1:
+    if getattr(y, "shape", ())[1:] == (1,):
         message = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(message, DataConversionWarning, stacklevel=3)
         return np.asarray(y)[:, 0]

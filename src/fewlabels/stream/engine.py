@@ -22,6 +22,7 @@ from fewlabels.stream.compiled.sweep import (
     sweep,
     teach,
 )
+from fewlabels.stream.doubt import flattening
 from fewlabels.stream.review import Review
 from fewlabels.stream.rows import (
     Labels,
@@ -45,7 +46,7 @@ MOST_CLASSES = 1000
 _MOST_WEIGHTS = 2**28
 _COPIED_CELLS = 2**17  # A converted block should still be in the cache when it is swept.
 _NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
-_NO_APPEALS = np.empty(0)
+_NO_APPEALS: Floats = np.empty(0)
 _NO_MEMORY = np.empty((1, 0))
 
 
@@ -253,12 +254,18 @@ class Engine:
     def _current_probabilities(self, X: Matrix) -> Floats:
         return softmax(self.scores(X, average=False))
 
-    def final_scores(self, X: Matrix) -> Floats:
-        """The delivered model's scores, for the classes that have been met."""
+    def final_scores(self, X: Matrix, *, flatten: bool = False) -> Floats:
+        """The delivered model's scores, for the classes that have been met.
+
+        `flatten` makes the Bayesian step's scores fit for probabilities. Their order stays.
+        """
         if not self.classes:
             raise NoLabelsError("No label has been learned yet, so there is nothing to predict.")
         self.check(X, 0)
-        return self.scores(X, average=self.settings.averages)[:, : len(self.classes)]
+        scores = self.scores(X, average=self.settings.averages)[:, : len(self.classes)]
+        if flatten and self.settings.step_kind == Step.BAYES:
+            scores *= flattening(self.model, X)[:, None]
+        return scores
 
 
 def softmax(scores: Floats) -> Floats:

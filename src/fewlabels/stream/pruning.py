@@ -39,7 +39,7 @@ def prune_chunks(
     check_number("share", share, most=1)
     regressor = options.pop("regressor", None)
     # A high floor bounds the weights, and so the harm of one row that the guide misjudged.
-    defaults = {"rule": "absolute-error", "floor": share / 4}
+    defaults: dict[str, Any] = {"rule": "absolute-error", "floor": share / 4}
     settings = Settings(rate=share, simulate=True, **defaults | options)
     engine = None
     for X, y in chunks:

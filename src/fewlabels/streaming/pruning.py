@@ -20,11 +20,11 @@ from fewlabels.tables.writing import atomic_write, write_table
 
 
 class Pruner:
-    """One pass. It counts the rows `seen` and `kept`; `options` are those of `prune`."""
+    """One pass. It counts the rows `seen`, `unlabeled` and `kept`. Options are those of `prune`."""
 
     def __init__(self, **options: Any) -> None:
         self._options = options
-        self.seen = self.kept = 0
+        self.seen = self.unlabeled = self.kept = 0
 
     def _pruned(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Any, Pruned, int]]:
         """Each chunk as it was read, what is kept of it, and the number of its first row."""
@@ -32,13 +32,18 @@ class Pruner:
 
         def pairs() -> Iterator[tuple[Any, Any]]:
             for chunk in chunks:
-                current.append(chunk)
-                yield chunk.X, spellings.over(chunk.labels)
+                labeled = np.flatnonzero(chunk.labels.keys >= 0)
+                current.append((chunk, labeled))
+                self.unlabeled += chunk.X.shape[0] - len(labeled)
+                labels = chunk.labels._replace(keys=chunk.labels.keys[labeled])
+                yield chunk.X[labeled], spellings.over(labels)
 
         for kept in prune_chunks(pairs(), **self._options):
-            chunk = current.pop()
-            yield chunk.original, kept, self.seen
+            chunk, labeled = current.pop()
+            yield chunk.original, kept._replace(rows=labeled[kept.rows]), self.seen
             self.seen, self.kept = self.seen + chunk.X.shape[0], self.kept + len(kept.rows)
+        if not self.kept:
+            raise InputError("There is no row with a label, so there is nothing to prune.")
 
     def frames(self, chunks: Iterable[Chunk]) -> Iterator[pd.DataFrame]:
         for frame, kept, first in self._pruned(chunks):

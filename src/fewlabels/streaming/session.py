@@ -43,8 +43,7 @@ class Session:
         self._settings = Settings(scale=True, **options)
         if state and state.exists():
             self._resume(state, options)
-        known = self.desk.engine.classes if self.desk else []
-        self._spellings = Spellings(known)
+        self._spellings: Spellings = Spellings(self.desk.engine.classes if self.desk else [])
         self._classes = [self._spellings.of(name) for name in classes]
 
     def _resume(self, state: Path, options: dict[str, Any]) -> None:
@@ -90,7 +89,7 @@ class Session:
         answers: dict[int, str] = {}
         names = self._spellings.over(labels_in(labels))
         rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
-        for i in np.flatnonzero(names.keys >= 0):
+        for i in np.flatnonzero(names.keys >= 0).tolist():
             if not (0 <= rows[i] < self.desk.engine.count("seen") and rows[i].is_integer()):
                 raise InputError(f"{path} has the row_id {ids.iloc[i]!r}, which no row has had.")
             if answers.setdefault(int(rows[i]), names.at(i)) != names.at(i):

@@ -13,14 +13,15 @@ from fewlabels.errors import InputError
 NEWLINE, BLANK, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\n +-.0e"
 ONE = np.uint64(1)
 """Positions are unsigned, which spares Numba a test for negative indices at every byte."""
-scanner = njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+scanner = njit(cache=True, nogil=True, **_OPTIONS)
 """Compiles a parser. Its text ends in a newline, which stops every scan before the end."""
 
 _BLOCK_BYTES, _LONGEST_LINE = 2**20, 2**26
 _TENS = 10.0 ** np.arange(309)
 
 
-@register_jitable(forceinline=True, _nrt=False)
+@register_jitable(forceinline=True, **_OPTIONS)
 def read_digits(text: Any, at: Any, number: int) -> tuple[Any, int]:
     """Append the digits at `at` to `number`, which wraps round after 18 of them."""
     while np.uint8(text[at] - _ZERO) < 10:
@@ -29,7 +30,7 @@ def read_digits(text: Any, at: Any, number: int) -> tuple[Any, int]:
     return at, number
 
 
-@register_jitable(forceinline=True, _nrt=False, error_model="numpy")
+@register_jitable(forceinline=True, **_OPTIONS)
 def read_number(text: Any, at: Any) -> tuple[Any, float]:
     """The end and the value of the number at `at`: NaN if there is none."""
     sign = 1.0 - 2.0 * (text[at] == _MINUS)
@@ -39,7 +40,7 @@ def read_number(text: Any, at: Any) -> tuple[Any, float]:
     if text[at] == _POINT:
         point = at + ONE
         at, whole = read_digits(text, point, whole)
-        power = np.int64(point - at)
+        power = int(np.int64(point - at))
         count -= power
     value = float(whole) if count else math.nan
     if count > 18:

@@ -44,7 +44,7 @@ class Block(NamedTuple):
 @scanner
 def _parse(
     text: Any, values: Floats, columns: Ints, starts: Ints, labels: Floats, offsets: Ints
-) -> tuple[int, int]:
+) -> tuple[int, Any]:
     """Parse text that ends in a newline. Return the rows, and where a fault is or else -1."""
     at, rows, count = np.uint64(0), 0, np.uint64(0)
     starts[0] = 0

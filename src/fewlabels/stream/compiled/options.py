@@ -1,14 +1,21 @@
 """How the per-row code is compiled."""
 
+from typing import Any
+
 from numba import njit
 from numba.extending import register_jitable
 
 # Sums may be reordered, which lets them use vector instructions, but NaN must keep its meaning:
 # a NaN score is how a bad row is noticed. Nothing here allocates, and without Numba's runtime no
 # time goes on counting references to arrays.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 
-entry = njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+entry: Any = njit(cache=True, nogil=True, **_OPTIONS)
 """For functions that Python calls."""
 inner = register_jitable(**_OPTIONS)
 """For functions that compiled code calls. From Python they stay plain functions."""

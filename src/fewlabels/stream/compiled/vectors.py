@@ -17,6 +17,7 @@ _LANES, _ABREAST = 8, 8
 _VECTOR = ir.VectorType(ir.DoubleType(), _LANES)
 _INDEX, _WORD = ir.IntType(64), ir.IntType(32)
 _ZERO = ir.Constant(_VECTOR, [0.0] * _LANES)
+_intrinsic: Any = intrinsic  # Its declared type counts the first argument, which callers omit.
 _FAST = ("reassoc", "contract", "nsz")
 
 
@@ -83,7 +84,7 @@ def _written(write: Callable[..., Any]) -> Callable[..., Any]:
     return generate
 
 
-@intrinsic
+@_intrinsic
 def dot(_: Any, first: Any, second: Any) -> Any:
     """The dot product, over the length of `first`."""
 
@@ -101,7 +102,7 @@ def dot(_: Any, first: Any, second: Any) -> Any:
     return types.float64(first, second), _written(write)
 
 
-@intrinsic
+@_intrinsic
 def multiply(_: Any, target: Any, symmetric: Any, source: Any) -> Any:
     """`target = symmetric @ source`, as a sum of rows, which may end in padding."""
 
@@ -127,7 +128,7 @@ def multiply(_: Any, target: Any, symmetric: Any, source: Any) -> Any:
     return types.void(target, symmetric, source), _written(write)
 
 
-@intrinsic
+@_intrinsic
 def add_scaled(_: Any, target: Any, factor: Any, source: Any) -> Any:
     """`target += factor * source`, over the length of `target`."""
 
@@ -141,7 +142,7 @@ def add_scaled(_: Any, target: Any, factor: Any, source: Any) -> Any:
     return types.void(target, types.float64, source), _written(write)
 
 
-@intrinsic
+@_intrinsic
 def clip(_: Any, value: Any, low: Any, high: Any) -> Any:
     """`value` held between `low` and `high`, with no branch to foresee."""
 
@@ -152,7 +153,7 @@ def clip(_: Any, value: Any, low: Any, high: Any) -> Any:
     return types.float64(types.float64, types.float64, types.float64), _written(write)
 
 
-@intrinsic
+@_intrinsic
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start to fetch an element into the cache. A position past the end does no harm."""
 
