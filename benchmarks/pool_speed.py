@@ -51,7 +51,7 @@ def timed(function):
 
 
 def running(choose, rounds):
-    """The least time of some rounds in a row, and the first batch. `choose` gets the labelled rows."""
+    """The least time of some rounds, and the first batch. `choose` gets the labelled rows."""
     labeled, times, batches = np.arange(LABELED), [], []
     for _ in range(rounds):
         seconds, batch = timed(lambda rows=labeled: np.asarray(choose(rows)))
@@ -134,7 +134,7 @@ def margin():
 
 def modal_expected_error(X, y, model, loss, share=1.0):
     """modAL's exact refits. With a `share` of the rows tried, the time is scaled up to all."""
-    float = float  # modAL predates NumPy 1.24.
+    vars(np)["float"] = float  # modAL predates NumPy 1.24.
     from modAL.expected_error import expected_error_reduction
 
     known = {"X_training": X[:LABELED], "y_training": y[:LABELED]}
