@@ -67,6 +67,8 @@ class Learner:
     True
     """
 
+    _state: State
+
     def __init__(
         self,
         X: Data,

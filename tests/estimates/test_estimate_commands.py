@@ -4,10 +4,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 from fewlabels import Project
-from fewlabels.cli import main
 
 ROWS = 600
 HOSTILE = "<script>alert(1)</script>"
@@ -25,12 +23,6 @@ TABLE = pd.DataFrame(
 )
 
 
-def run(*words, code=0):
-    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.stdout if code == 0 else result.output
-
-
 def answer(path, n):
     with Project(path) as project:
         rows = project.ask(n)
@@ -38,20 +30,20 @@ def answer(path, n):
     return rows
 
 
-def exported(path, *options):
+def exported(run, path, *options):
     note = run("export", path, "-o", path.with_suffix(".csv"), "--force", *options)
     return pd.read_csv(path.with_suffix(".csv"), dtype=str, keep_default_na=False), note
 
 
 @pytest.fixture
-def path(tmp_path):
+def path(run, tmp_path):
     TABLE.to_csv(tmp_path / "rows.csv", index=False)
     ignored = "--ignore", "guess", "--ignore", "sure"
     run("init", tmp_path / "p.fl", tmp_path / "rows.csv", "--id", "id", *ignored)
     return tmp_path / "p.fl"
 
 
-def test_status_with_no_labels(path):
+def test_status_with_no_labels(run, path):
     status = json.loads(run("status", path, "--json"), parse_constant=pytest.fail)
     assert (status["rows"], status["labeled"], status["pending"]) == (ROWS, 0, 0)
     assert (status["accuracy"]["low"], status["accuracy"]["high"]) == (0, 1)
@@ -60,9 +52,9 @@ def test_status_with_no_labels(path):
     assert "not known" in run("status", path)
 
 
-def test_status_gives_the_learners_figures_and_suspects_by_id(path):
+def test_status_gives_the_learners_figures_and_suspects_by_id(run, path):
     answer(path, 100)
-    row = int(TABLE["x"].argmin())
+    row = int(np.hypot(TABLE["x"] + 0.5, TABLE["z"]).argmin())
     with Project(path) as project:
         project.tell(row, HOSTILE)
         project.ask(3)
@@ -80,25 +72,25 @@ def test_status_gives_the_learners_figures_and_suspects_by_id(path):
     assert f"row {row:04}" in text
 
 
-def test_status_says_when_the_pool_is_finished(path):
+def test_status_says_when_the_pool_is_finished(run, path):
     with Project(path) as project:
         project.tell(range(40), Y[:40])
         project.skip(range(40, ROWS))
     assert "The pool is finished" in run("status", path)
 
 
-def test_export_delivers_the_certified_labels_until_training_goes_on(path):
-    assert "No row has a label" in run("certify", path, code=1)
+def test_export_delivers_the_certified_labels_until_training_goes_on(run, path):
+    assert "No row has a label" in run("certify", path, fails=True)
     answer(path, 12)
-    before, note = exported(path)
+    before, note = exported(run, path)
     assert "not certified" in note
     assert "has been checked yet" in " ".join(run("certify", path, "--target", 0.85).split())
     answer(path, 150)
     assert json.loads(run("certify", path, "--json"))["verdict"] == "proved"
     run("certify", path, "--stop")
     answer(path, 20)
-    assert "not the certified one" in exported(path)[1]
-    after, note = exported(path, "--certified")
+    assert "not the certified one" in exported(run, path)[1]
+    after, note = exported(run, path, "--certified")
     assert "are the certified ones" in note
     machine = after["source"] == "model"
     assert (after["label"] == before["label"])[machine].all()
@@ -107,14 +99,14 @@ def test_export_delivers_the_certified_labels_until_training_goes_on(path):
     )
 
 
-def test_certifying_a_column_above_a_confidence(path):
+def test_certifying_a_column_above_a_confidence(run, path):
     options = "--predictions", "guess", "--confidence", "sure", "--min-confidence", 0.9
     assert json.loads(run("certify", path, *options, "--json"))["rows"] == 0.8 * ROWS
     assert (answer(path, 100) % 5).all()
     certificate = json.loads(run("certify", path, *options, "--json"))
     assert (certificate["errors"], certificate["correct"]["n"]) == (0, 100)
-    assert "column" in run("certify", path, "--predictions", "nope", code=1)
-    assert "from 0 to 1" in run("certify", path, *options[:2], "--confidence", "guess", code=1)
+    assert "column" in run("certify", path, "--predictions", "nope", fails=True)
+    assert "from 0 to 1" in run("certify", path, *options[:2], "--confidence", "guess", fails=True)
 
 
 def test_two_writers_share_one_certification(path):
@@ -130,7 +122,7 @@ def test_two_writers_share_one_certification(path):
 
 
 @pytest.mark.parametrize("labels", [0, 1, 100])
-def test_the_report_stands_alone_and_keeps_text_as_text(path, labels):
+def test_the_report_stands_alone_and_keeps_text_as_text(run, path, labels):
     answer(path, labels)
     run("report", path, "-o", output := path.with_suffix(".html"))
     page = output.read_text("utf-8")
@@ -141,5 +133,5 @@ def test_the_report_stands_alone_and_keeps_text_as_text(path, labels):
             assert f"was {project.accuracy()}" in page
         assert "&lt;script&gt;" in page
         assert "data:image/svg+xml" in page
-    assert "already exists" in run("report", path, "-o", output, code=1)
-    assert "never overwritten" in run("report", path, "-o", path, "--force", code=1)
+    assert "already exists" in run("report", path, "-o", output, fails=True)
+    assert "never overwritten" in run("report", path, "-o", path, "--force", fails=True)

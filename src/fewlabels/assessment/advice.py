@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from fewlabels.assessment.figures import accuracy
-from fewlabels.assessment.growth import last_doubling
+from fewlabels.assessment.growth import forecast
 from fewlabels.assessment.sample import audit_sample
 from fewlabels.errors import examples
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.estimates.forecast import likely_gain
 from fewlabels.estimates.proportions import labels_for_width
 from fewlabels.loop.state import State
 
 Stage = Literal["too early", "improving", "levelled off", "finished"]
 
-_LEAST_LABELS, _LEAST_OF_A_CLASS = 60, 10
+_LEAST_LABELS, _LEAST_OF_A_CLASS = 100, 10
 # Real gains scatter around the forecast, so it must be well under the point that is at stake.
-_NEGLIGIBLE_GAIN = 0.003
+_NEGLIGIBLE_GAIN = 0.0025
 
 
 @dataclass(frozen=True)
@@ -74,9 +73,7 @@ def progress(state: State) -> Progress:
         return Progress("finished", 0, 0, "The pool is finished: every row is labelled or skipped.")
     if reason := _too_early(state):
         return Progress("too early", None, None, reason)
-    hundred, doubling = (
-        likely_gain(last_doubling(state), labels, min(n, left)) for n in (100, labels)
-    )
+    hundred, doubling = (forecast(state, min(n, left)) for n in (100, labels))
     more = "100 more labels" if left > 100 else f"Labelling the last {left}"
     buys = f"{more} would likely add {_points(hundred)} of accuracy."
     if doubling > _NEGLIGIBLE_GAIN:

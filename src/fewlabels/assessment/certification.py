@@ -120,7 +120,7 @@ def certificate(state: State) -> Certificate:
     return Certificate(
         Estimate(value, low, high, answered, skipped, describes),
         rows,
-        len(_uncovered(state, list(history.answered))),
+        len(_uncovered(state, positions(list(history.answered)))),
         target,
         verdict,
         int(np.nansum(checks.wrong)),
@@ -183,8 +183,8 @@ def _record(state: State, action: str, target: float | None) -> None:
         entries.append(Entry("freeze", detail={"action": action, "target": target}))
 
 
-def _uncovered(state: State, but: Ints | list[int]) -> Ints:
-    return np.setdiff1d(np.flatnonzero(frozen(state)[1] < 0), positions(but))
+def _uncovered(state: State, but: Ints) -> Ints:
+    return np.setdiff1d(np.flatnonzero(frozen(state)[1] < 0), but)
 
 
 def _checks(state: State) -> Checks:

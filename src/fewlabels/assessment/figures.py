@@ -75,7 +75,7 @@ def share_inputs(state: State) -> tuple[Floats, Count]:
     sample = audit_sample(state)
     # A row that was labelled for another reason is in the count with its label, audit or no audit.
     exact = audit.known & ~sample.lent & ~np.isin(sample.rows, history.drawn_for("audit", "sample"))
-    guesses = audit.held_out + audit.seen[:, None] * (audit.kept_in - audit.held_out)
+    guesses = np.where(sample.lent[:, None], audit.kept_in, audit.held_out)
     return np.where(exact[:, None], audit.outcomes, guesses), count
 
 

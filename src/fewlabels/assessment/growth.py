@@ -8,7 +8,7 @@ from fewlabels.arrays import Ints
 from fewlabels.assessment.figures import accuracy, accuracy_in
 from fewlabels.assessment.scoring import audit_of, scored_rest, trained_on
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.estimates.forecast import believed_gain
+from fewlabels.estimates.forecast import believed_gain, likely_gain
 from fewlabels.loop.state import State, positions
 from fewlabels.progress import track
 
@@ -30,15 +30,17 @@ def learning_curve(state: State) -> dict[int, Estimate]:
     return curve | {total: accuracy(state)}
 
 
-def last_doubling(state: State) -> float:
-    """What the later half of the labels is believed to have added to the accuracy."""
+def forecast(state: State, more: int) -> float:
+    """What so many more labels would likely add to the accuracy."""
+    rows, now = scored_rest(state)
 
-    def compare() -> float:
-        order, (rows, now) = _arrival_order(state), scored_rest(state)
+    def last_doubling() -> float:
+        order = _arrival_order(state)
         earlier = trained_on(state, order[: len(order) // 2]).model
         return believed_gain(state.trainer.probabilities(earlier, rows), now)
 
-    return state.cached("last doubling", compare)
+    doubt, labels = 1 - float(now.max(axis=1).mean()), len(state.history.labels)
+    return likely_gain(state.cached("last doubling", last_doubling), doubt, labels, more)
 
 
 def _arrival_order(state: State) -> Ints:
@@ -47,7 +49,8 @@ def _arrival_order(state: State) -> Ints:
     order = sorted(
         range(len(rows)), key=lambda i: history.asked.get(rows[i], history.answered[rows[i]])
     )
-    rng, mixed = np.random.default_rng([state.seed, 7]), []
+    rng = np.random.default_rng([state.seed, 7])
+    mixed: list[int] = []
     for asked, run in groupby(order, key=lambda i: rows[i] in history.asked):
         # Labels that were brought came all at once, and often sorted by class.
         places = list(run)

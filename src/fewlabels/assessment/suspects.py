@@ -24,7 +24,9 @@ def suspects(state: State) -> list[Suspect]:
     from fewlabels.models.suspects import suspicion
 
     data = state.training
-    chance, suggested = suspicion(state.pool.features[data.rows], data.y, seed=state.seed)
+    ours = state.delivered.estimator if state.model is None else None
+    features = state.pool.features[data.rows]
+    chance, suggested = suspicion(features, data.y, seed=state.seed, model=ours)
     return [
         Suspect(
             int(data.rows[i]), data.classes[data.y[i]], data.classes[suggested[i]], float(chance[i])

@@ -50,7 +50,16 @@ class Audit:
     def shared_noise(self) -> Floats:
         """For each line and class, the variance that a count gains because copies share one label.
 
-        The held-out residual stands in for the label's own noise, which it overstates on average.
+        A label's noise is taken to be its squared held-out residual, which overstates it on average.
+        One residual may be small by luck, so the mean over lines at least as sure is a floor.
         """
-        noise = np.minimum((self.outcomes - self.held_out) ** 2, 0.25)
-        return noise * (self.known * self.rows * (self.rows - 1.0))[:, None]
+        noise = np.zeros_like(self.held_out)
+        residuals = (self.outcomes - self.held_out)[self.known] ** 2
+        doubts = (self.held_out * (1 - self.held_out))[self.known]
+        for line in np.flatnonzero(self.known & (self.rows > 1)):
+            guess, rows = self.held_out[line], self.rows[line]
+            as_sure = doubts <= guess * (1 - guess)
+            floor = (residuals * as_sure).sum(axis=0) / as_sure.sum(axis=0)
+            own = np.maximum((self.outcomes[line] - guess) ** 2, floor)
+            noise[line] = rows * (rows - 1) * np.minimum(own, 0.25)
+        return noise

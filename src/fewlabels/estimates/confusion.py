@@ -124,4 +124,5 @@ def _table(audit: Audit, probabilities: Floats, parts: Floats) -> Table:
         np.bincount(place, values[known], classes**2).reshape(classes, classes)
         for values in (rows, noise * parts)
     )
-    return Table(counts, noise, np.bincount(guesses[~known], rows[~known], classes))
+    unknown = np.bincount(guesses[~known], rows[~known], classes)
+    return Table(counts.astype(float), noise.astype(float), unknown.astype(float))

@@ -4,8 +4,11 @@ import numpy as np
 
 from fewlabels.arrays import Floats
 
-# The gain from the next doubling of the labels, as a share of the believed gain from the last.
-_CARRY = 0.5
+# The share of one doubling's believed gain that the next doubling repeats. It was about a third
+# on flat learning curves, and two thirds on steep ones.
+_LEAST_CARRY, _MOST_CARRY, _CARRY_PER_GAIN = 0.3, 0.7, 3.0
+# An unsure model may have found nothing yet, so a still one needs labels in step with its doubt.
+_LABELS_PER_DOUBT = 5.0
 
 
 def believed_gain(earlier: Floats, now: Floats) -> float:
@@ -20,7 +23,14 @@ def believed_gain(earlier: Floats, now: Floats) -> float:
     return float(np.mean(now.max(axis=1) - then))
 
 
-def likely_gain(last_doubling: float, labels: int, more: int) -> float:
-    """The gain from `more` labels, if each doubling adds a fixed share of the one before."""
-    first = _CARRY * last_doubling
-    return float(first * (1 - _CARRY ** np.log2(1 + more / labels)) / (1 - _CARRY))
+def likely_gain(last_doubling: float, doubt: float, labels: int, more: int) -> float:
+    """The gain from `more` labels, if each doubling adds a fixed share of the one before.
+
+    `doubt` is the share of its predictions that the model expects to be wrong.
+
+    >>> round(likely_gain(0.02, 0.1, labels=300, more=300), 4)
+    0.0072
+    """
+    carry = min(_LEAST_CARRY + _CARRY_PER_GAIN * last_doubling, _MOST_CARRY)
+    first = max(carry * last_doubling, _LABELS_PER_DOUBT * doubt / labels)
+    return float(first * (1 - carry ** np.log2(1 + more / labels)) / (1 - carry))

@@ -8,8 +8,10 @@ from fewlabels.arrays import Floats, Ints
 from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.proportions import Z, proportion
 
-IMAGINED = 0.5
-PULL = 0.5
+# The weight of the imagined row, as in Jeffreys's interval.
+_IMAGINED = 0.5
+# Until the audit's guesses vary by this much, the model is mostly taken at its word.
+_PULL = 3.0
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,20 @@ def shares(audit: Audit, guesses: Floats, count: Count) -> Floats:
     residuals = audit.outcomes - trust * guesses
     extra = audit.shared_noise.sum(axis=0) / audit.rows.sum() ** 2 + trust**2 * count.variance
     mean = np.average(residuals, axis=0, weights=audit.rows * audit.known)
-    # Each end takes the unknown rows, and an imagined one, to be as bad for it as they can be.
-    surest = np.maximum(guesses.max(axis=0), count.probabilities.max(axis=0))
-    low = -_upper_mean(-residuals, audit.rows, trust * surest, extra)
-    raised = residuals + ~audit.known[:, None]
-    high = _upper_mean(raised, audit.rows, 1 - trust * guesses.min(axis=0), extra)
+    # Each end takes the unknown rows, and an imagined one, to be as bad for it as they can be. The
+    # imagined error shrinks where the model leaves few rows on which it could occur.
+    size, surest = (
+        audit.rows.sum(),
+        np.maximum(guesses.max(axis=0), count.probabilities.max(axis=0)),
+    )
+    false_alarm = trust * surest * (1 - 1 / (1 + size * counted))
+    miss = (1 - trust * guesses.min(axis=0)) * (1 - 1 / (1 + size * (1 - counted)))
+    low = -_upper_mean(-residuals, audit.rows, false_alarm, extra)
+    high = _upper_mean(residuals + ~audit.known[:, None], audit.rows, miss, extra)
     corrections = np.stack([mean, low, high]) + (trust - 1) * counted
     # The audit's own rows are counted exactly: a finite population's correction.
     left = 1 - audit.counts[0] / count.rows
-    unknown = audit.counts[1] / audit.rows.sum()
+    unknown = audit.counts[1] / size
     centre = left * corrections[0]
     estimate = counted + centre + np.sqrt(max(left, unknown)) * (corrections - corrections[0])
     return _within(estimate, plain_shares(audit), count)
@@ -78,7 +85,8 @@ def _trust(audit: Audit, guesses: Floats) -> float:
     """The slope of the labels on the guesses: 0 for a useless model, 1 for a calibrated one."""
     guesses, outcomes = guesses[audit.known], audit.outcomes[audit.known]
     centred = guesses - guesses.mean(axis=0)
-    return float(np.clip(((centred * outcomes).sum() + PULL) / ((centred**2).sum() + PULL), 0, 2))
+    slope = ((centred * outcomes).sum() + _PULL) / ((centred**2).sum() + _PULL)
+    return float(np.clip(slope, 0, 2))
 
 
 def _upper_mean(values: Floats, rows: Ints, extreme: Floats, extra_variance: Floats) -> Floats:
@@ -87,10 +95,10 @@ def _upper_mean(values: Floats, rows: Ints, extreme: Floats, extra_variance: Flo
     It is the Bayesian bootstrap's quantile, from three moments by Wilson and Hilferty's cube. So a
     sample that happens to show no error still leaves room for some.
     """
-    values, weights = np.vstack([values, extreme]), np.append(rows, IMAGINED)
+    values, weights = np.vstack([values, extreme]), np.append(rows, _IMAGINED)
     n = weights.sum()
     mean = weights @ values / n
-    variance = weights @ (values - mean) ** 2 / (n * max(n - 1, 1)) + extra_variance + 1e-18
+    variance = weights @ (values - mean) ** 2 / (n * (n + 1)) + extra_variance + 1e-18
     third = 2 * weights @ (values - mean) ** 3 / (n * (n + 1) * (n + 2))
     skew = np.clip(third / variance**1.5, 0, 3)
     step = Z / 6 - skew / 36
@@ -106,4 +114,5 @@ def _within(estimate: Floats, plain: Floats, count: Count) -> Floats:
     plain_low, plain_high = np.clip(plain[1:], least, least + room)
     wider = high - low > plain[2] - plain[1]
     low, high = np.where(wider, plain_low, low), np.where(wider, plain_high, high)
-    return np.stack([np.clip(value, low, high), low, high])
+    shift = value - np.clip(value, low, high)
+    return np.stack([value, np.clip(low + shift, least, value), np.clip(high + shift, value, 1)])
