@@ -18,9 +18,19 @@ def track(items: Iterable[Item], description: str, *, total: int | None = None) 
     for done, item in enumerate(remaining, start=1):
         yield item
         if time.monotonic() - start > _QUIET_SECONDS and done != total:
-            from rich import progress
-            from rich.console import Console
+            yield from _with_bar(remaining, description, done, total)
 
-            yield from progress.track(
-                remaining, description, total=total, completed=done, console=Console(stderr=True)
-            )
+
+def _with_bar(
+    items: Iterator[Item], description: str, done: int, total: int | None
+) -> Iterator[Item]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Standard output may be a pipe that the caller writes to, so the bar leaves it alone.
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total, completed=done)
+        for item in items:
+            yield item
+            bar.advance(task)
+        bar.update(task, total=1, completed=1)

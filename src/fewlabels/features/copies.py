@@ -14,9 +14,8 @@ Fingerprints = NDArray[np.uint64]
 def fingerprints(X: Data) -> Fingerprints:
     """A 64-bit hash of each row of a frame, a two-dimensional array or a CSR matrix."""
     if hasattr(X, "indptr"):
-        terms = _scramble(X.data, _salts(X.shape[1])[X.indices]) * (X.data != 0)
-        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
-        return totals[X.indptr[1:]] - totals[X.indptr[:-1]]
+        salts = _salts(X.shape[1])
+        return np.concatenate([_of_sparse(X[part], salts) for part in blocks(X.shape[0], 4_096)])
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         flat = X.reshape(len(X), -1)
         salts = _salts(flat.shape[1])
@@ -39,6 +38,12 @@ def originals(prints: Fingerprints) -> Ints:
     first = np.empty(len(distinct), dtype=np.intp)
     first[groups[::-1]] = np.arange(len(prints))[::-1]
     return first[groups]
+
+
+def _of_sparse(X: Data, salts: Fingerprints) -> Fingerprints:
+    terms = _scramble(X.data, salts[X.indices]) * (X.data != 0)
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+    return totals[X.indptr[1:]] - totals[X.indptr[:-1]]
 
 
 def _salts(width: int) -> Fingerprints:

@@ -113,4 +113,4 @@ class Pool:
         from fewlabels.features.featurizer import Featurizer
 
         featurizer = Featurizer() if self._unfitted is None else clone(self._unfitted)
-        return featurizer, featurizer.fit_transform(self._data)
+        return featurizer, featurizer.pool_features(self._data)

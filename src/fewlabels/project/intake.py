@@ -62,9 +62,14 @@ def as_table(frame: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
     return pa.table([_cast(table[field.name], field) for field in schema], schema=schema)
 
 
+def id_texts(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids of any type as text, without the blanks around them."""
+    return pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("")
+
+
 def checked_ids(cells: pa.ChunkedArray, name: str) -> list[str]:
     """An id column as text, if every row has an id of its own."""
-    ids = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("").to_pandas()
+    ids = id_texts(cells).to_pandas()
     if len(blank := np.flatnonzero(ids == "")):
         raise InputError(f"The id column {name!r} is blank in rows {examples(blank + 1)}.")
     if len(repeated := ids[ids.duplicated()].unique()):

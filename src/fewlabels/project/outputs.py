@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fewlabels.arrays import blocks
 from fewlabels.progress import track
-from fewlabels.project.intake import with_columns
+from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.layout import Layout
 from fewlabels.project.pipelines import pipeline
 from fewlabels.tables.parts import Part
-from fewlabels.tables.writing import write_table
+from fewlabels.tables.writing import check_target, table_format, write_table
 from fewlabels.workers import spread
 
 if TYPE_CHECKING:
@@ -26,31 +27,30 @@ if TYPE_CHECKING:
 
 def export(project: Project, path: Path, *, certified: bool | None, force: bool) -> str:
     """Write every row with its label. People's labels always win over the model's."""
-    note = ""
+    table_format(path)
+    check_target(path, force=force)
+    machine = project.machine_labels(certified=certified)
+    pool, told = project.pool, project.labels
+    labels, confidence, by_person = machine.labels, machine.confidence, np.zeros(len(pool), bool)
+    rows = list(told)
+    labels[rows], confidence[rows], by_person[rows] = list(told.values()), 1.0, True
+    # One type for the whole column, whichever classes a run of rows happens to hold.
+    kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
 
-    def frames() -> Iterator[pd.DataFrame]:
-        nonlocal note
-        machine, pool, told = (
-            project.machine_labels(certified=certified),
-            project.pool,
-            project.labels,
+    def frame(run: list[Part]) -> pd.DataFrame:
+        table = pool.run_table(run)
+        here = slice(run[0].start, run[0].start + len(table))
+        numbers = pa.array(np.arange(here.start, here.stop))
+        ids = id_texts(numbers if pool.layout.id is None else table[pool.layout.id])
+        return pool.layout.for_writing(table.to_pandas()).assign(
+            row_id=ids.to_pandas(),
+            label=pd.array(labels[here], dtype=kind),
+            source=pd.Categorical.from_codes(by_person[here].astype(np.int8), ["model", "person"]),
+            confidence=confidence[here].round(4),
         )
-        note, rows = machine.note, list(told)
-        labels, confidence = machine.labels.copy(), machine.confidence.round(4)
-        by_person = np.zeros(len(pool), dtype=bool)
-        labels[rows], confidence[rows], by_person[rows] = list(told.values()), 1.0, True
-        for part, table in track(pool.tables(), "Writing rows", total=len(pool.parts)):
-            here = slice(part.start, part.start + part.count)
-            ids = project.ids(np.arange(here.start, here.stop))
-            yield pool.layout.for_writing(table.to_pandas()).assign(
-                row_id=ids,
-                label=pd.array(labels[here], dtype=pd.array(project.classes_.tolist()).dtype),
-                source=np.where(by_person[here], "person", "model"),
-                confidence=confidence[here],
-            )
 
-    write_table(frames(), path, force=force)
-    return note
+    write_table(map(frame, track(pool.runs(), "Writing rows")), path, force=force)
+    return machine.note
 
 
 def predictions(

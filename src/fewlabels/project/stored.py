@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # Raise this when the same rows would give other features: old caches are then made anew.
 _CACHE_VERSION = b"1"
 _CACHE_BYTES = 2**22
+_RUN_ROWS = 32_768
 
 
 def as_frame(X: Data) -> pd.DataFrame:
@@ -61,9 +62,13 @@ class StoredPool(Pool):
         pieces = [self._read(part, columns).take(at) for part, at in self._cut(positions[order])]
         return pa.concat_tables(pieces).take(np.argsort(order))
 
-    def tables(self) -> Iterator[tuple[Part, pa.Table]]:
-        """Every row, a part at a time."""
-        return ((part, self._read(part)) for part in self.parts)
+    def runs(self) -> list[list[Part]]:
+        """The parts, grouped into runs that are worth handling at once."""
+        together = groupby(self.parts, key=lambda part: part.start // _RUN_ROWS)
+        return [list(run) for _, run in together]
+
+    def run_table(self, run: list[Part]) -> pa.Table:
+        return pa.concat_tables(map(self._read, run)).combine_chunks()
 
     def rows(self, positions: Ints | slice) -> Data:
         return self.alike(self.table(positions, self.layout.inputs).to_pandas())

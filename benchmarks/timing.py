@@ -1,0 +1,44 @@
+"""Measuring a command as a user meets it, and the made-up rows that the speed benchmarks share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def command(*words: Any) -> Cost:
+    """Run `fewlabels` in a new process; give its wall time, peak memory and what it printed."""
+    line = [sys.executable, "-m", "fewlabels", *map(str, words)]
+    with tempfile.TemporaryFile("w+") as output:
+        began = time.perf_counter()
+        process = subprocess.Popen(line, stdout=output, stderr=subprocess.STDOUT)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, status
+        output.seek(0)
+        if status:
+            raise RuntimeError(output.read())
+        return Cost(seconds, usage.ru_maxrss / 1024, output.read())
+
+
+def clusters(
+    count: int, width: int = 50, classes: int = 10, *, seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Overlapping Gaussian classes in float32. The classes are the same for every seed."""
+    centres = np.random.default_rng(0).normal(size=(classes, width)).astype(np.float32)
+    centres *= np.float32(3.2 / np.sqrt(min(width, 50)))
+    centres[:, 50:] = 0
+    rng = np.random.default_rng([1, seed])
+    y, X = rng.integers(classes, size=count), rng.standard_normal((count, width), dtype=np.float32)
+    for start in range(0, count, 10_000):
+        X[start : start + 10_000] += centres[y[start : start + 10_000]]
+    return X, y
