@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels.arrays import Bools, Floats, Ints
 
 # These include all that pandas reads as missing, in any letter case.
 _GAPS = [
@@ -36,7 +36,7 @@ class Distinct:
         return np.append(per_value, gap)[self.codes]
 
 
-def as_text(cells: Any) -> pa.Array:
+def _spelled(cells: Any) -> pa.Array:
     """Spell an Arrow or NumPy column as Arrow text; a missing value is null."""
     if isinstance(cells, np.ndarray):
         cells = pa.array(cells, from_pandas=True)
@@ -57,8 +57,8 @@ def _merge(distinct: Distinct, spellings: pa.Array) -> Distinct:
 
 def texts(cells: Any) -> Distinct:
     """Find the distinct texts, without the blanks around them."""
-    distinct = _encode(as_text(cells))
-    trimmed = pc.utf8_trim_whitespace(distinct.values)
+    distinct = _encode(_spelled(cells))
+    trimmed = pc.utf8_trim_whitespace(pc.utf8_normalize(distinct.values, "NFC"))
     is_gap = pc.is_in(pc.ascii_lower(trimmed), pa.array(_GAPS, trimmed.type))
     return _merge(distinct, pc.if_else(is_gap, None, trimmed))
 
@@ -73,6 +73,16 @@ def categories(distinct: Distinct) -> Distinct:
     """Also join the spellings of one number, such as 7, 07 and 7.0, among folded texts."""
     values = pc.replace_substring_regex(distinct.values, r"^(-?)\+?0*(\d+)(?:\.0*)?$", r"\1\2")
     return _merge(distinct, pc.replace_substring_regex(values, r"^(-?\d+\.\d*[1-9])0+$", r"\1"))
+
+
+def matches(values: pa.Array, pattern: str) -> Bools:
+    """Tell which texts hold the regular expression."""
+    return pc.match_substring_regex(values, pattern).to_numpy(zero_copy_only=False)
+
+
+def spaced_sample(values: pa.Array) -> pa.Array:
+    """Take a thousand values or so, from all over."""
+    return values.take(np.arange(0, len(values), max(1, len(values) // 1_000)))
 
 
 def floats(numbers: pa.Array) -> Floats:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels.arrays import Floats
-from fewlabels.features.cells import floats
+from fewlabels.features.cells import floats, matches
 
 STYLES = ("mdy", "dmy")
 """The orders in which 01/02/2024 can be read."""
@@ -58,12 +58,10 @@ def parse_dates(values: pa.Array, style: str) -> Floats:
     days = np.full(len(values), np.nan)
     left = np.arange(len(values))
     for pattern in _PATTERNS:
-        matched = pc.match_substring_regex(values, pattern)
-        if pc.any(matched).as_py():
+        if len(left) and (matched := matches(values, pattern)).any():
             found = pc.extract_regex(values.filter(matched), pattern)
-            mask = matched.to_numpy(zero_copy_only=False)
-            days[left[mask]] = _days(found, style)
-            values, left = values.filter(pc.invert(matched)), left[~mask]
+            days[left[matched]] = _days(found, style)
+            values, left = values.filter(~matched), left[~matched]
     return days
 
 
@@ -84,8 +82,8 @@ def _days(found: pa.StructArray, style: str) -> Floats:
     if "first" in parts:
         month, day = (number("first", 0), number("next", 0))[:: 1 if style == "mdy" else -1]
     if "name" in parts:
-        named = [pc.match_substring_regex(parts["name"], f"^(?:{start})") for start in _MONTHS]
-        month = np.select([mask.to_numpy(zero_copy_only=False) for mask in named], range(1, 13))
+        named = [matches(parts["name"], f"^(?:{start})") for start in _MONTHS]
+        month = np.select(named, range(1, 13))
     months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     start, end = (edge.astype("datetime64[D]").astype(np.int64) for edge in (months, months + 1))
     hour = number("hour", 0)
@@ -96,6 +94,11 @@ def _days(found: pa.StructArray, style: str) -> Floats:
     seconds = (hour * 60 + number("minute", 0) - zone) * 60 + number("second", 0)
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start) & (hour <= 24)
     return np.where(valid, ((start + day - 1) * 86_400 + seconds) / 86_400, np.nan)
+
+
+def serial_days(values: pa.Array) -> Floats:
+    """Read a spreadsheet's day numbers, in which 25569 is 1 January 1970."""
+    return floats(pc.if_else(matches(values, r"^\d{5}(?:\.\d+)?$"), values, None)) - 25_569
 
 
 def timestamp_days(stamps: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,13 @@ import numpy as np
 from fewlabels.arrays import Floats, Ints
 from fewlabels.errors import EmbeddingError
 
-_WEIGHTS = ("onnx/model.onnx", "model.onnx")
-_SETTINGS = ("tokenizer_config.json", "sentence_bert_config.json", "1_Pooling/config.json")
+_WEIGHTS = ("onnx/model.onnx", "model.onnx", "model.safetensors")
+_SETTINGS = (
+    "config.json",
+    "tokenizer_config.json",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+)
 _MOST_TOKENS = 256
 """For a model that states no length of its own. The default model was trained up to this."""
 _OFFLINE = 'To work with no model and no network, use embedding="tfidf" or --embedding tfidf.'
@@ -31,12 +37,36 @@ def _download(name: str) -> Path:
         folder = Path(cached).parent
         if _weights(folder):
             return folder
-    files = hub.list_repo_files(name)
+    # Unlike the client's other calls, this one gives up at once when there is no network.
+    files = [file.rfilename for file in hub.model_info(name, timeout=10).siblings or []]
     weights = [file for file in _WEIGHTS if file in files][:1]
+    if not weights or "tokenizer.json" not in files:
+        raise ValueError(f"it has not both tokenizer.json and one of {', '.join(_WEIGHTS)}")
     # The tokenizer comes last, so that its presence shows that the download was finished.
     for file in [*(file for file in _SETTINGS if file in files), *weights]:
         hub.hf_hub_download(name, file)
     return Path(hub.hf_hub_download(name, "tokenizer.json")).parent
+
+
+def _network(weights: Path) -> Callable[[Ints], Floats]:
+    """Load the function from tokens to their hidden states, or to whole texts' vectors."""
+    if weights.suffix == ".safetensors":
+        from fewlabels.features.bert import Bert
+
+        return Bert(weights)
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
+    session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+
+    def run(tokens: Ints) -> Floats:
+        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
+        inputs = {port.name: given.get(port.name, 0 * tokens) for port in session.get_inputs()}
+        return session.run(None, inputs)[0].astype(np.float32)
+
+    return run
 
 
 class Encoder:
@@ -74,8 +104,7 @@ class Encoder:
         }
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any]:
-        import onnxruntime
+    def _parts(self) -> tuple[Any, Callable[[Ints], Floats]]:
         from tokenizers import Tokenizer, Truncation
 
         try:
@@ -83,13 +112,9 @@ class Encoder:
             longest = self._settings.get("max_seq_length") or _MOST_TOKENS
             longest = min(longest, self._settings.get("model_max_length", longest))
             tokenizer.padding, tokenizer.truncation = None, Truncation(longest)
-            options = onnxruntime.SessionOptions()
-            threads = os.environ.get("OMP_NUM_THREADS", "")
-            options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
-            session = onnxruntime.InferenceSession(self._weights, options, ["CPUExecutionProvider"])
-        except Exception as error:  # Both libraries raise bare exceptions.
+            return tokenizer.compile(), _network(self._weights)
+        except Exception as error:  # These libraries raise bare exceptions.
             raise self._failure("Its files cannot be read", error) from error
-        return tokenizer.compile(), session
 
     def tokens(self, texts: list[str]) -> list[Ints]:
         """Cut each text into the model's tokens, as many as it takes in."""
@@ -97,11 +122,7 @@ class Encoder:
 
     def vectors(self, tokens: Ints) -> Floats:
         """Embed texts that have the same number of tokens."""
-        session = self._parts[1]
-        tokens = tokens.astype(np.int64)
-        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
-        inputs = {port.name: given.get(port.name, 0 * tokens) for port in session.get_inputs()}
-        states = session.run(None, inputs)[0].astype(np.float32)
+        states = self._parts[1](tokens.astype(np.int64))
         if states.ndim == 3:
             first = self._settings.get("pooling_mode_cls_token")
             states = states[:, 0] if first else states.mean(axis=1)

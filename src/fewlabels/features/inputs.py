@@ -42,6 +42,9 @@ class Columns:
     def __len__(self) -> int:
         return len(self._frame)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._positions
+
     def __getitem__(self, name: str) -> Any:
         return _cells(self._frame.iloc[:, self._positions[name]])
 
@@ -67,7 +70,7 @@ class Columns:
                 self._positions[name] = loosely[_loose(name)]
         if missing := [name for name in needed if name not in self._positions]:
             raise InputError(
-                f"The new rows lack the column(s) {examples(missing, most=10)}. "
+                f"The new rows lack the columns {examples(missing, most=10)}. "
                 f"They have {examples(self.names, most=10)}."
             )
 

@@ -14,6 +14,10 @@ STYLES = ("point", "comma")
 
 _CURRENCY = r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|jpy|cad|aud|inr|sek|nok|dkk|pln|kr\.?|zł)"
 _UNITS = rf"^([-+(]?) ?{_CURRENCY} ?| ?(?:{_CURRENCY}|%)(\)?)$"
+_MEASURE = (
+    r"(?P<digit>\d) ?(?P<unit>[kcm]?(?:g|m|l|wh?|v|hz|pa)[23]?|km/h|mph|°[cf]?|lbs?|oz|ft|in|mi"
+    r"|[kmgt]b|m?s|sec|mins?|h|hrs?|(?:hour|day|week|month|year)s?)$"
+)
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -35,6 +39,12 @@ def plain_numbers(cells: Any) -> Floats | None:
     return values
 
 
+def _without_measure(values: pa.Array) -> pa.Array:
+    """Take off a unit such as kg, if it is the only one in the column."""
+    units = pc.extract_regex(values, _MEASURE).drop_null().field("unit").unique()
+    return pc.replace_substring_regex(values, _MEASURE, r"\1") if len(units) == 1 else values
+
+
 def parse_numbers(values: pa.Array, style: str) -> Floats:
     """Read lower-case texts with the given decimal mark; NaN where one is no number.
 
@@ -43,7 +53,7 @@ def parse_numbers(values: pa.Array, style: str) -> Floats:
     """
     decimal, thousands = ".," if style == "point" else ",."
     text = pc.replace_substring(pc.utf8_ltrim(values, "'"), "−", "-")
-    text = pc.replace_substring_regex(text, _UNITS, r"\1\2")
+    text = pc.replace_substring_regex(_without_measure(text), _UNITS, r"\1\2")
     # Accountants write a negative amount as (3) or 3-.
     text = pc.replace_substring_regex(text, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
     text = pc.if_else(pc.match_substring_regex(text, _pattern(decimal, thousands)), text, None)

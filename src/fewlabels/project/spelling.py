@@ -54,7 +54,7 @@ class _Classes:
 
     def new(self, text: str) -> Label:
         """Spell a new class as a value of the others' type, if it can be one."""
-        text = " ".join(text.split())
+        text = " ".join(unicodedata.normalize("NFC", text).split())
         if not self.all or isinstance(self.all[0], str):
             return text
         if (key := _key(text)) in ("true", "false"):

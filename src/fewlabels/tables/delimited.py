@@ -23,6 +23,7 @@ from fewlabels.tables.limits import MAX_CELL, MAX_ROW
 _BLOCK = 1 << 22
 # On a tie the earlier one wins: commas also turn up in prose and in numbers.
 _SEPARATORS = "\t;|,"
+_CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 _INSIDE_QUOTES = r'(?:[^"]++|"")*+'
 
 
@@ -138,6 +139,11 @@ class DelimitedReader:
         """The character between cells; `None` for a single column."""
         return None if self._dialect.separator == "\x1f" else self._dialect.separator
 
+    @property
+    def ended(self) -> bool:
+        """Whether the last block has been given."""
+        return self._final and not self._text
+
     def __iter__(self) -> Iterator[pa.Table]:
         while True:
             table, end = self._parse_quickly() or self._parse_leniently()
@@ -145,7 +151,7 @@ class DelimitedReader:
                 table = pa.table([unguard(cells) for cells in table.columns], self._names)
             self._advance(end)
             yield table
-            if self._final and not self._text:
+            if self.ended:
                 return
             if not self._final:
                 self._read()
@@ -154,10 +160,10 @@ class DelimitedReader:
         if len(self._text) > MAX_ROW:
             raise InputError(f"Line {self._line:,} is past the limit of {MAX_ROW:,} characters.")
         more = self._stream.read(_BLOCK)
-        if "\0" in more:
-            raise InputError("It is not a text file: it holds zero bytes.")
+        if more.count("\0") > 100 + len(more) // 4 or len(_CONTROLS.findall(more[:2_000])) > 50:
+            raise InputError("It is neither text nor a kind of table that can be read.")
         self._final = len(more) < _BLOCK
-        self._text += more
+        self._text += more.replace("\0", "")  # Fixed-width exports pad with these.
         if self._final:
             # Old Windows programs end a file with Ctrl-Z.
             self._text = self._text.removesuffix("\x1a") + "\n"

@@ -99,7 +99,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     notes = []
     if titles := [" ".join(row) for row in rows[:position] if extent(row)]:
         shown = examples((title.strip()[:60] for title in titles), most=3)
-        notes.append(f"Passed over {len(titles)} line(s) above the header: {shown}.")
+        lines = f"{len(titles)} line{'s' * (len(titles) > 1)}"
+        notes.append(f"Passed over {lines} above the header: {shown}.")
     if _lacks_header(cells, rows[position + 1 :]):
         notes.append("The first line holds data, not names, so the columns are numbered.")
         return Header([""] * len(cells), position, notes)

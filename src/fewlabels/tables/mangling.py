@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
@@ -20,6 +21,7 @@ _TRUTHS = dict.fromkeys(("wahr", "vrai", "verdadero", "vero", "waar"), "true") |
     ("falsch", "faux", "falso", "onwaar"), "false"
 )
 _EXCEL_DIGITS = 15
+_SERIAL_START = date(1899, 12, 30)
 
 
 def tidy(text: str) -> str:
@@ -38,7 +40,7 @@ def number_ranges(text: str) -> tuple[tuple[Decimal, Decimal], ...]:
     """
     bare = re.sub(r"[\s'’$€£¥]", "", text.lower().replace("−", "-"))
     scales = (1, 100) if bare.endswith("%") else (1,)
-    bare = re.sub(r"^\((.*)\)$", r"-\1", bare.removesuffix("%"))
+    bare = re.sub(r"^\((.*)\)$|^(.+)-$", r"-\1\2", bare.removesuffix("%"))
     ranges = []
     for spelled in dict.fromkeys((bare, bare.translate(_SWAP_MARKS))):
         plain = spelled.replace(",", "") if _GROUPED.fullmatch(spelled) else spelled
@@ -66,7 +68,9 @@ def date_parts(text: str) -> tuple[int, ...]:
 
 def same_date(saved: str, original: str) -> bool:
     """Also true where a spreadsheet took 1-2 or MARCH1 for a date, and gave it a year."""
-    now, before = list(date_parts(saved)), date_parts(original)
+    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", saved):
+        saved = str(_SERIAL_START + timedelta(int(saved[:5])))
+    now, before = date_parts(saved), date_parts(original)
     if not now or not before:
         return False
     return all(now.count(part) >= before.count(part) for part in before)

@@ -15,6 +15,7 @@ from fewlabels.arrays import Floats
 from fewlabels.errors import InputError
 from fewlabels.progress import track
 from fewlabels.tables.delimited import DelimitedReader
+from fewlabels.tables.filler import without_filler
 from fewlabels.tables.headers import unique_names
 from fewlabels.tables.label_studio import is_task, task_rows
 from fewlabels.tables.limits import MAX_CELL, check_width
@@ -72,7 +73,7 @@ def read_table(
     (';', [{'id': '007', 'note': 'None'}])
     """
     table = Table()
-    with opened(path) as source:
+    with opened(path, whole=True) as source:
         parts = list(track(_parts(source, table, encoding, separator, sheet), "Reading"))
         if not parts:
             raise InputError("It is empty.")
@@ -140,7 +141,8 @@ def _parts(
     if source.head.startswith(b"PK\x03\x04"):
         from fewlabels.tables.excel import read_sheet
 
-        yield _checked(_without_filler(read_sheet(source.seekable(), sheet, found.notes)))
+        cells = read_sheet(source.seekable(), sheet, found.notes)
+        yield _checked(without_filler(cells, found.notes, first=True, last=True))
     elif source.head.startswith(b"PAR1\x15"):
         yield from map(_checked, _parquet_parts(source))
     else:
@@ -150,8 +152,8 @@ def _parts(
             return
         reader = DelimitedReader(text, _one_character(separator), found.notes)
         found.separator = reader.separator
-        for part in reader:
-            yield _checked(_without_filler(part))
+        for number, part in enumerate(reader):
+            yield _checked(without_filler(part, found.notes, first=not number, last=reader.ended))
 
 
 def _json_rows(text: TextIO, notes: list[str]) -> Iterator[dict[str, Any]]:
@@ -201,20 +203,6 @@ def _plain(cells: pa.Array) -> pa.Array:
 
 def _is_text(cells: pa.Array) -> bool:
     return cells.type in (pa.string(), pa.large_string())
-
-
-def _without_filler(part: pa.Table) -> pa.Table:
-    """Drop the empty rows, and the header where joined files repeat it."""
-    blank = repeated = pa.repeat(True, part.num_rows)
-    for name, cells in zip(part.column_names, part.columns, strict=True):
-        trimmed = pc.utf8_trim(cells, " \t\xa0\ufeff")
-        blank = pc.and_(blank, pc.equal(trimmed, ""))
-        repeated = pc.and_(repeated, pc.equal(trimmed, name.strip()))
-        if not pc.any(pc.or_(blank, repeated)).as_py():
-            return part
-    # In a single column, or under numbered names, a row may equal the header by chance.
-    worded = part.num_columns > 1 and any(map(str.isalpha, "".join(part.column_names)))
-    return part.filter(pc.invert(pc.or_(blank, repeated) if worded else blank))
 
 
 def _checked(part: pa.Table) -> pa.Table:

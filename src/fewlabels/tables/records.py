@@ -14,7 +14,8 @@ from fewlabels.tables.limits import check_width
 _CHUNK_ROWS = 20_000
 # In UTF-16 a zero byte stands beside each character.
 _START = re.compile(
-    rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(?:\[[\s\0]*(?:\{|\][\s\0]*$)|\{[\s\0]*")'
+    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:(?://|```).*\n)*[\s\0]*"
+    rb'(?:\[[\s\0]*(?:\{|\][\s\0]*$)|\{[\s\0]*")'
 )
 
 
@@ -39,7 +40,7 @@ def read_objects(stream: TextIO) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(stream, start=1):
         if line.lstrip().startswith("[") or line.strip() == "{":
             found = _parse(line + stream.read(), line=number)
-        elif line.strip():
+        elif line.strip() and not line.startswith(("//", "```")):
             found = _parse(line.rstrip(), line=number)
         else:
             continue

@@ -18,7 +18,7 @@ Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 
 _HEAD_BYTES = 1 << 22
 # Left to choose freely, the detector takes some Western files for Thai or Chinese.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 class _Rejoined(io.RawIOBase):
@@ -42,7 +42,8 @@ def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
 class Opened:
     """A source's unpacked bytes as `stream`, of which `head` shows the first."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, *, whole: bool = False) -> None:
+        self._whole = whole
         self._file = stream if stream.seekable() and stream.tell() == 0 else None
         self.head, self.stream = _peek(stream)
         if self.head.startswith(b"\x1f\x8b"):
@@ -59,13 +60,18 @@ class Opened:
     def text(self, encoding: str | None) -> tuple[TextIO, str]:
         """Give the text, with every line end as a line feed, and its encoding."""
         if encoding is None:
+            sample = self.head
+            if self._whole:
+                # The first accent of a large file may come late.
+                sample = self.stream.read()
+                self.stream = io.BytesIO(sample)
             found = chardet.detect(
-                self.head,
-                max_bytes=_HEAD_BYTES,
+                sample,
+                max_bytes=len(sample) + 1,
                 include_encodings=_ENCODINGS,
                 no_match_encoding="utf-8",
             )
-            encoding = (found["encoding"] or "utf-8").lower()
+            encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
         try:
             # This codec also reads UTF-8 that has no byte-order mark.
             codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
@@ -75,15 +81,18 @@ class Opened:
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[Opened]:
-    """Open a path or take a binary stream. What goes wrong inside is told with its name."""
+def opened(source: Source, *, whole: bool = False) -> Iterator[Opened]:
+    """Open a path or take a binary stream. What goes wrong inside is told with its name.
+
+    With `whole`, text is held in memory, and all of it decides its encoding.
+    """
     is_path = isinstance(source, str | os.PathLike)
     name = source if is_path else getattr(source, "name", "the input")
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
                 source = stack.enter_context(Path(source).open("rb"))
-            yield Opened(source)
+            yield Opened(source, whole=whole)
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error
     except UnicodeError as error:
