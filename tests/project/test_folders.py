@@ -12,6 +12,7 @@ from distributed import Client, LocalCluster
 
 from fewlabels import Project, cluster
 from fewlabels.errors import InputError, ProjectError
+from fewlabels.project import outside
 from fewlabels.workers import spread
 
 RNG = np.random.default_rng(0)
@@ -21,7 +22,8 @@ Y = np.where(ROWS["a"] + ROWS["b"] > 0, "up", "down")
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(outside, "_FEW_ROWS", 100)  # So that scoring goes by parts, as at scale.
     folder = tmp_path / "rows"
     folder.mkdir()
     for number in range(6):
@@ -45,8 +47,8 @@ def history(path, data, batches=3, **options):
 @pytest.mark.parametrize("strategy", ["auto", "margin"])
 def test_a_folder_gives_the_batches_of_a_stored_table(tmp_path, folder, strategy):
     stored, _ = history(tmp_path / "stored.fl", ROWS, strategy=strategy)
-    outside, export = history(tmp_path / "outside.fl", folder, strategy=strategy)
-    assert outside == stored and export.count("\n") == 1201
+    referred, export = history(tmp_path / "outside.fl", folder, strategy=strategy)
+    assert referred == stored and export.count("\n") == 1201
 
 
 def test_a_changed_folder_is_refused_and_a_moved_one_is_not(tmp_path, folder):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
 
 _SAMPLE_ROWS = 100_000
+_FEW_ROWS = 50_000
 _REMEMBERED_ROWS = 100_000
 
 
@@ -39,6 +40,10 @@ class OutsidePool(StoredPool):
         return _Features(self)
 
     def scan(self, function: Callable[[Data], Any], rows: Ints, *, features: bool) -> Floats:
+        if features and len(rows) <= _FEW_ROWS:
+            # So few rows are likely to be wanted again, by the next fold or the next model.
+            known = self.features[rows]
+            return np.concatenate([function(known[block]) for block in blocks(len(rows))])
         work = partial(_apply, function, self.featurizer, features)
         order = np.argsort(rows, kind="stable")
         results = self._by_part(work, rows[order], self.used_columns, "Scoring rows")
