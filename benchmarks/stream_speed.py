@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -83,56 +84,56 @@ def run(*arguments: object) -> str:
 
 
 def show(what: str, rows: int, seconds: float, ours: float | None = None) -> None:
-    ratio = f"ours is {seconds / ours:5.2f} times as fast" if ours else ""
+    ratio = f"ours is {seconds / ours:6.3f} times as fast" if ours else ""
     print(f"  {what:48}{rows / seconds / 1e6:8.3f}M rows/s   {ratio}", flush=True)
 
 
-def blocks_and_files(kind: str, rows: int, copies: int) -> None:
+def from_memory(kind: str, rows: int, folder: Path) -> None:
     from vowpalwabbit import Workspace
 
     X, y = make(rows, kind)
-    weights, filed = np.ones(X.shape[1]), DISTINCT * copies
+    weights, copies = np.ones(X.shape[1]), 8
+    options = f"-d {write(folder, X, y, 'vw', copies)} -c --sgd --quiet --loss_function logistic"
+
+    def vowpal() -> None:
+        workspace = Workspace(options)
+        assert workspace.get_weighted_examples() == DISTINCT * copies
+        workspace.finish()
+
+    vowpal()  # The first run writes the cache.
+    works = [lambda: StreamClassifier().fit(X, y), lambda: X @ weights, vowpal]
+    # Taking turns gives each the same share of a busy machine's quiet moments.
+    ours, product, theirs = np.min([[cpu(work, 1) for work in works] for _ in range(12)], axis=0)
     print(f"From memory, {kind}, {rows:,} rows")
-    ours = cpu(lambda: StreamClassifier().fit(X, y), 7)
     show("StreamClassifier().fit", rows, ours)
-    show("one matrix-vector product", rows, cpu(lambda: X @ weights, 7), ours)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        text = write(folder, X, y, "vw", copies)
-        cached = f"--cache_file {folder / 'cache'} --sgd --quiet --loss_function logistic"
-        Workspace(f"-d {text} {cached}").finish()
-        show(
-            "Vowpal Wabbit, plain SGD from its cache",
-            rows,
-            cpu(lambda: Workspace(cached).finish(), 2) * rows / filed,
-            ours,
-        )
+    show("one matrix-vector product", rows, product, ours)
+    show("Vowpal Wabbit, plain SGD from its cache", rows, theirs * rows / DISTINCT / copies, ours)
 
-        print(f"From a text file, {kind}, {filed:,} rows, whole commands")
-        svm = write(folder, X, y, "svm", copies)
-        times = {"libsvm": cpu(lambda: run("fewlabels", "stream", svm), 3)}
-        svm.unlink()
-        if kind == "dense":
-            table = write(folder, X, y, "csv", copies)
-            times["CSV"] = cpu(lambda: run("fewlabels", "stream", table, "--label", "label"), 2)
+
+def from_files(kind: str, rows: int, folder: Path) -> None:
+    X, y = make(DISTINCT, kind)
+    copies = max(rows // DISTINCT, 1)
+    rows, times = DISTINCT * copies, {}
+    for form in ["libsvm", "csv"] if kind == "dense" else ["libsvm"]:
+        path = write(folder, X, y, form, copies)
+        times[form] = cpu(partial(run, "fewlabels", "stream", path, "--label", "label"), 3)
+        path.unlink()
+    vowpal = "vowpalwabbit", "-d", write(folder, X, y, "vw", copies), "--loss_function", "logistic"
+
+    def active(mellowness: float) -> Run:
+        said = []
         # Without --simulation, --active listens on every network interface.
-        vowpal = "vowpalwabbit", "-d", text, "--loss_function", "logistic"
-        active = *vowpal, "--active", "--simulation", "--mellowness"
-        tried = {}
+        options = "--active", "--simulation", "--mellowness", mellowness
+        seconds = cpu(lambda: said.append(run(*vowpal, *options)), 1)
+        return Run(int(re.search(r"queries = (\d+)", said[0])[1]), seconds, mellowness)
 
-        def trial(mellowness: float) -> Run:
-            def once() -> None:
-                tried["labels"] = int(re.search(r"queries = (\d+)", run(*active, mellowness))[1])
-
-            seconds = cpu(once, 1)
-            return Run(tried["labels"], seconds, mellowness)
-
-        labels, seconds, _ = tuned(trial, filed / 10, 1e-4, 1e-1, tries=4)
-        plain = cpu(lambda: run(*vowpal, "--sgd", "--quiet"), 2)
-        for form, ours in times.items():
-            show(f"fewlabels stream, {form}", filed, ours)
-            show(f"Vowpal Wabbit, active ({labels / filed:.0%} of labels)", filed, seconds, ours)
-            show("Vowpal Wabbit, plain SGD", filed, plain, ours)
+    labels, seconds, _ = tuned(active, rows / 10, 1e-7, 1e-1, tries=5)
+    plain = cpu(lambda: run(*vowpal, "--sgd", "--quiet"), 2)
+    print(f"From a text file, {kind}, {rows:,} rows, whole commands")
+    for form, ours in times.items():
+        show(f"fewlabels stream, {form}", rows, ours)
+        show(f"Vowpal Wabbit, active ({labels / rows:.0%} of labels)", rows, seconds, ours)
+        show("Vowpal Wabbit, plain SGD", rows, plain, ours)
 
 
 def row_by_row(classes: int, rows: int) -> None:
@@ -168,11 +169,13 @@ def row_by_row(classes: int, rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--parts", nargs="+", default=["dense", "sparse", "rows"])
+    parser.add_argument("--parts", nargs="+", default=["memory", "files", "rows"])
     parser.add_argument("--rows", type=int, default=2_000_000)
     options = parser.parse_args()
-    for kind in {"dense", "sparse"} & set(options.parts):
-        blocks_and_files(kind, options.rows, max(options.rows // DISTINCT, 1))
+    for part, measure in ("memory", from_memory), ("files", from_files):
+        for kind in ["dense", "sparse"] if part in options.parts else []:
+            with tempfile.TemporaryDirectory() as folder:
+                measure(kind, options.rows, Path(folder))
     if "rows" in options.parts:
         for classes in 2, 10:
             row_by_row(classes, options.rows // 10)

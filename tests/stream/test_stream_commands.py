@@ -152,6 +152,24 @@ def test_prune_keeps_the_users_cells_and_columns():
     np.testing.assert_allclose(kept["chance"] * kept["sample_weight"], 1)
 
 
+def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    frame = mixed().astype({"town": "category"})
+    frame.loc[2500:, "sold"] = None
+    (tmp_path / "parts").mkdir()
+    for start in range(0, 3000, 500):
+        frame[start : start + 500].to_parquet(f"parts/{start:04}.parquet")
+    assert "Left out 500 rows" in run("prune parts --label sold -o here.parquet")
+    kept = pd.read_parquet("here.parquet")
+    assert 225 <= len(kept) <= 275
+    assert kept["row_id"].tolist() == kept["id"].tolist()
+    local = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    local |= {"host": "127.0.0.1", "protocol": "tcp", "scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(n_workers=2, processes=False, **local) as cluster:
+        run(f"prune parts --label sold -o there.parquet --dask {cluster.scheduler_address}")
+    pd.testing.assert_frame_equal(pd.read_parquet("there.parquet"), kept)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -59,6 +59,13 @@ def test_it_recovers_from_a_change(kind):
     assert StreamClassifier().fit(X[:16_000], y[:16_000]).score(X[16_000:], y[16_000:]) > 0.83
 
 
+def test_it_follows_a_boundary_that_turns_slowly():
+    X, _ = make(100_000)
+    angle = np.linspace(0, np.pi, len(X))
+    y = X[:, 0] * np.cos(angle) + X[:, 1] * np.sin(angle) > 0
+    assert StreamClassifier().fit(X, y).score(X[-2000:], y[-2000:]) > 0.93
+
+
 def test_it_follows_class_shares_that_swing():
     X, _ = make(20_000)
     y = X[:, 0] + 1.5 * np.sin(np.arange(20_000) / 200) > 0

@@ -185,7 +185,7 @@ def _summarise(session: Session, as_json: bool) -> None:
 
 
 @click.command("prune")
-@click.argument("data", type=_DATA)
+@click.argument("data", type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @_label
 @click.option("--share", type=_SHARE, default=0.1, show_default=True, help="The share to keep.")
 @options.output_options
@@ -194,6 +194,7 @@ def _summarise(session: Session, as_json: bool) -> None:
 @click.option("--rule", help="Any sampling rule.  [default: absolute-error]")
 @_seed
 @options.reading_options
+@options.dask_option
 def prune_command(
     data: Path,
     label: str | None,
@@ -208,8 +209,9 @@ def prune_command(
 ) -> None:
     """Keep the share of labelled rows that teaches most, with weights to train by.
 
-    DATA is CSV, Parquet or libsvm text, or - for a pipe. A table gains the columns row_id, chance
-    and sample_weight. For libsvm text, the weights go to a second file that ends in .weight.
+    DATA is CSV, Parquet or libsvm text, - for a pipe, or a folder of Parquet files, which --dask
+    can spread. A table gains the columns row_id, chance and sample_weight. For libsvm text, the
+    weights go to a second file that ends in .weight.
 
     \b
     Example:
@@ -221,21 +223,23 @@ def prune_command(
     from fewlabels.streaming.frames import FrameEncoder
     from fewlabels.streaming.pruning import Pruner
 
-    source, pruner = (
-        Source(_opened(data), **reading),
-        Pruner(**_given(share=share, rule=rule, seed=seed)),
-    )
-    weights = output.with_name(f"{output.name}.weight")
-    _check_outputs([output, weights] if source.is_libsvm else [output], force, data)
-    if source.is_libsvm:
+    pruner, kinds = Pruner(**_given(share=share, rule=rule, seed=seed)), _kinds(kind, ignore)
+    source = None if data.is_dir() else Source(_opened(data), **reading)
+    where: object = "the column sample_weight"
+    _check_outputs([output], force, data)
+    if source and source.is_libsvm:
+        where = weights = output.with_name(f"{output.name}.weight")
+        _check_outputs([weights], force, data)
         pruner.write_libsvm(source, output, weights, force)
     elif label is None:
         raise InputError("Name the column of labels with --label.")
+    elif source:
+        pruner.write_table(source, FrameEncoder(label, GrowingFeatures(kinds)), output, force)
+    elif output.resolve().is_relative_to(data.resolve()):
+        raise InputError(f"{output} is inside the folder being read. Choose another place.")
     else:
-        encoder = FrameEncoder(label, GrowingFeatures(_kinds(kind, ignore)))
-        pruner.write_table(source, encoder, output, force)
+        pruner.write_folder(data, label, kinds, output, force)
     click.echo(f"Kept {pruner.kept:,} of {plural(pruner.seen, 'row')} in {output}.")
     if pruner.unlabeled:
         click.echo(f"Left out {plural(pruner.unlabeled, 'row')} with no label.")
-    where = weights if source.is_libsvm else "the column sample_weight"
     click.echo(f"They are harder than the rest, so train with the weights in {where}.")

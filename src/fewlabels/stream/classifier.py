@@ -202,6 +202,8 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
             decision = desk.ask_one(matrix)
             self._keep(desk, matrix)
             return decision
+        if type(x) is not np.ndarray and hasattr(x, "columns"):
+            x = self._matrix(x, self.n_seen_)
         return desk.ask_one(x)
 
     def tell(self, rows: Iterable[int], labels: Iterable[Label]) -> None:

@@ -108,6 +108,10 @@ def _desk(header: dict[str, Any], arrays: Any, regressor: Any) -> Desk:
     engine.review = None
     if "review_early" in arrays:
         engine.review = Review(*(arrays[f"review_{name}"] for name in Review.__dataclass_fields__))
+        kept = engine.review
+        known = np.isin(kept.classes, range(len(engine.classes))).all()
+        if not known or kept.labeled.shape != (len(kept.classes), width):
+            raise ValueError("The first labels do not fit the model.")
     if predictor := engine.predictor:
         predictor.rows = list(_restored("predictor", arrays))
         predictor.classes, predictor.wait = (

@@ -1,8 +1,9 @@
-"""Pruning a table or a libsvm file, chunk by chunk."""
+"""Pruning a table, a libsvm file or a folder of Parquet files, chunk by chunk."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from fewlabels.stream.pruning import Pruned, prune_chunks
 from fewlabels.streaming.chunks import Chunk, Source
 from fewlabels.streaming.frames import FrameEncoder, beside
 from fewlabels.streaming.labels import Spellings
+from fewlabels.tables.parts import Part, folder_parts
 from fewlabels.tables.writing import atomic_write, write_table
+from fewlabels.workers import spread
 
 
 class Pruner:
@@ -42,6 +45,8 @@ class Pruner:
             chunk, labeled = current.pop()
             yield chunk.original, kept._replace(rows=labeled[kept.rows]), self.seen
             self.seen, self.kept = self.seen + chunk.X.shape[0], self.kept + len(kept.rows)
+
+    def _check_kept(self) -> None:
         if not self.kept:
             raise InputError("There is no row with a label, so there is nothing to prune.")
 
@@ -50,9 +55,31 @@ class Pruner:
             ours = {"row_id": first + kept.rows, "chance": kept.chances}
             yield beside(ours | {"sample_weight": kept.weights}, frame.iloc[kept.rows])
 
+    def _write(self, frames: Iterable[pd.DataFrame], output: Path, force: bool) -> None:
+        def checked() -> Iterator[pd.DataFrame]:
+            yield from frames
+            self._check_kept()
+
+        write_table(checked(), output, force=force)
+
     def write_table(self, source: Source, encoder: FrameEncoder, output: Path, force: bool) -> None:
         chunks = track(source.table(encoder, keep_cells=True), "Pruning")
-        write_table(self.frames(chunks), output, force=force)
+        self._write(self.frames(chunks), output, force)
+
+    def write_folder(
+        self, folder: Path, label: str, kinds: dict[str, str], output: Path, force: bool
+    ) -> None:
+        """Prune each part of a folder of Parquet files on its own, on a cluster if there is one."""
+        parts = folder_parts(folder)
+        results = spread(partial(_prune_part, label, kinds, self._options), parts)
+
+        def counted() -> Iterator[pd.DataFrame]:
+            for frame, seen, unlabeled in track(results, "Pruning", total=len(parts)):
+                self.seen, self.unlabeled = self.seen + seen, self.unlabeled + unlabeled
+                self.kept += len(frame)
+                yield frame
+
+        self._write(counted(), output, force)
 
     def write_libsvm(self, source: Source, output: Path, weights: Path, force: bool) -> None:
         """Write the kept lines as they were. The format has no weights, so they get a file."""
@@ -67,19 +94,16 @@ class Pruner:
             for block, kept, _ in self._pruned(track(source.libsvm(), "Pruning")):
                 lines.writelines(map(block.line, kept.rows))
                 np.savetxt(numbers, kept.weights, "%.9g")
+            self._check_kept()
 
 
-def prune_frames(
-    frames: Iterable[pd.DataFrame],
-    *,
-    label: str,
-    kinds: dict[str, str] | None = None,
-    **options: Any,
-) -> Iterator[pd.DataFrame]:
-    """The kept rows of each frame, after the columns `row_id`, `chance` and `sample_weight`.
-
-    >>> frame = pd.DataFrame({"town": ["Ayr", "Ely"] * 50, "sold": ["yes", "no"] * 50})
-    >>> list(next(prune_frames([frame], label="sold", share=0.2)))
-    ['row_id', 'chance', 'sample_weight', 'town', 'sold']
-    """
-    return Pruner(**options).frames(FrameEncoder(label, GrowingFeatures(kinds)).chunks(frames))
+def _prune_part(
+    label: str, kinds: dict[str, str], options: dict[str, Any], part: Part
+) -> tuple[pd.DataFrame, int, int]:
+    seed = np.random.SeedSequence([options.get("seed", 0), part.start]).generate_state(1)[0]
+    pruner = Pruner(**options | {"seed": int(seed)})
+    # Arrow's types keep a column's type the same in parts with gaps and parts without.
+    frame = part.read().to_pandas(types_mapper=pd.ArrowDtype)
+    encoder = FrameEncoder(label, GrowingFeatures(kinds), first=part.start)
+    kept = pd.concat(pruner.frames(encoder.chunks([frame])))
+    return kept.assign(row_id=kept["row_id"] + part.start), pruner.seen, pruner.unlabeled

@@ -17,7 +17,7 @@ from fewlabels.stream.state import Model
 
 # A label that would remove less than this share of its own variance shrinks the covariance only
 # now and then, by that much more. Late in a stream this halves the cost of a label.
-_LEAST_LEVERAGE = 0.02
+_LEAST_LEVERAGE = 0.05
 
 
 @per_row

@@ -106,7 +106,7 @@ def _gradient_directions(model: Model, count: int, label: int, chance: float) ->
     return loss
 
 
-@inner
+@per_row
 def learn(
     model: Model, values: Floats, columns: Ints, label: int, chance: float, memory: Floats
 ) -> float:
