@@ -104,7 +104,7 @@ def _describe(project: Project) -> None:
     layout, answers = pool.layout, pool.settings["answers"]
     found = {column.name: (column.kind, column.reason) for column in pool.featurizer.columns_}
     found |= dict.fromkeys(answers, ("ignore", "left out: looks like the answers"))
-    found |= {layout.id: ("id", ""), layout.label: ("label", "")}
+    found |= {name: (use, "") for name, use in [(layout.id, "id"), (layout.label, "label")] if name}
     names = [name for name in layout.columns if name not in layout.vectors]
     many = len(names) > _MOST_LINES
     by_reading: dict[Any, list[str]] = {}

@@ -19,6 +19,16 @@ from fewlabels.arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
 from fewlabels.features.pool import Pool
 
+# scikit-learn's transformers that take numbers only, so that a pipeline needs our features first.
+_NUMBERS_ONLY = (
+    "sklearn.decomposition",
+    "sklearn.feature_selection",
+    "sklearn.kernel_approximation",
+    "sklearn.preprocessing._data",
+    "sklearn.preprocessing._polynomial",
+    "sklearn.random_projection",
+)
+
 
 @dataclass(eq=False, repr=False)
 class Fitted(ClassifierMixin, BaseEstimator):
@@ -173,6 +183,4 @@ def _reads_raw_rows(model: Any) -> bool:
     if first is model or not hasattr(first, "transform"):
         return False
     module = type(first).__module__
-    numbers_only = ("preprocessing._data", "preprocessing._polynomial", "decomposition")
-    numbers_only += ("feature_selection", "kernel_approximation", "random_projection")
-    return not module.startswith(tuple(f"sklearn.{name}" for name in numbers_only))
+    return not module.startswith(_NUMBERS_ONLY)

@@ -85,7 +85,7 @@ class _Features:
     pool: OutsidePool
 
     def __post_init__(self) -> None:
-        self._rows = np.zeros(1, dtype=np.intp)
+        self._rows: Ints = np.zeros(1, dtype=np.intp)
         self._known = self._fetch(self._rows)
         self.shape = (len(self.pool), self._known.shape[1])
         self.dtype = self._known.dtype

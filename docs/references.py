@@ -1,0 +1,63 @@
+"""Write `commands.md` and `python.md` from the source: `python docs/references.py`."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fewlabels
+from fewlabels.cli import main
+
+
+def commands_page() -> str:
+    """Every command's help."""
+    intro = "An error prints one message and exits with a status other than 0."
+    sections = list(_helps(click.Context(main, None, "fewlabels", terminal_width=96)))
+    return "\n\n".join(["# Commands", intro, *sections]) + "\n"
+
+
+def python_page() -> str:
+    """Every public name, with its signature and docstring."""
+    sections = ["# Python", "Import these names from `fewlabels`."]
+    for name in sorted(fewlabels.__all__):
+        thing = getattr(fewlabels, name)
+        sections += [f"## {name}", *_described(name, thing)]
+        for attribute, member in vars(thing).items() if inspect.isclass(thing) else ():
+            if not attribute.startswith(("_", "set_")) and _is_for_users(member):
+                sections += [f"### {name}.{attribute}"]
+                sections += _described(attribute, getattr(thing, attribute))
+    return "\n\n".join(sections) + "\n"
+
+
+def _helps(context: click.Context) -> Iterator[str]:
+    yield f"## {context.command_path}\n\n```text\n{context.get_help()}\n```"
+    if isinstance(group := context.command, click.Group):
+        for name in group.list_commands(context):
+            command = group.get_command(context, name)
+            yield from _helps(click.Context(command, context, name))
+
+
+def _is_for_users(member: Any) -> bool:
+    if not (inspect.isroutine(member) or isinstance(member, property)):
+        return False
+    return bool(member.__doc__) and "package's own use" not in member.__doc__
+
+
+def _described(name: str, thing: Any) -> list[str]:
+    parts = []
+    if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
+        parameters = inspect.signature(thing).parameters.values()
+        plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+        parts.append(f"`{name}{inspect.Signature(plain)}`")
+    summary, *rest = re.split(r"\n\n(?=\w+\n-{3,}|>>>)", inspect.getdoc(thing), maxsplit=1)
+    return [*parts, summary, *(f"```text\n{text}\n```" for text in rest)]
+
+
+PAGES = {"commands.md": commands_page, "python.md": python_page}
+
+if __name__ == "__main__":
+    for file, page in PAGES.items():
+        Path(__file__).with_name(file).write_text(page(), encoding="utf-8")
