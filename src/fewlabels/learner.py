@@ -271,6 +271,18 @@ class Learner:
             Someone else's label for each row of the pool, and how sure it is, from 0 to 1.
         restart
             Freezes anew, though a certification is open.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> learner = Learner(X)
+        >>> learner.tell(range(0, 150, 5), y[::5])
+        >>> while learner.certify(0.8).verdict == "undecided":
+        ...     rows = learner.ask(10)
+        ...     learner.tell(rows, y[rows])
+        >>> learner.certificate.verdict
+        'proved'
         """
         from fewlabels.assessment.certification import certify
         from fewlabels.assessment.freezing import Request

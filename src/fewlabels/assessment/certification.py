@@ -159,15 +159,15 @@ def draw_checks(state: State, n: int) -> list[Entry]:
     freeze, checks = history.freezes[-1], _checks(state)
     plan = _plan(state, checks)
     rng = np.random.default_rng([state.seed, 3, len(history.freezes), len(freeze.draws)])
-    left = np.setdiff1d(np.flatnonzero(strata >= 0), [draw.row for draw in freeze.draws])
-    left = rng.permutation(left)
-    queues = [iter(left[strata[left] == stratum]) for stratum in range(len(checks.sizes))]
-    sizes = np.bincount(strata[left], minlength=len(checks.sizes))
+    left = strata.copy()
+    left[positions([draw.row for draw in freeze.draws])] = -1
+    queues = [rng.permutation(np.flatnonzero(left == k)) for k in range(len(checks.sizes))]
+    sizes, waiting = positions([len(queue) for queue in queues]), list(map(iter, queues))
     # Recording the plan fixes the bets before anyone sees the rows, whatever later releases do.
     detail = {"_risks": plan.risks.tolist(), "_weights": plan.weights.tolist()}
     draws, asks = [], []
     for stratum, chance in stratified.draws(sizes, plan.weights, rng):
-        row = int(next(queues[stratum]))
+        row = int(next(waiting[stratum]))
         draws.append(Entry("draw", row, purpose="certify", chance=chance))
         if row not in history.answered and row not in history.pending:
             asks.append(Entry("ask", row))
@@ -184,7 +184,7 @@ def _record(state: State, action: str, target: float | None) -> None:
 
 
 def _uncovered(state: State, but: Ints) -> Ints:
-    return np.setdiff1d(np.flatnonzero(frozen(state)[1] < 0), but)
+    return np.setdiff1d(np.flatnonzero(frozen(state)[1] < 0), but, assume_unique=True)
 
 
 def _checks(state: State) -> Checks:

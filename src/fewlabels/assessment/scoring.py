@@ -13,7 +13,8 @@ from fewlabels.models.training import Fitted
 from fewlabels.progress import track
 
 # A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
-_FOLD_SHARE, _MOST_FOLDS = 0.035, 10
+# The share grows with the labels, as the learning curve flattens and each fit takes longer.
+_FOLD_SHARE_BY_LABELS, _MOST_FOLDS = ([300, 600], [0.035, 0.07]), 10
 _LEAST_SCORED, _SCORED_PER_LABEL = 6_000, 10
 
 
@@ -72,7 +73,8 @@ def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
     if len(stage.used) == 1:
         return result
     places = np.searchsorted(data.rows[stage.used], rows)
-    folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / len(stage.used) / _FOLD_SHARE))
+    size = len(stage.used) * np.interp(len(stage.used), *_FOLD_SHARE_BY_LABELS)
+    folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / size))
     # Rows are often sorted by class, so folds are dealt at random.
     order = np.random.default_rng([state.seed, 5]).permutation(len(rows))
     for start in track(range(folds), "Estimating accuracy"):

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @click.option("--restart", is_flag=True, help="Give up the open certification and freeze anew.")
 @click.option("--stop", is_flag=True, help="End it, so that batches train the model again.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+@options.dask_option
 def certify_command(
     path: Path,
     target: float | None,

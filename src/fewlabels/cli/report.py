@@ -10,6 +10,7 @@ from fewlabels.cli import options
 @click.command("report")
 @options.project_argument
 @options.output_options
+@options.dask_option
 def report_command(path: Path, output: Path, force: bool) -> None:
     """Write one HTML page with every estimate, the learning curve and the method.
 

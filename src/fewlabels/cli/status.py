@@ -29,6 +29,7 @@ _MOST_SHARES, _MOST_SUSPECTS = 20, 10
     show_default=True,
     help="The width of the accuracy's interval that you want, from end to end.",
 )
+@options.dask_option
 def status_command(path: Path, as_json: bool, width: float) -> None:
     """Say how good the model is, what the pool holds, and whether to go on labelling.
 

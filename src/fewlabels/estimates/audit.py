@@ -50,7 +50,7 @@ class Audit:
     def shared_noise(self) -> Floats:
         """For each line and class, the variance that a count gains because copies share one label.
 
-        A label's noise is taken to be its squared held-out residual, which overstates it on average.
+        A label's squared held-out residual stands in for its noise, and overstates it on average.
         One residual may be small by luck, so the mean over lines at least as sure is a floor.
         """
         noise = np.zeros_like(self.held_out)

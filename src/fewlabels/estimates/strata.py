@@ -9,7 +9,7 @@ from fewlabels.arrays import Floats, Ints
 
 # Errors crowd among the most doubtful rows, so the strata are finest there.
 _CUTS = 1 - np.array([0.8, 0.65, 0.5, 0.4, 0.3, 0.22, 0.16, 0.11, 0.075, 0.05, 0.03, 0.015, 0.007])
-_EVENNESS, _LEAST_DRAWS = 15, 200
+_EVENNESS, _LEAST_DRAWS = 20, 200
 # How far the level and the slope of the doubts' log odds are expected to be off.
 _MISCALIBRATION = np.array([1.0, 0.5])
 
@@ -40,7 +40,7 @@ def plan(sizes: Ints, doubts: Floats, checked: Floats, errors: Floats, drawn: in
     So the chances start nearly even, and grow apart with the number `drawn`.
     """
     risks = _calibrated(sizes, doubts, checked, errors)
-    risks = np.clip(0.9 * risks + 0.1 * np.average(risks, weights=sizes), 1e-4, 1 - 1e-4)
+    risks = np.clip(0.8 * risks + 0.2 * np.average(risks, weights=sizes), 1e-4, 1 - 1e-4)
     return Plan(risks, np.sqrt(risks * (1 - risks) + _EVENNESS / (_LEAST_DRAWS + drawn)))
 
 
