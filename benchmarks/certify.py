@@ -81,16 +81,16 @@ def run(name: str, folder: str, seed: int) -> list[dict]:
         "useless": (rng.permutation(strata), wrong, detail),
         "uniform": (np.zeros_like(strata), wrong, pooled),
     }
-    counted = seed < COUNTED_RUNS and errors <= 0.1 * rows
     records = []
     for design, given in designs.items():
-        checks = check(*given, WATCHED, rng)
-        upper, lower = Bets(checks), Bets(checks, on_errors=False)
-        # Bounds only tighten, so the last ones are at least as flattering as any stop before.
-        least, most = error_bounds(checks)
-        width = (upper.most(WIDTH_AT) + lower.most(WIDTH_AT)) / rows - 1
-        records.append({"design": design, "held": least <= errors <= most, "width": width})
-        if counted and design != "useless":
+        if design != "uniform":
+            # Bounds only tighten, so the last ones are as flattering as those of any stop before.
+            least, most = error_bounds(check(*given, WATCHED, rng))
+            records.append({"design": design, "held": float(least <= errors <= most)})
+        if seed < COUNTED_RUNS:
+            width = np.ptp(error_bounds(check(*given, WIDTH_AT, rng))) / rows
+            records.append({"design": design, "width": width})
+        if seed < COUNTED_RUNS and errors <= 0.1 * rows and design != "useless":
             records += labels_to_prove(design, given, rng)
     return records + (limits(strata, wrong) if seed == 0 else [])
 
@@ -98,7 +98,7 @@ def run(name: str, folder: str, seed: int) -> list[dict]:
 def labels_to_prove(design: str, given: tuple, rng: np.random.Generator) -> list[dict]:
     """For targets some margin below the true share, the first draw at which each is proved."""
     rows, errors = len(given[1]), given[1].sum()
-    checks = check(*given, min(rows, 8_000), rng)
+    checks = check(*given, min(rows, 7_000), rng)
     bets, records = Bets(checks), []
     for margin in MARGINS:
         count = int(errors + margin * rows) + 1
@@ -146,7 +146,7 @@ def limits(strata: np.ndarray, wrong: np.ndarray) -> list[dict]:
 
 def main() -> None:
     sets = [*SETS, "mnist_3_vs_5", "streams/splice"]
-    found = results("certify", run, arguments(__doc__, runs=200, sets=sets))
+    found = results("certify", run, arguments(__doc__, runs=400, sets=sets))
     held, widths = (100 * found.pivot_table(c, "set", "design") for c in ("held", "width"))
     facts = found.groupby("set")[["rows", "rate"]].max()
     table = pd.DataFrame({"rows": facts["rows"].astype(int), "right": 100 - 100 * facts["rate"]})

@@ -7,6 +7,7 @@ one that is most accurate on each set counts.
 import warnings
 
 import numpy as np
+import pandas as pd
 from coverage_runs import arguments, cut, label_until, results, show
 from curves import peer_features, peer_model
 from datasets import TEXTS
@@ -18,7 +19,7 @@ BUDGETS, BATCH, HELD_OUT = (100, 300), 25, 0.2
 PEER_MODELS = "logistic", "SVM", "forest"
 
 
-def run(name: str, folder: str, seed: int) -> list[dict]:
+def ours(name: str, folder: str, seed: int) -> list[dict]:
     parts = cut(name, folder, seed)
     learner, records = Learner(parts.pool, seed=seed), []
     for labels in range(BATCH, max(BUDGETS) + 1, BATCH):
@@ -26,9 +27,14 @@ def run(name: str, folder: str, seed: int) -> list[dict]:
         if labels in BUDGETS:
             estimate, right = learner.accuracy(), learner.predict(parts.test) == parts.test_y
             records.append(record("ours", labels, right, estimate.low, estimate.high))
+    return records
+
+
+def peers(name: str, folder: str, seed: int) -> list[dict]:
+    parts = cut(name, folder, seed)
     features = peer_features(parts, "embeddings" if name in TEXTS else "columns")
     with warnings.catch_warnings(action="ignore"):
-        return records + [r for model in PEER_MODELS for r in careful(model, parts, features, seed)]
+        return [r for model in PEER_MODELS for r in careful(model, parts, features, seed)]
 
 
 def careful(model: str, parts, features, seed: int) -> list[dict]:
@@ -68,10 +74,11 @@ def record(who: str, labels: int, right: np.ndarray, low: float, high: float) ->
 
 
 def main() -> None:
-    found = results("holdout", run, arguments(__doc__, runs=10))
+    options = arguments(__doc__, runs=10)
+    found = pd.concat([results("peers", peers, options), results("ours", ours, options)])
     means = found.groupby(["labels", "set", "who"])[["accuracy", "width"]].mean().reset_index("who")
-    peers = means[means["who"] != "ours"].sort_values("accuracy").groupby(["labels", "set"]).last()
-    table = means[means["who"] == "ours"].drop(columns="who").join(peers.add_prefix("peer's "))
+    best = means[means["who"] != "ours"].sort_values("accuracy").groupby(["labels", "set"]).last()
+    table = means[means["who"] == "ours"].drop(columns="who").join(best.add_prefix("peer's "))
     table = table.rename(columns={"peer's who": "peer's model"})
     for labels in BUDGETS:
         table.loc[(labels, "mean"), :] = table.loc[labels].mean(numeric_only=True)

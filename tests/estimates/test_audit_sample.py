@@ -130,6 +130,9 @@ def test_appended_rows_are_unknown_until_the_audit_reaches_them():
     assert before.unknown >= 48
     assert before.low < 0.5
     rows = learner.ask(50, audit_only=True)
+    # Any change to the history makes the figures anew.
+    learner.add_classes([0, 1])
+    assert learner.accuracy() == before
     learner.tell(rows, y[rows])
     assert (learner.accuracy().n, learner.accuracy().unknown) == (100, 0)
 

@@ -54,7 +54,8 @@ def test_bounds_hold_at_the_most_flattering_stop(error_model):
         doubts = np.random.default_rng(1).permutation(doubts)
     elif error_model == "reversed":
         doubts = np.sort(doubts)[::-1][np.argsort(np.argsort(doubts))]
-    runs = [checked(doubts, wrong, 300, seed) for seed in range(150)]
+    # About 3% of runs miss, and it takes some 500 to tell that from 5%.
+    runs = [checked(doubts, wrong, 300, seed) for seed in range(500)]
     # The bounds only ever tighten, so the last ones are the most flattering of all.
     least, most = np.array([error_bounds(checks) for checks in runs]).T
     assert np.mean((least <= wrong.sum()) & (wrong.sum() <= most)) >= 0.95

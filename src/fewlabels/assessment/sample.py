@@ -36,12 +36,16 @@ def _sample(state: State) -> Sample:
     history = state.history
     if len(history.answered) == sum(history.segments):
         return _tallied(sorted(history.answered), [])
-    members = _stretch(state)
+    reached = max((history.asked.get(row, -1) for row in history.answered), default=-1)
+    declined = history.skipped | {row for row in history.pending if history.asked[row] < reached}
+    members = _stretch(state, declined)
     sources = _sources(state, members)
     declared = _declared(state)
     # Unasked rows are unknown only for now. While many are, less of the sample says more.
-    options = [_best_start(state, members, sources, rows) for rows in (declared, [])]
-    _, length, declared = min(options, key=lambda option: option[0])
+    unasked = _unasked(state, sources, declined)
+    width, length = _best_start(_unasked(state, declared, declined), unasked)
+    if (alone := _best_start(unasked[:0], unasked))[0] < width:
+        declared, length = [], alone[1]
     source = {row: row for row in declared} | dict(zip(members[:length], sources, strict=False))
     return _tallied(
         list(source.values()), [lender for row, lender in source.items() if lender != row]
@@ -53,12 +57,11 @@ def _tallied(sources: list[int], lenders: list[int]) -> Sample:
     return Sample(rows, counts, np.isin(rows, lenders))
 
 
-def _stretch(state: State) -> list[int]:
-    """The audit's order, up to the last draw that was answered or passed over."""
+def _stretch(state: State, declined: set[int]) -> list[int]:
+    """The audit's order, up to the last draw that was answered, skipped or left behind."""
     history, order = state.history, state.lanes.audit_order
-    reached = max((history.asked.get(row, -1) for row in history.answered), default=-1)
     drawn = history.drawn_for("audit")
-    done = [row in history.answered or history.asked.get(row, np.inf) < reached for row in drawn]
+    done = [row in history.answered or row in declined for row in drawn]
     if not any(done):
         return []
     finished = positions(drawn)[done]
@@ -97,22 +100,19 @@ def _declared(state: State) -> list[int]:
     return list(dict.fromkeys(rows))
 
 
-def _best_start(
-    state: State, members: list[int], sources: list[int], declared: list[int]
-) -> tuple[float, int, list[int]]:
-    """How many of the stretch's rows give the narrowest interval beside `declared`, and its width.
+def _unasked(state: State, rows: list[int], declined: set[int]) -> Bools:
+    """Which rows lack a label only because nobody has come to them, or to a copy, yet."""
+    originals, at = state.pool.originals, positions(rows)
+    refused = np.isin(originals[at], originals[positions(list(declined))])
+    return ~refused & ~np.isin(at, list(state.history.labels))
 
-    Only which rows were asked decides this, never their labels, and a skip is never cut off.
+
+def _best_start(in_declared: Bools, in_stretch: Bools) -> tuple[float, int]:
+    """The narrowest interval that a start of the stretch gives, and the length of that start.
+
+    Only which rows are unasked decides this: never a label, and never a skip.
     """
-    history = state.history
-    if not declared and not members:
-        return np.inf, 0, []
-
-    def unasked(rows: list[int]) -> list[bool]:
-        return [row not in history.answered and row not in history.asked for row in rows]
-
-    gaps = np.cumsum([sum(unasked(declared)), *unasked(sources)])
-    n = len(declared) + np.arange(len(members) + 1)
+    gaps = np.cumsum([in_declared.sum(), *in_stretch])
+    n = len(in_declared) + np.arange(len(gaps))
     widths = gaps / np.maximum(n, 1) + Z / np.sqrt(n + Z**2)
-    length = int(np.argmin(widths))
-    return float(widths[length]), length, declared
+    return float(widths.min()), int(widths.argmin())

@@ -105,14 +105,12 @@ class Bets:
         """For each draw, whether `count` or more hits had been ruled out by then."""
         return np.logical_or.accumulate(self.wealth(count) >= 1 / TAIL)
 
-    def most(self, draws: int | None = None) -> int:
-        """The largest count that is not ruled out after so many draws; by default, all."""
-        last = (draws or len(self._before)) - 1
-        found = self._found if last + 1 == len(self._before) else int(self._before[last + 1])
-        low, high = 0, found + self._rows - last - 1
+    def most(self) -> int:
+        """The largest count that is not ruled out."""
+        low, high = 0, self._found + self._rows - len(self._before)
         while low < high:
             middle = (low + high + 1) // 2
-            low, high = (low, middle - 1) if self.rules_out(middle)[last] else (middle, high)
+            low, high = (low, middle - 1) if self.rules_out(middle)[-1] else (middle, high)
         return low
 
 
