@@ -171,9 +171,17 @@ def test_the_only_text_is_kept():
     words = [a + b for a in "abcde" for b in ("ble", "nt", "rk")]
     rows = pd.DataFrame({"id": range(15), "word": words})
     assert [column.kind for column in fitted(rows).columns_] == ["ignore", "text"]
+    rows = rows.assign(word=rows["word"] + " shoes", size=list("SML") * 5)
+    assert [column.kind for column in fitted(rows).columns_] == ["ignore", "text", "category"]
     assert fitted(["yes", "no", "yes", None]).columns_[0].kind == "text"
     with pytest.raises(InputError, match="No column is left"):
         fitted(rows[["id"]])
+
+
+def test_long_numbers_are_ids_unless_they_are_times():
+    steps = RNG.choice(10**10, N, replace=False)
+    rows = pd.DataFrame({"card": 4 * 10**15 + steps, "at": 17 * 10**11 + steps})
+    assert [column.kind for column in fitted(rows).columns_] == ["ignore", "number"]
 
 
 def test_many_categories_stay_narrow():

@@ -10,6 +10,7 @@ import pytest
 
 from fewlabels import Project
 from fewlabels.tables.reading import read_table
+from fewlabels.tables.writing import write_table
 
 MARK = "fewlabels_batch"
 
@@ -63,6 +64,7 @@ RETURNS = {
     "accents garbled": lambda b: b.assign(note="=dÃ©jÃ\xa0 vu"),
     "formula run": lambda b: b.assign(note="#NAME?"),
     "one cell edited": lambda b: b.assign(region=["east", *b["region"][1:]]),
+    "one column rewritten": lambda b: b.assign(day="9. März 24"),
     "lines repeated": lambda b: pd.concat([b, b]),
 }
 
@@ -82,6 +84,7 @@ def test_part_of_a_batch_with_a_skip(run, batch):
 
 REFUSALS = {
     "only some columns sorted": lambda b: b.assign(row_id=b["row_id"][::-1].tolist()),
+    "in column 'amount'": lambda b: b.assign(amount=b["amount"][::-1].tolist()),
     "no row with id '999'": lambda b: b.assign(row_id=["999", *b["row_id"][1:]]),
     "a label but no row_id": lambda b: b.assign(row_id=["", *b["row_id"][1:]]),
     "on several lines": lambda b: pd.concat([b, b.assign(label="eggs")]),
@@ -174,8 +177,6 @@ def test_the_models_labels_in_an_export_are_not_answers(run, batch):
 
 @pytest.mark.parametrize("ending", ["parquet", "jsonl", "tsv", "xlsx"])
 def test_typed_rows_go_round_in_every_format(run, orders, ending):
-    from fewlabels.tables.writing import write_table
-
     day = pd.date_range("2024-01-01 09:30", periods=200, freq="7h", tz="UTC")
     frame = orders[0].assign(day=day, flag=[True, False] * 100, ratio=orders[0]["amount"] / 7)
     create(frame.assign(days=frame["days"].where(frame["days"] > 15)), classes=[0, 1])
@@ -192,7 +193,7 @@ def test_excel_offers_the_classes(run, orders):
     [rule] = book.active.data_validations.dataValidation
     assert (str(rule.sqref), rule.formula1) == ("B2:B4", "classes!$A$1:$A$2")
     assert [cell.value for cell in book["classes"]["A"]] == ["=c", "a, b"]
-    assert {cell.data_type for cell in book.active[2] if cell.value in ("=1+1",)} == {"s"}
+    assert {cell.data_type for cell in book.active[2] if cell.value == "=1+1"} == {"s"}
     book.active["B3"] = "a, b"
     book.save("b.xlsx")
     run("add", "p.fl", "b.xlsx")
@@ -259,6 +260,12 @@ def test_label_studio_skips_repeats_and_disagreements(run, tasks):
     assert "Added 1 label." in export(run, tasks, made, "later.json")
     assert "Added 0 labels" in run("add", "p.fl", "export.json")
     assert (labels()[ids[0]], labels()[ids[4]]) == ("R&D", "None")
+
+
+def test_two_colleagues_label_studios_number_their_answers_alike(run, tasks):
+    for label, day in (("None", "2025-01-02"), ("R&D", "2025-01-01")):
+        told = export(run, tasks, [[annotation(1, label, at=day) | {"created_at": day}]])
+    assert "Added 1 label." in told and "People disagree" in told
 
 
 @pytest.mark.parametrize("name", ["flat.csv", "flat.json"])

@@ -43,6 +43,7 @@ SAVED = {
     "separator hint": "sep=;\n" + with_separator(";"),
     "title": "Sales\n\n" + CLEAN,
     "title with a comma": "Sales by town, May 2024\n" + CLEAN,
+    "many blank lines": "\n" * 500 + CLEAN,
     "padded title": "Sales,,\n,,\n" + CLEAN,
     "comments": "# Exported: 2024-05-01\n# Source: till\n" + CLEAN,
     "empty rows": CLEAN.replace("\n008", "\n\n,,\n  \n008") + "\n,,\n",
@@ -108,6 +109,12 @@ def test_a_first_accent_may_come_late(encoding):
             {"firm": ["BP", "Eni", "Total"], "size": list("524")},
         ),
         ("row_id,label\n1,\n2,\n3,a\n4,\n", {"row_id": list("1234"), "label": ["", "", "a", ""]}),
+        ("To do\ntext,label\nab,\ncd,\n", {"text": ["ab", "cd"], "label": ["", ""]}),
+        (
+            "t,a,b\nx,,\ny,,\nNote: z,,\n",
+            {"t": ["x", "y", "Note: z"], "a": [""] * 3, "b": [""] * 3},
+        ),
+        ("t,a,b\nx,1,2\ny,3,4\nSource: z\n", {"t": ["x", "y"], "a": ["1", "3"], "b": ["2", "4"]}),
         ("a,b\n", {"a": [], "b": []}),
     ],
 )
@@ -180,13 +187,17 @@ def test_json_lines_keep_their_types():
     assert cells(json.dumps(objects, indent=2)) == expected
 
 
+def test_half_an_emoji_does_not_stop_the_reading():
+    assert cells('{"a": "cut \\ud83d", "b": ["\\ud83d"]}') == {"a": ["cut ?"], "b": ['["?"]']}
+
+
 def test_a_label_studio_export_is_a_table_of_its_tasks():
     result = [{"from_name": "mood", "value": {"choices": ["good"]}}]
     tasks = [
         {"data": {"text": "a"}, "annotations": [{"result": result}]},
         {"data": {"text": "b"}, "annotations": [{"result": result, "was_cancelled": True}]},
     ]
-    assert cells(json.dumps(tasks)) == {"text": ["a", "b"], "mood": ["good", ""]}
+    assert cells(json.dumps(tasks)) == {"text": ["a", "b"], "label": ["good", ""]}
 
 
 REFUSED = {

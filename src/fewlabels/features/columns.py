@@ -116,14 +116,16 @@ def _left_out(name: str, why: str) -> _Reading:
 
 
 def _keep_only_text(found: dict[str, _Reading], table: Columns) -> None:
-    """Take back short texts that look like ids, if the table has no other words to go by."""
+    """Take back short texts that look like ids, if the table has no other text."""
     kept = {reading.column.kind for reading in found.values()} - {"ignore"}
-    if kept & {"text", "category"}:
+    if "text" in kept:
         return
+    # The more else there is to learn from, the more the values have to look like words.
+    wordy = r"\pL\pL.* .*\pL" if "category" in kept else r"^\pL\D*$" if kept else r"\pL"
     for name, reading in found.items():
         if reading.column.reason.endswith(_LIKE_ID) and not _ID_NAME.search(name):
             distinct = texts(table[name])
-            if matches(distinct.values, r"^\pL\D*$" if kept else r"\pL").mean() > 0.5:
+            if matches(distinct.values, wordy).mean() > 0.5:
                 found[name] = _Reading(Column(name, "text", "the table's only text"), distinct)
                 return
 
@@ -197,7 +199,7 @@ def _decide_measured(
     if low == high and len(present) == len(values):
         return _left_out(name, _CONSTANT)
     if kind == "number" and np.isfinite(high - low) and _is_whole(present):
-        if _ID_NAME.search(name) or _CODE_NAME.search(name):
+        if _ID_NAME.search(name) or _CODE_NAME.search(name) or _are_long_codes(low, high):
             return _decide_codes(name, categories(cells.folded))
         compact = low >= 1900_01_01 and high <= 2099_12_31
         serial = low >= 10_000 and high < 80_000 and _DATE_NAME.search(name)
@@ -206,6 +208,12 @@ def _decide_measured(
         if _avoid_each_other(present, high - low + 1):
             return _left_out(name, _LIKE_ID)
     return _measured(name, kind, parsed, f"{kind}s", styles)
+
+
+def _are_long_codes(low: float, high: float) -> bool:
+    """Tell whether whole numbers are as long and as even as account numbers, yet no Unix times."""
+    times = any(5e8 * unit < low and high < 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and not times
 
 
 def _avoid_each_other(values: Floats, span: float) -> bool:

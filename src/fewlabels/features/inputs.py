@@ -106,4 +106,7 @@ def _cells(values: pd.Series) -> Any:
     if kind == "M":
         stamps = pa.array(values)
         return stamps.cast(pa.timestamp("s")) if pa.types.is_date(stamps.type) else stamps
-    return pa.array(values.astype("str"), pa.large_string())
+    try:
+        return pa.array(values.astype("str"), pa.large_string())
+    except UnicodeError as error:
+        raise InputError(f"Column {values.name!r} holds broken text: {error}.") from error

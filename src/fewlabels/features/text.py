@@ -52,7 +52,7 @@ def _run(encoder: Encoder, texts: list[str]) -> Floats:
     by_length = defaultdict(list)
     for row, ids in enumerate(tokens):
         by_length[len(ids)].append(row)
-    vectors = {}
+    vectors: dict[int, Floats] = {}
     for length, rows in by_length.items():
         for block in blocks(len(rows), max(1, _TOKENS_A_RUN // max(length, 1))):
             found = encoder.vectors(np.stack([tokens[row] for row in rows[block]]))

@@ -133,7 +133,8 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
     if exported:
         pairs = zip(labels, column(label_studio.TYPED), strict=True)
         labels = [", ".join(filter(None, pair)) for pair in pairs]
-        people, keys, times = column("annotator"), column("annotation_id"), column("updated_at")
+        people, times = column("annotator"), column("updated_at")
+        keys = list(map(label_studio.annotation_key, column("annotation_id"), column("created_at")))
     if "confidence" in headers and "model" in (sources := [s.lower() for s in column("source")]):
         pairs = zip(labels, sources, strict=True)
         labels = ["" if source == "model" else label for label, source in pairs]
@@ -151,7 +152,7 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
         )
         if exported:
             answer.who = label_studio.person(people[line])
-            answer.origin = {"from": f"Label Studio {keys[line]}", "at": times[line]}
+            answer.origin = {"from": keys[line], "at": times[line]}
         elif marks[line]:
             answer.origin |= {"batch": marks[line].lower(), "digest": digest}
         returned.answers.append(answer)

@@ -139,14 +139,15 @@ def _record(
     for row, answer in zip(rows, answers, strict=True):
         label = None if answer.label is None else meaning[answer.label]
         kind: Any = "skip" if label is None else "label"
-        by_row[row].append(Entry(kind, row, label, who=answer.who or who, detail=answer.origin))
+        person = f"{who} ({answer.who})" if who and answer.who else who or answer.who
+        by_row[row].append(Entry(kind, row, label, who=person, detail=answer.origin))
     earlier = defaultdict(list)
     for entry in history.entries:
         if entry.row in by_row and entry.kind in ("label", "skip") and entry.detail:
             earlier[entry.row].append(entry)
     added = Added()
     for row, given in by_row.items():
-        given = _reconciled(project, row, given)
+        given = _reconciled(project, row, given, earlier[row])
         news = [entry for entry in given if _is_news(entry, earlier[row], history)]
         entries += news
         before = history.labels.get(row)
@@ -171,7 +172,9 @@ def _detail(entry: Entry, name: str) -> Any:
     return (entry.detail or {}).get(name)
 
 
-def _reconciled(project: Project, row: int, given: list[Entry]) -> list[Entry]:
+def _reconciled(
+    project: Project, row: int, given: list[Entry], earlier: list[Entry]
+) -> list[Entry]:
     """Reduce a file's answers on one row to one for each person and label, oldest first."""
     labelled = [entry for entry in given if entry.label is not None] or given[-1:]
     if _detail(given[0], "at") is None:
@@ -184,6 +187,10 @@ def _reconciled(project: Project, row: int, given: list[Entry]) -> list[Entry]:
     # Colleagues often share one account, so its different answers are a disagreement too.
     labelled.sort(key=lambda entry: _detail(entry, "at"))
     seen: dict[str | None, list[Label]] = defaultdict(list)
+    keys, told = {_detail(e, "from") for e in given}, {e.label for e in given}
+    for old in earlier:
+        if _detail(old, "from") not in keys and old.label not in {None, *told, *seen[old.who]}:
+            seen[old.who].append(old.label)
     kept = []
     for entry in labelled:
         if entry.label not in seen[entry.who]:

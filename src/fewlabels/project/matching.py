@@ -53,7 +53,9 @@ class _Ids:
             return rows
         for value, slack in number_ranges(id):
             # Only long numbers are rounded.
-            slack = slack if abs(value) >= 10**11 and (slack > 0.5 or "e" in id.lower()) else 0
+            slack = (
+                slack if abs(value) >= 10**11 and (slack > 0.5 or "e" in id.lower()) else 0 * slack
+            )
             low = bisect_left(self._numbers, value - slack, key=itemgetter(0))
             high = bisect_right(self._numbers, value + slack, key=itemgetter(0))
             rows += [row for _, row in self._numbers[low:high]]
@@ -132,15 +134,19 @@ def _check_changes(
     """Let a touched-up cell pass, as long as the line cannot be taken for another row."""
     if not changed:
         return
-    asked = project.state.history.asked
-    others = _stored(project, asked, list(changed[0][0].cells)) if mostly_intact else {}
+    columns = list(changed[0][0].cells)
+    asked = _stored(project, project.state.history.asked, columns)
+    values = {name: {tidy(cells[name]) for cells in asked.values()} for name in columns}
     for answer, row in changed:
         name, *more = _differences(answer, stored[row])
         cell, original = answer.cells[name], stored[row][name]
         agreeing = sum(bool(cell.strip()) for cell in answer.cells.values()) - 1
-        touched_up = not more and (agreeing >= 4 or _is_edit(original, cell))
-        if touched_up and row in others and all(_differences(answer, o) for o in others.values()):
-            continue
+        if row in asked and not more and (agreeing >= 4 or _is_edit(original, cell)):
+            # In a file that is surely ours, a new value cannot have come from another line.
+            if "batch" in answer.origin and tidy(cell) not in values[name]:
+                continue
+            if mostly_intact and all(_differences(answer, other) for other in asked.values()):
+                continue
         raise InputError(
             f"{len(changed):,} line(s) do not hold the row that their id names. For one, row "
             f"{project.ids([row])[0]!r} has {original[:60]!r} in column {name!r}, but the file has "

@@ -124,6 +124,7 @@ class DelimitedReader:
         self._read()
         while not self._final and self._text.count("\n") < 2:
             self._read()
+        self._advance(len(self._text) - len(self._text.lstrip("\n")))
         if hint := re.match(r'"?sep=(.)"?\n', self._text, re.IGNORECASE):
             separator = separator or hint[1]
             self._advance(hint.end())

@@ -4,7 +4,8 @@ import datetime
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
+from operator import not_
 from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -64,11 +65,20 @@ def read_sheet(file: BinaryIO, sheet: str | None, notes: list[str]) -> pa.Table:
             # openpyxl warns of the styles and extensions that it would lose on saving.
             warnings.simplefilter("ignore", UserWarning)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            rows = _rows(_choose_sheet(book, sheet, notes))
+            rows = dropwhile(not_, _rows(_choose_sheet(book, sheet, notes)))
             head = list(islice(rows, HEAD_ROWS))
             header = find_header(head)
             body = [row for row in track(chain(head[header.body :], rows), "Reading") if row]
-    except (BadZipFile, KeyError, ParseError) as error:
+    except InputError:
+        raise
+    except (
+        BadZipFile,
+        LookupError,
+        NotImplementedError,
+        ParseError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise InputError(f"It is damaged, or no Excel workbook ({error}).") from error
     notes += header.notes
     names = dict(enumerate(header.cells))

@@ -11,7 +11,9 @@ from fewlabels.tables.headers import HEAD_ROWS
 _AMOUNT = re.compile(r"[-+(−]?[$€£]?\d[\d.,' \xa0]*(?:[eE][+-]?\d+)?[-)%$€£]?")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|average|mean):?", re.I)
 _UNIT = re.compile(r"[(\[].{1,15}[)\]]|[$€£%]|°.?|[kcmµ]?(?:g|m|s|l|w|v|pa|hz)(?:[²³]|/\w+)?", re.I)
-_REMARK = re.compile(r"#\s|//|(?:source|note|generated|exported)\b.*[: ]|\(?\d+ rows", re.I)
+_REMARK = re.compile(
+    r"#\s|//|(?:source|notes?):|(?:generated|exported)(?::| on )|\(?\d+ rows", re.I
+)
 
 
 def without_filler(part: pa.Table, notes: list[str], *, first: bool, last: bool) -> pa.Table:
@@ -64,16 +66,17 @@ def _holds_units(part: pa.Table) -> bool:
 def _is_footer(part: pa.Table) -> bool:
     """Tell whether the last row is a remark or a total."""
     row, above = _row(part, -1), _row(part, -2)
-    title, *rest = filter(None, row)
+    title, *rest = list(filter(None, row)) or [""]
+    emptier = row.count("") > above.count("")
     if not rest:
-        remark = row[0] == title and part.num_columns > 2 and bool(_REMARK.match(title))
-        return remark or title == "```"
+        remark = emptier and row[0] == title and part.num_columns > 2 and _REMARK.match(title)
+        return bool(remark) or title == "```"
     if not _TOTAL.fullmatch(title) or not all(map(_AMOUNT.fullmatch, rest)):
         return False
     titles = part.column(row.index(title))
     if pc.sum(pc.equal(titles, title)).as_py() > 1:
         return False
-    return row.count("") > above.count("") or _adds_up(part, row)
+    return emptier or _adds_up(part, row)
 
 
 def _adds_up(part: pa.Table, row: list[str]) -> bool:

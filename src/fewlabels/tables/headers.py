@@ -38,8 +38,9 @@ def header_position(rows: Sequence[Row]) -> int:
         raise InputError("It is empty.")
     extents = Counter(extent(rows[position]) for position in filled)
     usual = max(extents, key=lambda width: (extents[width], width))
-    if usual == 1 and extents.total() - extents[1] > 1:
-        usual = 2  # A second column that is mostly blank, as in a batch just begun.
+    wide = [position for position in filled if extent(rows[position]) > 1]
+    if usual == 1 and wide and (len(wide) > 1 or _stands_out(rows, wide[0])):
+        usual = 2  # Further columns that are mostly blank, as in a table not yet labelled.
     for rank, position in enumerate(filled[:_MOST_TITLES]):
         row = rows[position]
         below = [rows[later] for later in filled[rank + 1 :]]
@@ -51,6 +52,11 @@ def header_position(rows: Sequence[Row]) -> int:
             continue
         return position
     return filled[0]
+
+
+def _stands_out(rows: Sequence[Row], position: int) -> bool:
+    """Tell whether a blank line is above a row, or blank cells are below it."""
+    return not extent(rows[position - 1]) or any(len(row) > 1 for row in rows[position + 1 :])
 
 
 def _starts_with_header(rows: Sequence[Row], usual: int) -> bool:

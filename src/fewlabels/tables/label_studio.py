@@ -20,7 +20,6 @@ class Annotation:
     """One answer to a task. `label` is `None` for a skip; `key` outlasts an edit."""
 
     label: str | None
-    control: str
     who: str
     key: str
     at: str
@@ -79,6 +78,11 @@ def person(user: Any) -> str:
     return str(user) if "@" in str(user) else f"Label Studio user {user}"
 
 
+def annotation_key(number: Any, created: str) -> str:
+    """Name an annotation. Its number alone would recur in a colleague's Label Studio."""
+    return f"Label Studio {number} {created}".strip()
+
+
 def annotations(task: dict[str, Any]) -> list[Annotation]:
     """List a task's answers and skips, oldest first. Empty answers and predictions are neither."""
     found = []
@@ -86,18 +90,18 @@ def annotations(task: dict[str, Any]) -> list[Annotation]:
         for annotation in task.get("annotations") or []:
             # A skip may still hold what was selected before it.
             skipped = annotation.get("was_cancelled")
-            control, label = ("", None) if skipped else _answer(annotation, task.get("id"))
+            label = None if skipped else _answer(annotation, task.get("id"))
             if skipped or label is not None:
-                key = f"Label Studio {annotation.get('id')}"
+                key = annotation_key(annotation.get("id"), annotation.get("created_at") or "")
                 at = str(annotation.get("updated_at") or annotation.get("created_at") or "")
                 who = person(annotation.get("completed_by"))
-                found.append(Annotation(label, control, who, key, at))
+                found.append(Annotation(label, who, key, at))
     except (AttributeError, KeyError, TypeError) as error:
         raise InputError(f"Task {task.get('id')} is not as Label Studio exports it.") from error
     return sorted(found, key=lambda annotation: annotation.at)
 
 
-def _answer(annotation: dict[str, Any], task: Any) -> tuple[str, str | None]:
+def _answer(annotation: dict[str, Any], task: Any) -> str | None:
     given = []
     for result in annotation.get("result") or []:
         control, value = result.get("from_name", LISTED), result.get("value", {})
@@ -109,20 +113,22 @@ def _answer(annotation: dict[str, Any], task: Any) -> tuple[str, str | None]:
             f"Task {task} has several classes in one answer: "
             f"{examples(label for _, label in ours)}. A row takes one."
         )
-    return ours[0] if ours else ("", None)
+    return ours[0][1] if ours else None
 
 
 def task_rows(tasks: Iterable[dict[str, Any]], notes: list[str]) -> Iterator[dict[str, Any]]:
-    """Give each task's fields and its latest answer, in a column named as the control is."""
+    """Give each task's fields and its latest answer.
+
+    The answer's column gets a name by which a project knows not to learn from it.
+    """
     columns = set()
     for task in tasks:
         if not is_task(task):
             raise InputError("Some of its objects are Label Studio tasks, and some are not.")
         row = dict(task["data"])
-        if answers := [found for found in annotations(task) if found.label is not None]:
-            column = LISTED if answers[-1].control == TYPED else answers[-1].control
-            column += "_answer" * (column in row)
-            row[column] = answers[-1].label
+        if answers := [found.label for found in annotations(task) if found.label is not None]:
+            column = "answer" if "label" in row else "label"
+            row[unique_names([*row, column])[-1]] = answers[-1]
             columns.add(column)
         yield row
     if columns:

@@ -20,6 +20,8 @@ _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?")
 _TRUTHS = dict.fromkeys(("wahr", "vrai", "verdadero", "vero", "waar"), "true") | dict.fromkeys(
     ("falsch", "faux", "falso", "onwaar"), "false"
 )
+# UTF-8 that was read as cp1252: a lead byte, and then what is no ASCII either.
+_MISREAD = re.compile(r"[Â-ô][^\0-\x7f]")
 _EXCEL_DIGITS = 15
 _SERIAL_START = date(1899, 12, 30)
 
@@ -110,7 +112,7 @@ def survives_as(original: str, saved: str) -> bool:
         return False
     # Another encoding turns the characters beyond ASCII into question marks or rubbish.
     rest = [_ascii_words(re.sub(r"[^\0-\x7f]", " ", text).lower()) for text in (original, saved)]
-    garbled = "?" in saved or "\ufffd" in saved or len(saved) > len(original) or saved.isascii()
+    garbled = "?" in saved or "\ufffd" in saved or bool(_MISREAD.search(saved))
     return rest[0] == rest[1] and garbled and (bool(rest[0]) or _recoded(original, saved))
 
 

@@ -52,9 +52,11 @@ def read_objects(stream: TextIO) -> Iterator[dict[str, Any]]:
 
 def as_text(value: Any) -> str:
     """Spell a JSON value as a cell would hold it."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False, default=str)
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    # JSON can hold half of an emoji, which UTF-8 cannot.
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -63,13 +65,13 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         if isinstance(value, dict):
             flat.update(_flatten(value, f"{prefix}{name}."))
         else:
-            flat[prefix + name] = value
+            flat[as_text(prefix + name)] = value
     return flat
 
 
 def _column(values: list[Any]) -> pa.Array:
     types = set(map(type, values)) - {type(None)}
-    if types <= {int, float} or types in ({bool}, {str}):
+    if types <= {int, float} or types == {bool}:
         try:
             return pa.array(values)
         except (OverflowError, pa.ArrowInvalid):
