@@ -22,15 +22,17 @@ MODELS = {
 }
 
 
-def trial(X, y, share: float, seed: int, **options):
+def trial(X, y, share: float, seed: int):
     order = np.random.default_rng(seed).permutation(len(y))
     test, train = order[: len(y) // 4], order[len(y) // 4 :]
-    kept = prune(X[train], y[train], share=share, seed=seed, **options)
+    kept = prune(X[train], y[train], share=share, seed=seed)
+    hard = prune(X[train], y[train], share=share, seed=seed, rule="absolute-error")
     subsets = {
         "all": (train, None),
         "random": (train[: len(kept.rows)], None),
-        "pruned": (train[kept.rows], kept.weights / kept.weights.mean()),
-        "pruned, unweighted": (train[kept.rows], None),
+        "pruned": (train[kept.rows], None),
+        "pruned, weighted": (train[kept.rows], kept.weights / kept.weights.mean()),
+        "absolute error, weighted": (train[hard.rows], hard.weights / hard.weights.mean()),
     }
     for subset, (rows, weights) in subsets.items():
         for name, model in MODELS.items():

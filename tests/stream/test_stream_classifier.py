@@ -11,7 +11,7 @@ from fewlabels import StreamClassifier
 from fewlabels.errors import InputError
 from fewlabels.stream.settings import Loss, Rule, names
 
-FREE = ["margin", "uniform", "uncertainty", "worst-label", "predicted-loss"]
+FREE = ["margin", "variance", "uniform", "uncertainty", "worst-label", "predicted-loss"]
 PEEKING = [name for name in names(Rule) if name not in FREE]
 STEPS = ["bayes", "adagrad", "constant", "polyak"]
 seeded = settings(derandomize=True, deadline=None, max_examples=25)
@@ -83,7 +83,7 @@ def test_rules_that_read_the_label_are_for_simulation_only(rule):
 @seeded
 @given(
     st.lists(st.integers(0, 700), max_size=5),
-    st.sampled_from(FREE[:4]),
+    st.sampled_from(FREE[:-1]),
     st.sampled_from(STEPS),
     st.sampled_from([2, 4]),
 )

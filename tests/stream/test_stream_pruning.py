@@ -14,16 +14,21 @@ def make(rows, seed=0):
     return X, 2 * X.sum(axis=1) + rng.logistic(size=rows) > 3
 
 
-def test_the_pruned_rows_train_a_better_model_than_random_ones():
+@pytest.mark.parametrize(
+    ("options", "weighted", "most"),
+    [({}, True, 0.95), ({}, False, 0.8), ({"rule": "absolute-error"}, True, 0.75)],
+)
+def test_the_pruned_rows_train_a_better_model_than_random_ones(options, weighted, most):
     pruned, random = [], []
-    for seed in range(8):
+    for seed in range(20):
         X, y = make(10_000, seed)
-        kept = prune(X, y, share=0.05, seed=seed)
+        kept = prune(X, y, share=0.05, seed=seed, **options)
+        given = kept.weights if weighted else None
         assert 450 <= len(kept.rows) <= 550
-        for errors, rows, weights in (pruned, kept.rows, kept.weights), (random, slice(500), None):
+        for errors, rows, weights in (pruned, kept.rows, given), (random, slice(500), None):
             model = LogisticRegression(C=100).fit(X[rows], y[rows], weights)
             errors.append(np.mean(model.predict(X) != (2 * X.sum(axis=1) > 3)))
-    assert np.mean(pruned) < 0.75 * np.mean(random)
+    assert np.mean(pruned) < most * np.mean(random)
 
 
 @pytest.mark.parametrize("order", ["shuffled", "sorted"])
@@ -35,12 +40,13 @@ def test_weighted_sums_are_unbiased(order):
     assert abs(np.mean(sums) - y.sum()) < 3.5 * np.std(sums) / 60**0.5
 
 
-def test_chunks_keep_the_same_rows_as_one_call():
+@pytest.mark.parametrize("rule", ["variance", "absolute-error"])
+def test_chunks_keep_the_same_rows_as_one_call(rule):
     X, y = make(5000)
     starts = range(0, 5000, 70)
-    parts = prune_chunks((X[at : at + 70], y[at : at + 70]) for at in starts)
+    parts = prune_chunks(((X[at : at + 70], y[at : at + 70]) for at in starts), rule=rule)
     rows = np.concatenate([at + part.rows for at, part in zip(starts, parts, strict=True)])
-    np.testing.assert_array_equal(rows, prune(X, y).rows)
+    np.testing.assert_array_equal(rows, prune(X, y, rule=rule).rows)
 
 
 @pytest.mark.parametrize("form", ["frame", "texts"])
@@ -49,7 +55,7 @@ def test_the_exceptions_in_frames_and_texts_are_kept(form):
     y, odd = rng.random(3000) < 0.5, rng.random(3000) < 0.02
     words = np.where(y ^ odd, "it was very good", "it was very bad")
     frame = pd.DataFrame({"word": words, "size": np.where(rng.random(3000) < 0.1, np.nan, 5e6)})
-    kept = prune(frame if form == "frame" else words.tolist(), y)
+    kept = prune(frame if form == "frame" else words.tolist(), y, rule="absolute-error")
     assert odd[kept.rows].sum() > 0.7 * odd.sum()
 
 

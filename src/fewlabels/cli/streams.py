@@ -82,7 +82,7 @@ def _given(**settings: Any) -> dict[str, Any]:
 @click.option("--classes", metavar="A,B", default="", help="Classes to expect.")
 @_ignore
 @_kind
-@click.option("--rule", help="margin (default), uniform, uncertainty, worst-label, predicted-loss.")
+@click.option("--rule", help="margin (default), or any other that does not read the label.")
 @click.option("--loss", help="logistic (default), hinge, squared-hinge or smooth-hinge.")
 @click.option("--step", help="auto (default), bayes, adagrad, constant or polyak.")
 @click.option("--step-size", type=float, help="For steps other than bayes.  [default: 0.5]")
@@ -191,7 +191,7 @@ def _summarise(session: Session, as_json: bool) -> None:
 @options.output_options
 @_ignore
 @_kind
-@click.option("--rule", help="Any sampling rule.  [default: absolute-error]")
+@click.option("--rule", help="Any sampling rule.  [default: variance]")
 @_seed
 @options.reading_options
 @options.dask_option
@@ -207,7 +207,7 @@ def prune_command(
     seed: int | None,
     **reading: str | None,
 ) -> None:
-    """Keep the share of labelled rows that teaches most, with weights to train by.
+    """Keep the share of labelled rows that teaches most, with their weights.
 
     DATA is CSV, Parquet or libsvm text, - for a pipe, or a folder of Parquet files, which --dask
     can spread. A table gains the columns row_id, chance and sample_weight. For libsvm text, the
@@ -219,6 +219,7 @@ def prune_command(
     """
     _load_compiled_code()
     from fewlabels.features.growing import GrowingFeatures
+    from fewlabels.stream.settings import Settings
     from fewlabels.streaming.chunks import Source
     from fewlabels.streaming.frames import FrameEncoder
     from fewlabels.streaming.pruning import Pruner
@@ -242,4 +243,7 @@ def prune_command(
     click.echo(f"Kept {pruner.kept:,} of {plural(pruner.seen, 'row')} in {output}.")
     if pruner.unlabeled:
         click.echo(f"Left out {plural(pruner.unlabeled, 'row')} with no label.")
-    click.echo(f"They are harder than the rest, so train with the weights in {where}.")
+    use = "for any estimate"
+    if rule and Settings(rule=rule, simulate=True).reads_label:
+        use = "in training too"
+    click.echo(f"They are harder than the rest, so use the weights in {where} {use}.")

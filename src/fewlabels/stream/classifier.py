@@ -33,7 +33,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
     rate
         The share of labels to buy. With None, a row's chance is `omega` times the rule's value.
     rule
-        Which rows are wanted: "margin", "uniform", "uncertainty", "worst-label" or
+        Which rows are wanted: "margin", "variance", "uniform", "uncertainty", "worst-label" or
         "predicted-loss". The paper's rules that read the label first need `simulate`.
     loss, smoothness
         "logistic", "hinge", "squared-hinge" or "smooth-hinge", and the last one's exponent.

@@ -39,7 +39,7 @@ def prune_chunks(
     check_number("share", share, most=1)
     regressor = options.pop("regressor", None)
     # A high floor bounds the weights, and so the harm of one row that the guide misjudged.
-    defaults: dict[str, Any] = {"rule": "absolute-error", "floor": share / 4}
+    defaults: dict[str, Any] = {"rule": "variance", "floor": share / 4}
     settings = Settings(rate=share, simulate=True, **defaults | options)
     engine = None
     for X, y in chunks:
@@ -53,8 +53,8 @@ def prune_chunks(
 def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any) -> Pruned:
     """Keep a `share` of labelled rows that trains nearly as well as all of them.
 
-    A linear guide learns along the way, and each row is kept with a chance that follows the guide's
-    error on it. The kept rows are harder than the rest, so train on them with their `weights`.
+    A linear guide learns along the way, and rows near its boundary have the best chance to be kept.
+    A classifier can be trained on them as they are; any estimate needs their `weights`.
 
     Parameters
     ----------
@@ -63,7 +63,8 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     y
         A class for every row.
     options
-        Any option of `StreamClassifier`. The `rule` is "absolute-error" unless given.
+        Any option of `StreamClassifier`. A `rule` that reads the label, such as "absolute-error",
+        keeps the guide's mistakes, and a model must then be trained with the weights.
 
     Examples
     --------
@@ -72,7 +73,7 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     >>> X = np.random.default_rng(0).normal(size=(5000, 5))
     >>> y = X[:, 0] > X[:, 1]
     >>> kept = prune(X, y, share=0.05)
-    >>> model = LogisticRegression().fit(X[kept.rows], y[kept.rows], kept.weights)
+    >>> model = LogisticRegression().fit(X[kept.rows], y[kept.rows])
     >>> 225 <= len(kept.rows) <= 275, model.score(X, y) > 0.98
     (True, True)
     """

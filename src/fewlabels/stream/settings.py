@@ -31,19 +31,20 @@ class Rule(IntEnum):
 
     MARGIN = 0
     UNIFORM = 1
-    UNCERTAINTY = 2
-    WORST_LABEL = 3
-    PREDICTED_LOSS = 4
-    ZERO_ONE = 5
-    ABSOLUTE_ERROR = 6
-    MISTAKE_ERROR = 7
-    EXPONENTIAL = 8
-    CLIPPED = 9
-    POWER = 10
-    RATIO = 11
-    ROOT_RATIO = 12
-    SMOOTH_HINGE = 13
-    POLYAK = 14
+    VARIANCE = 2
+    UNCERTAINTY = 3
+    WORST_LABEL = 4
+    PREDICTED_LOSS = 5
+    ZERO_ONE = 6
+    ABSOLUTE_ERROR = 7
+    MISTAKE_ERROR = 8
+    EXPONENTIAL = 9
+    CLIPPED = 10
+    POWER = 11
+    RATIO = 12
+    ROOT_RATIO = 13
+    SMOOTH_HINGE = 14
+    POLYAK = 15
 
 
 Choice = TypeVar("Choice", Loss, Step, Rule)

@@ -68,6 +68,10 @@ def paper_appeal(
 ) -> float:
     """A paper's rule before its factor ω. `label` is the guess, for a rule that may not read it."""
     rule = control.rule
+    if rule == Rule.VARIANCE:
+        # Twice √(p (1 − p)): of the label-free chances, it leaves a weighted gradient least noisy.
+        odds = math.exp(-0.5 * lead_of(per_class, label))
+        return 2.0 * odds / (1.0 + odds * odds)
     if rule > Rule.WORST_LABEL and rule != Rule.POLYAK:
         return _loss_appeal(control, per_class, label)
     length = _squared_length(control, units, values, columns)
