@@ -70,6 +70,12 @@ def test_it_says_how_it_read():
     assert set(map(str, table.frame.dtypes)) == {"str"}
 
 
+def test_the_callers_stream_is_left_open():
+    stream = io.BytesIO(CLEAN.encode())
+    read_table(stream)
+    assert not stream.closed
+
+
 def test_encoding_and_separator_can_be_overruled():
     data = "имя:a,b\nИван:1,2\n".encode("cp1251")
     assert cells(data, encoding="cp1251", separator=":") == {"имя": ["Иван"], "a,b": ["1,2"]}

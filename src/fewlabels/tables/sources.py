@@ -63,8 +63,10 @@ class Opened:
             sample = self.head
             if self._whole:
                 # The first accent of a large file may come late.
-                sample = self.stream.read()
-                self.stream = io.BytesIO(sample)
+                file = self.seekable()
+                sample = file.read()
+                file.seek(0)
+                _, self.stream = _peek(file)
             found = chardet.detect(
                 sample,
                 max_bytes=len(sample) + 1,
@@ -84,7 +86,7 @@ class Opened:
 def opened(source: Source, *, whole: bool = False) -> Iterator[Opened]:
     """Open a path or take a binary stream. What goes wrong inside is told with its name.
 
-    With `whole`, text is held in memory, and all of it decides its encoding.
+    With `whole`, all of a text decides its encoding, so a pipe is held in memory.
     """
     is_path = isinstance(source, str | os.PathLike)
     name = source if is_path else getattr(source, "name", "the input")
