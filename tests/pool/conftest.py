@@ -1,10 +1,19 @@
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import FunctionTransformer
 
 from fewlabels import Learner
+
+
+class AsGiven(BaseEstimator):
+    """In place of the featurizer, so that a slow computation can start from the same numbers."""
+
+    columns_ = ()
+
+    def pool_features(self, X):
+        return X
 
 
 @pytest.fixture
@@ -29,7 +38,7 @@ def started():
     """A learner whose first rows have labels, and whose features are the rows as given."""
 
     def make(X, y, labeled=20, *, model=LogisticRegression(tol=1e-8), **settings):  # noqa: B008
-        learner = Learner(X, model, audit=0, featurizer=FunctionTransformer(), **settings)
+        learner = Learner(X, model, audit=0, featurizer=AsGiven(), **settings)
         learner.tell(np.arange(labeled), y[:labeled])
         return learner
 

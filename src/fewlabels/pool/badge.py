@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels.pool.distances import row_blocks
 from fewlabels.pool.round import Picks, Round
 from fewlabels.pool.uncertainty import scan_probabilities
 
@@ -26,12 +27,14 @@ class Gradients(NamedTuple):
 
     def gaps(self, some: Ints | slice, centres: Ints | list[int]) -> Floats:
         """The squared distance from some gradients to the nearest of the `centres`."""
-        cells = safe_sparse_dot(
-            self.X[self.rows[centres]], self.X[self.rows[some]].T, dense_output=True
-        )
-        cells *= -2 * self.residuals[centres] @ self.residuals[some].T
-        cells += self.squares[centres, None]
-        return np.maximum(cells.min(axis=0) + self.squares[some], 0)
+        Z, residuals = self.X[self.rows[centres]], self.residuals[some]
+        nearest = np.empty(len(residuals))
+        for block, part in row_blocks(self.X, self.rows[some], len(centres)):
+            cells = safe_sparse_dot(Z, part.T, dense_output=True)
+            cells *= -2 * self.residuals[centres] @ residuals[block].T
+            cells += self.squares[centres, None]
+            nearest[block] = cells.min(axis=0)
+        return np.maximum(nearest + self.squares[some], 0)
 
 
 def pick(round: Round, n: int) -> Picks:
@@ -73,8 +76,7 @@ def seed_centres(points: Gradients, taken: list[int], n: int, rng: np.random.Gen
     bounds, known = np.full(count, np.inf), 0
     while len(centres) < wanted:
         if known < len(centres):
-            for block in blocks(count, max(256, min(4096, 2**18 // (len(centres) - known)))):
-                np.minimum(bounds[block], points.gaps(block, centres[known:]), out=bounds[block])
+            np.minimum(bounds, points.gaps(slice(None), centres[known:]), out=bounds)
             bounds[centres], known = 0, len(centres)
         totals = np.cumsum(bounds)
         if totals[-1] == 0:
