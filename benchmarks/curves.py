@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
 from functools import cache
 from pathlib import Path
@@ -21,7 +21,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+from fewlabels import Featurizer, Learner
+
 CACHE = Path(__file__).parent / ".cache"
+SEEDS = 5
 PEER_MODELS = ["logistic", "SVM", "forest", "XGBoost"]
 
 
@@ -81,16 +84,13 @@ def cut(name: str, folder: str, seed: int, protocol: Protocol) -> Split:
 def peer_features(parts: Split, kind: str) -> tuple[np.ndarray, np.ndarray]:
     """The pool and the test set as `columns`, `tfidf` or our own `embeddings`."""
     if kind == "tfidf":
-        words = TfidfVectorizer(sublinear_tf=True, min_df=2, dtype=np.float32)
+        # scikit-activeml takes no sparse input, so words seen once are dropped to save memory.
+        words = TfidfVectorizer(sublinear_tf=True, min_df=2, max_features=5000, dtype=np.float32)
         pool = words.fit_transform(parts.pool["text"])
         return pool.toarray(), words.transform(parts.test["text"]).toarray()
     if kind == "embeddings":
-        from fewlabels import Featurizer
-
         coder = Featurizer()
-        pool, test = coder.fit_transform(parts.pool), coder.transform(parts.test)
-        length = np.linalg.norm(pool, axis=1).mean()
-        return pool / length, test / length
+        return coder.fit_transform(parts.pool), coder.transform(parts.test)
     coder = make_column_transformer(
         (
             make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
@@ -147,24 +147,48 @@ def peer_curve(
     return pd.DataFrame(cached((name, model, features, *astuple(protocol), seed), compute))
 
 
-def our_curve(parts: Split, seed: int, protocol: Protocol, *, start=()) -> pd.DataFrame:
-    """The default `Learner` with no audit, scored after each batch and after the `start` rows."""
-    from fewlabels import Learner
-
-    learner = Learner(parts.pool, audit=0, seed=seed)
-    points, done, budget = [], 0, min(protocol.budget, len(parts.pool))
-    while done < budget:
-        given = done == 0 and len(start) > 0
-        rows = start if given else learner.ask(min(protocol.batch, budget - done))
-        learner.tell(rows, parts.pool_y[rows])
-        done += len(rows)
-        points.append(_point(done, parts.test_y, learner.predict(parts.test)))
+def our_curve(parts: Split, seed: int, protocol: Protocol, **options) -> pd.DataFrame:
+    """A `Learner` with no audit, scored after each batch."""
+    learner = Learner(parts.pool, audit=0, seed=seed, **options)
+    test = learner.state.trainer.new_inputs(parts.test)
+    points = [
+        _point(done, parts.test_y, learner.fitted().predict(test))
+        for done in answer(learner, parts.pool_y, protocol)
+    ]
     return pd.DataFrame(points)
+
+
+def answer(learner: Learner, labels: np.ndarray, protocol: Protocol) -> Iterator[int]:
+    """Answer batch after batch until the budget is spent, yielding the number of labels."""
+    done, budget = 0, min(protocol.budget, len(labels))
+    while done < budget:
+        rows = learner.ask(min(protocol.batch, budget - done))
+        learner.tell(rows, labels[rows])
+        done += len(rows)
+        yield done
 
 
 def averaged(curves: list[pd.DataFrame]) -> pd.DataFrame:
     """The mean of several seeds' curves, indexed by the number of labels."""
     return pd.concat(curves).groupby("labels").mean()
+
+
+def peer_curves(
+    name: str, folder: str, protocol: Protocol, seeds: int, models: list[str], features: str
+) -> dict[str, pd.DataFrame]:
+    """The peer's mean curve with each model."""
+    return {
+        model: averaged(
+            [peer_curve(name, folder, s, protocol, model, features) for s in range(seeds)]
+        )
+        for model in models
+    }
+
+
+def best_peer(*arguments) -> tuple[str, pd.Series]:
+    """Of `peer_curves`, the model with the best mean accuracy, and its accuracies."""
+    curves = {model: curve.accuracy for model, curve in peer_curves(*arguments).items()}
+    return max(curves.items(), key=lambda item: item[1].mean())
 
 
 def labels_needed(curve: pd.Series, level: float) -> float:

@@ -5,7 +5,8 @@ from scipy.special import softmax
 
 from fewlabels.arrays import Floats, Ints
 
-_TRUST = 0.5
+_LEEWAY = 0.5
+"""How far the evidence may move a factor: its prior deviation, relative to the sharpness."""
 
 
 def usual_sharpness(classes: int) -> float:
@@ -35,4 +36,4 @@ def stack(scores: Floats, y: Ints, weights: Floats, prior: Floats, spread: Float
 def blend(held_out: Floats, y: Ints, weights: Floats, shares: Floats) -> Floats:
     """Factors that turn the members' scores into logits, starting from their usual `shares`."""
     sharpness = usual_sharpness(held_out.shape[2])
-    return stack(held_out, y, weights, sharpness * shares, _TRUST * sharpness * np.sqrt(shares))
+    return stack(held_out, y, weights, sharpness * shares, _LEEWAY * sharpness * np.sqrt(shares))

@@ -18,14 +18,17 @@ from fewlabels.models.distances import dense
 from fewlabels.models.forest import grow, vote_shares
 from fewlabels.models.kernel import tune
 from fewlabels.models.logistic import fit_logistic
-from fewlabels.models.pool_map import PoolMap, draw_map, map_of, squash
+from fewlabels.models.pool_map import PoolMap, draw_map, map_of
 from fewlabels.models.process import fit_process
 from fewlabels.models.views import Views, fit_viewer
 
 _TREES = 64
-_TRIES = 1.5
+_TRIES = 2.5
+"""Cuts tried at a node, as a multiple of the root of the number of columns."""
 _SHARES = np.array([0.5, 0.2, 0.3])
 """Of the process, the logistic regression and the forest, before any evidence."""
+_HEAVIEST = 30.0
+"""The most times the mean weight that a row may have, which keeps the systems well posed."""
 _INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 
 
@@ -110,13 +113,12 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
     def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         pool_map = draw_map(X) if self.pool_map is None else self.pool_map
-        X = squash(X)
         self.viewer_ = fit_viewer(X, y, pool_map)
         views = self.viewer_(X)
         classes = len(self.trained_)
         onehot = np.eye(classes)[y]
         targets = onehot - 1 / classes
-        kernel = tune(views, targets, weights, rng)
+        kernel = tune(views, self.viewer_.kinds, targets, weights, rng)
         self.process_, smooth = fit_process(kernel, views, targets, weights, rng)
         self.linear_, linear = fit_logistic(views.columns, onehot, weights)
         tries = int(2 + _TRIES * np.sqrt(views.columns.shape[1]))
@@ -133,7 +135,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         return ((dense(X) - self.centre_) / self.spread_).clip(-1e30, 1e30).astype(X.dtype)
 
     def _views(self, X: Matrix) -> Views:
-        return self.viewer_(squash(self._scaled(X)))
+        return self.viewer_(self._scaled(X))
 
     def _scores(self, X: Matrix) -> Floats:
         """The members' scores for each class, all on the scale of one-hot targets."""
@@ -209,9 +211,6 @@ def _merge_copies(X: Matrix, y: Ints, weights: Floats) -> tuple[Ints, Floats, In
     merged[used] = inverse
     totals = np.bincount(inverse, weights[used])
     return used[first], (totals / totals.mean()).clip(1e-6, _HEAVIEST), merged
-
-
-_HEAVIEST = 30.0
 
 
 def _scales(X: Matrix) -> tuple[Floats | None, Floats]:

@@ -14,12 +14,20 @@ from fewlabels.models.views import Views
 _CONSTANT = 0.1
 _MOST_TUNING_ROWS = 500
 _STEPS = 8
+_STRIDE = 0.65
+"""The longest step, in standard deviations of the prior."""
 _NOISE = 0.1
+_LEAST_NOISE = 3e-4
+"""A share of the amplitudes, enough to cover the rounding of single precision."""
 _COLUMN_SPREAD = 0.8
-_AMPLITUDES = [0.0, 0.0, -0.5, -0.5]
-_SPAN_AMPLITUDE = 1.0
-_SPAN_RATE = -0.5
-_HINT = 1.0
+_PRIORS = {
+    "smooth": (0.0, 0.5),
+    "rough": (0.0, -0.7),
+    "decorrelated": (-0.5, 0.0),
+    "colour": (-0.5, -0.7),
+    "wide": (0.0, 0.0),
+}
+"""For each kind of part, the usual logarithms of its amplitude and of its typical distance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +84,9 @@ def invert(matrix: Floats, diagonal: Floats | float) -> Floats:
     return inverse
 
 
-def tune(X: Views, targets: Floats, weights: Floats, rng: np.random.Generator) -> Kernel:
+def tune(
+    X: Views, kinds: list[str], targets: Floats, weights: Floats, rng: np.random.Generator
+) -> Kernel:
     """Climb the marginal likelihood of centred one-hot `targets`, under log-normal priors.
 
     Unlike a cross-validated loss, the likelihood does not depend on how the rows were picked.
@@ -92,7 +102,7 @@ def tune(X: Views, targets: Floats, weights: Floats, rng: np.random.Generator) -
             wholes = X[rows].astype(np.float64).wholes
             between = [squared(whole, whole).astype(np.float32) for whole in wholes]
         if step == 0:
-            centre, spread = _prior(columns, between, targets[rows])
+            centre, spread = _prior(columns, between, kinds, targets[rows])
             offset = np.zeros(len(centre))
         kernel = _unpack(centre + spread * offset, len(between))
         slope = _slope(kernel, columns, between, targets[rows], weights[rows])
@@ -101,7 +111,7 @@ def tune(X: Views, targets: Floats, weights: Floats, rng: np.random.Generator) -
         momentum = 0.5 * momentum + 0.5 * slope
         energy = 0.8 * energy + 0.2 * slope**2
         move = momentum / (1 - 0.5 ** (step + 1)) / np.sqrt(energy / (1 - 0.8 ** (step + 1)) + 1)
-        offset -= 0.65 * (1 - 0.5 * step / steps) * move
+        offset -= _STRIDE * (1 - 0.5 * step / steps) * move
     return _unpack(centre + spread * offset, len(between))
 
 
@@ -110,23 +120,26 @@ def _unpack(logs: Floats, wholes: int) -> Kernel:
     parts = wholes + 2
     noise, amplitudes, rates, columns = np.split(np.exp(logs), [1, 1 + parts, 1 + 2 * parts])
     smooth, rough = columns.reshape(2, -1) * rates[:2, None]
-    # The least noise covers the rounding of single precision.
-    return Kernel(amplitudes, smooth, rough, rates[2:], float(noise[0] + 3e-4 * amplitudes.sum()))
+    return Kernel(
+        amplitudes, smooth, rough, rates[2:], float(noise[0] + _LEAST_NOISE * amplitudes.sum())
+    )
 
 
-def _prior(columns: Floats, between: list[Floats], targets: Floats) -> tuple[Floats, Floats]:
+def _prior(
+    columns: Floats, between: list[Floats], kinds: list[str], targets: Floats
+) -> tuple[Floats, Floats]:
     """Mean and standard deviation of each logarithm that `_unpack` reads."""
-    spans = len(between) - 2
+    kinds = ["smooth", "rough", *kinds]
+    amplitudes, rates = np.array([_PRIORS[kind] for kind in kinds]).T
     typical = [
         2 * columns.var(axis=0).sum(),
         city_block(columns, columns[:: 1 + len(columns) // 32]).mean(),
         *(part.mean() for part in between),
     ]
-    typical[3] = 2.0
-    rates = np.array([0.5, -0.7, 0, 0] + [_SPAN_RATE] * spans) - np.log(np.add(typical, 1e-6))
+    # Colours have a scale of their own: if all are alike, that is what they have to say.
+    rates -= np.where(np.array(kinds) == "colour", 0, np.log(np.add(typical, 1e-3)))
     telling = _best_cuts(columns, targets)
-    hint = _HINT * np.log((telling / telling.mean() + 0.3) / 1.3)
-    amplitudes = _AMPLITUDES + [_SPAN_AMPLITUDE] * spans
+    hint = np.log((telling / telling.mean() + 0.3) / 1.3)
     centre = np.concatenate([[np.log(_NOISE)], amplitudes, rates, 0.3 * hint, hint])
     counts = [1 + len(rates), len(rates), 2 * len(hint)]
     return centre, np.repeat([1.5, 1.0, _COLUMN_SPREAD], counts)
@@ -161,6 +174,8 @@ def _slope(
     smooth = -2 * kernel.smooth * spread
     rough = -kernel.rough * weighted_differences(columns.T.copy(), parts[1])
     rates = -kernel.rates * [np.vdot(*pair) for pair in zip(parts[2:], between, strict=True)]
-    noise = (kernel.noise - 3e-4 * kernel.amplitudes.sum()) * (np.diag(pairs) / weights).sum()
+    noise = (kernel.noise - _LEAST_NOISE * kernel.amplitudes.sum()) * (
+        np.diag(pairs) / weights
+    ).sum()
     amplitudes = [part.sum() for part in parts]
     return np.concatenate([[noise], amplitudes, [smooth.sum(), rough.sum()], rates, smooth, rough])

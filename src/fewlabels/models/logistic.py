@@ -6,7 +6,7 @@ from scipy.special import softmax
 from fewlabels.arrays import Floats
 from fewlabels.models.kernel import invert
 
-_STRENGTH = 0.2
+_SLOPE_VARIANCE = 0.15
 _INTERCEPT_VARIANCE = 4.0
 
 
@@ -19,7 +19,7 @@ def fit_logistic(X: Floats, onehot: Floats, weights: Floats) -> tuple[Floats, Fl
     classes = onehot.shape[1]
     centre = X.mean(axis=0, dtype=np.float64)
     design = np.column_stack([X - centre, np.ones(len(X))])
-    penalty = np.append(np.full(X.shape[1], 1 / _STRENGTH), 1 / _INTERCEPT_VARIANCE)
+    penalty = np.append(np.full(X.shape[1], 1 / _SLOPE_VARIANCE), 1 / _INTERCEPT_VARIANCE)
     precision = 0.3 * weights[:, None]
     pull = (onehot - 1 / classes) * (2 + np.log(classes)) * precision
     for _ in range(7):

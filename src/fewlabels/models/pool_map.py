@@ -11,54 +11,57 @@ import numpy as np
 from scipy import sparse
 
 from fewlabels.arrays import Floats, Ints, Matrix
-from fewlabels.models.distances import dense, nearest
+from fewlabels.models.distances import nearest
+from fewlabels.models.squash import Squash, fit_squash
 
 MOST_ANCHORS = 2_048
 MOST_AXES = 64
 _MOST_COLUMNS = 20_000
-_NEIGHBOURS = 10
-_STEPS = 48
+_NEIGHBOURS = 14
+_MIXES = 28
 _COLOURS = 32
 
 _maps: WeakKeyDictionary[Any, PoolMap] = WeakKeyDictionary()
 
 
-def squash(X: Matrix) -> Matrix:
-    """Draw in values beyond a few standard deviations, so that no one cell decides a distance."""
-    return 4 * ((X / 4).arcsinh() if sparse.issparse(X) else np.arcsinh(X / 4))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class PoolMap:
-    """A sample of the pool, as points on its principal axes and as colours.
+class Chart:
+    """A sample of the pool in some of its columns, as points on principal axes and as colours.
 
-    Each sampled row starts with a random colour and mixes it with its neighbours', step after
-    step. Rows end up alike in colour if a dense path joins them, however far apart they are.
-
-    Attributes
-    ----------
-    texts
-        The start and stop of the columns that each text became.
+    Each sampled row starts with a random colour and mixes it with its neighbours', time after
+    time. Rows end up alike in colour if a dense path joins them, however far apart they are.
     """
 
-    texts: Sequence[tuple[int, int]]
     columns: Ints
+    is_text: bool
     axes: Floats
     centre: Floats
     anchors: Floats
     anchor_colours: Floats
 
-    def __sklearn_clone__(self) -> Self:
-        return self
-
     def points(self, X: Matrix) -> Floats:
         """Coordinates of squashed rows, in which two typical rows are one apart."""
-        used = X if len(self.columns) == X.shape[1] else X[:, self.columns]
-        return used @ self.axes.astype(X.dtype, copy=False) - self.centre
+        return select(X, self.columns) @ self.axes.astype(X.dtype, copy=False) - self.centre
 
     def colours(self, points: Floats) -> Floats:
         """Unit vectors, mixed from those of the nearest sampled rows."""
         return _unit(_links(points, self.anchors) @ self.anchor_colours)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PoolMap:
+    """A chart for each text and one for the other columns, so that neither drowns the other."""
+
+    squash: Squash
+    charts: list[Chart]
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+
+def select(X: Matrix, columns: Ints) -> Matrix:
+    """Some ascending columns of `X`, without a copy if they are all of them."""
+    return X if len(columns) == X.shape[1] else X[:, columns]
 
 
 def map_of(pool: Any) -> PoolMap:
@@ -74,40 +77,40 @@ def draw_map(X: Matrix, texts: Sequence[tuple[int, int]] = ()) -> PoolMap:
     """Map scaled rows, reading only a sample of them."""
     rng = np.random.default_rng(0)
     rows = np.sort(rng.choice(X.shape[0], min(X.shape[0], MOST_ANCHORS), replace=False))
-    sample = squash(X[rows]).astype(np.float32)
+    sample = X[rows]
+    squash = fit_squash(sample)
+    sample = squash(sample).astype(np.float32)
+    groups = [np.arange(start, stop) for start, stop in texts]
+    charts = [_draw_chart(sample, columns, rng, is_text=True) for columns in groups]
+    others = np.delete(np.arange(X.shape[1]), np.concatenate([rows[:0], *groups]))
+    if len(others):
+        charts.append(_draw_chart(sample, others, rng, is_text=False))
+    return PoolMap(squash, charts)
+
+
+def _draw_chart(sample: Matrix, columns: Ints, rng: np.random.Generator, *, is_text: bool) -> Chart:
+    if len(columns) > _MOST_COLUMNS:
+        used = np.asarray(abs(sample).sum(axis=0)).ravel()[columns]
+        columns = np.sort(columns[np.argsort(-used, kind="stable")[:_MOST_COLUMNS]])
+    sample = select(sample, columns)
     mean = np.asarray(sample.mean(axis=0)).ravel()
-    squares = sample.multiply(sample) if sparse.issparse(sample) else sample**2
-    variance = np.maximum(np.asarray(squares.mean(axis=0)).ravel() - mean**2, 0)
-    columns = np.sort(np.argsort(-variance, kind="stable")[:_MOST_COLUMNS])
-    weights = _balance(variance, texts)[columns]
-    axes = weights[:, None] * _axes(sample[:, columns], mean[columns], weights, rng)
-    points = sample[:, columns] @ axes - mean[columns] @ axes
-    spread = np.sqrt(2 * points.var(axis=0).sum()) or np.float32(1)
+    axes = _axes(sample, mean, rng)
+    points = sample @ axes - mean @ axes
+    spread = np.sqrt(2 * points.var(axis=0).sum()).clip(np.float32(1e-3))
     axes /= spread
     # Copies would be each other's only neighbours.
     anchors = np.unique(points / spread, axis=0)
-    return PoolMap(list(texts), columns, axes, mean[columns] @ axes, anchors, _mix(anchors, rng))
+    return Chart(columns, is_text, axes, mean @ axes, anchors, _mix(anchors, rng))
 
 
-def _balance(variance: Floats, texts: Sequence[tuple[int, int]]) -> Floats:
-    """Weights under which each text counts as much as all the other columns together."""
-    group = np.zeros(len(variance), np.intp)
-    for number, (start, stop) in enumerate(texts, start=1):
-        group[start:stop] = number
-    total = np.bincount(group, variance)
-    return np.where(total > 1e-12, total, 1)[group].astype(np.float32) ** np.float32(-0.5)
-
-
-def _axes(X: Matrix, mean: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
-    """Leading principal axes of the weighted columns, by subspace iteration."""
+def _axes(X: Matrix, mean: Floats, rng: np.random.Generator) -> Floats:
+    """Leading principal axes, by subspace iteration. Few columns are their own axes."""
     if X.shape[1] <= MOST_AXES:
         return np.eye(X.shape[1], dtype=np.float32)
     axes = rng.standard_normal((X.shape[1], MOST_AXES + 16), np.float32)
     for _ in range(4):
-        scaled = weights[:, None] * axes
-        axes = np.linalg.qr(weights[:, None] * (X.T @ (X @ scaled - mean @ scaled)))[0]
-    points = dense(X @ (weights[:, None] * axes))
-    points -= points.mean(axis=0)
+        axes = np.linalg.qr(X.T @ (X @ axes - mean @ axes))[0]
+    points = X @ axes - mean @ axes
     return axes @ np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :MOST_AXES]
 
 
@@ -126,7 +129,7 @@ def _mix(anchors: Floats, rng: np.random.Generator) -> Floats:
     share = sparse.diags(np.asarray(links.sum(axis=1)).ravel().clip(1e-9) ** -0.5)
     step = share @ links @ share
     colours = rng.standard_normal((len(anchors), _COLOURS), np.float32)
-    for _ in range(_STEPS):
+    for _ in range(_MIXES):
         colours = step @ colours
     return _unit(colours).astype(np.float32)
 

@@ -9,10 +9,12 @@ from scipy import sparse
 
 from fewlabels.arrays import Floats, Ints, Matrix
 from fewlabels.models.distances import dense
-from fewlabels.models.pool_map import PoolMap
+from fewlabels.models.pool_map import Chart, PoolMap, select
 
 MOST_COLUMNS = 256
-_AXES_AS_COLUMNS = 32
+_AXES_AS_COLUMNS = 16
+_AXIS_SCALE = 4.0
+"""Brings the leading axes of a chart to about the spread of a standardised column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,44 +37,50 @@ class Views:
 
 @dataclass(frozen=True, eq=False)
 class Viewer:
-    """Turns squashed rows into `Views`.
+    """Turns scaled rows into `Views`.
 
-    The wholes are the decorrelated point, the colour, and each span of columns too wide to weigh
-    one by one. The leading axes stand in for such spans among the columns.
+    Each chart of the pool gives two wholes, the decorrelated point and the colour. A chart too
+    wide to weigh column by column is a third, and its leading axes join the columns.
     """
 
     pool_map: PoolMap
     columns: Ints
-    spans: list[tuple[int, int]]
-    whitening: Floats
+    whitenings: list[Floats]
 
     def __call__(self, X: Matrix) -> Views:
-        points = self.pool_map.points(X)
-        columns = dense(X if len(self.columns) == X.shape[1] else X[:, self.columns])
-        if self.spans:
-            columns = np.hstack([columns, _LEAD * points[:, :_AXES_AS_COLUMNS]])
-        wholes = [points @ self.whitening.astype(X.dtype), self.pool_map.colours(points)]
-        return Views(columns, wholes + [X[:, start:stop] for start, stop in self.spans])
+        X = self.pool_map.squash(X)
+        columns, wholes = [dense(select(X, self.columns))], []
+        for chart, whitening in zip(self.pool_map.charts, self.whitenings, strict=True):
+            points = chart.points(X)
+            wholes += [points @ whitening.astype(X.dtype), chart.colours(points)]
+            if _is_wide(chart):
+                wholes.append(select(X, chart.columns))
+                columns.append(_AXIS_SCALE * points[:, :_AXES_AS_COLUMNS])
+        return Views(np.hstack(columns), wholes)
+
+    @property
+    def kinds(self) -> list[str]:
+        """What each of the wholes is."""
+        all_three = ["decorrelated", "colour", "wide"]
+        return [kind for chart in self.pool_map.charts for kind in all_three[: 2 + _is_wide(chart)]]
 
 
-_LEAD = 4.0
+def _is_wide(chart: Chart) -> bool:
+    return chart.is_text or len(chart.columns) > MOST_COLUMNS
 
 
 def fit_viewer(X: Matrix, y: Ints, pool_map: PoolMap) -> Viewer:
     """Choose the columns and the whitening from the labelled rows."""
-    spans = list(pool_map.texts)
+    X = pool_map.squash(X)
     usable = np.ones(X.shape[1], bool)
-    if not sparse.issparse(X):
+    for chart in pool_map.charts:
         # One word can tell a class; one dimension of an embedding cannot.
-        for start, stop in spans:
-            usable[start:stop] = False
+        usable[chart.columns] = sparse.issparse(X) or not chart.is_text
     columns = np.flatnonzero(usable)
     if len(columns) > MOST_COLUMNS:
         telling = np.argsort(-_between_classes(X, y)[columns], kind="stable")
         columns = np.sort(columns[telling[:MOST_COLUMNS]])
-        if X.shape[1] - sum(stop - start for start, stop in spans) > MOST_COLUMNS:
-            spans.append((0, X.shape[1]))
-    return Viewer(pool_map, columns, spans, _whitening(pool_map.points(X)))
+    return Viewer(pool_map, columns, [_whitening(chart.points(X)) for chart in pool_map.charts])
 
 
 def _between_classes(X: Matrix, y: Ints) -> Floats:

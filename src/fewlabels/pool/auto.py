@@ -4,24 +4,26 @@ import numpy as np
 
 from fewlabels.arrays import Floats, Ints, blocks
 from fewlabels.models.distances import nearest
-from fewlabels.models.pool_map import PoolMap, map_of, squash
+from fewlabels.models.pool_map import PoolMap, map_of
 from fewlabels.pool.coverage import medoids
 from fewlabels.pool.round import Picks, Round
 
 _LEAST_SAMPLE = 5_000
 _MOST_SAMPLE = 30_000
+_ROWS_A_FETCH = 32_768
 _SHORTLIST = 400
-_COLD = 1000
+_FIRST_SHORTLIST = 1_000
 _PICKS_A_SHORTLIST = 50
-_UNSURE_SHARE = 0.08
-_STRANGE = 0.1
-_COLOUR = 0.35
-_UNMET = 1.0
-_POWER = 0
+_UNSURE_SHARE = 0.04
+_STRANGE_SHARE = 0.004
+_COLOUR_WEIGHT = 0.35
 
 
 def pick(round: Round, n: int) -> Picks:
-    """Choose up to `n` candidates."""
+    """Choose up to `n` candidates that lie amid rows in need of a label, and far apart.
+
+    Labelled and pending rows count as taken, so their near-copies are passed over.
+    """
     rows = _sample(round, n)
     n = min(n, len(rows))
     if not n:
@@ -31,7 +33,7 @@ def pick(round: Round, n: int) -> Picks:
     taken = _points(round, pool_map, np.union1d(round.labeled, round.pending))
     need = _need(round, rows, points, taken, n)
     taken = _with_colours(pool_map, taken)
-    size = _SHORTLIST if len(round.classes) > 1 else _COLD
+    size = _SHORTLIST if len(round.classes) > 1 else _FIRST_SHORTLIST
     picks = []
     for part in blocks(n, _PICKS_A_SHORTLIST):
         short, weights = _shortlist(need, size, round.rng)
@@ -53,12 +55,18 @@ def _sample(round: Round, n: int) -> Ints:
 
 
 def _points(round: Round, pool_map: PoolMap, rows: Ints) -> Floats:
-    parts = [pool_map.points(squash(round.features[rows[block]])) for block in blocks(len(rows))]
-    return np.vstack([pool_map.anchors[:0], *parts])
+    """The rows' coordinates on all charts, side by side."""
+    parts = [np.hstack([chart.anchors[:0] for chart in pool_map.charts])]
+    for block in blocks(len(rows), _ROWS_A_FETCH):
+        X = pool_map.squash(round.features[rows[block]])
+        parts.append(np.hstack([chart.points(X) for chart in pool_map.charts]))
+    return np.vstack(parts)
 
 
 def _with_colours(pool_map: PoolMap, points: Floats) -> Floats:
-    return np.hstack([points, _COLOUR * pool_map.colours(points)])
+    ends = np.cumsum([chart.axes.shape[1] for chart in pool_map.charts])
+    pairs = zip(pool_map.charts, np.hsplit(points, ends[:-1]), strict=True)
+    return np.hstack([points, *(_COLOUR_WEIGHT * chart.colours(part) for chart, part in pairs)])
 
 
 def _reach(points: Floats, taken: Floats) -> Floats:
@@ -68,16 +76,19 @@ def _reach(points: Floats, taken: Floats) -> Floats:
 
 def _need(round: Round, rows: Ints, points: Floats, taken: Floats, n: int) -> Floats:
     """How much each row needs a label nearby. Only ranks count, so calibration does not."""
-    if len(round.classes) < 2:
+    if not len(round.classes):
         return np.ones(len(rows))
-    top = np.partition(round.probabilities(rows), -2, axis=1)[:, -2:]
-    unsure = max(_UNSURE_SHARE * min(len(rows), _LEAST_SAMPLE), 2 * n)
-    need = _fading(top[:, 1] - top[:, 0], unsure, round.rng) * (1 - top[:, 1] + top[:, 0]) ** _POWER
     # A class that nobody has met yet may lie among the rows farthest from any label.
-    if _STRANGE:
-        need += _fading(-_reach(points, taken), _STRANGE * unsure, round.rng)
-    # Good and Turing: the share of classes met once is the chance that a row is of a new one.
-    return need + _UNMET * np.sum(np.bincount(round.y) == 1) / len(round.y) + 1e-9
+    nearness = -_reach(points, taken)
+    looked_at = min(len(rows), _LEAST_SAMPLE)
+    if len(round.classes) == 1:
+        return _fading(nearness, _UNSURE_SHARE * looked_at, round.rng) + _UNSURE_SHARE
+    top = np.partition(round.probabilities(rows), -2, axis=1)[:, -2:]
+    unsure = _fading(top[:, 1] - top[:, 0], max(_UNSURE_SHARE * looked_at, 2 * n), round.rng)
+    strange = _fading(nearness, max(_STRANGE_SHARE * looked_at, n / 5), round.rng)
+    # Good and Turing: the share of labels whose class was met once is the chance of a new class.
+    unmet = np.sum(np.bincount(round.y) == 1) / len(round.y)
+    return unsure + strange + unmet + 1e-9
 
 
 def _fading(values: Floats, count: float, rng: np.random.Generator) -> Floats:

@@ -5,8 +5,6 @@ import numpy as np
 from fewlabels.arrays import Floats, Ints
 from fewlabels.models.distances import squared
 
-_SELF = 1
-
 
 def medoids(points: Floats, weights: Floats, reach: Floats, n: int) -> Ints:
     """Pick `n` points that most shorten the weighted distances to the nearest taken point.
@@ -20,9 +18,8 @@ def medoids(points: Floats, weights: Floats, reach: Floats, n: int) -> Ints:
     """
     distances = np.sqrt(squared(points, points))
     # A point stands for its neighbourhood. Its distance to itself would favour lone outliers.
-    if _SELF:
-        np.fill_diagonal(distances, np.inf)
-        np.fill_diagonal(distances, np.minimum(distances.min(axis=1), reach))
+    np.fill_diagonal(distances, np.inf)
+    np.fill_diagonal(distances, np.minimum(distances.min(axis=1), reach))
     weights, reach = weights.astype(points.dtype), reach.astype(points.dtype)
 
     def best(taken: list[int], left: Floats) -> int:

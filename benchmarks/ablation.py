@@ -1,0 +1,57 @@
+"""What each part of the default learner is worth. `label_ratio.py` runs this."""
+
+from contextlib import nullcontext
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from curves import Protocol, averaged, cut, our_curve
+from datasets import TABLES, TEXTS
+
+from fewlabels.models import classifier, kernel
+
+_PROTOCOL = Protocol(budget=200, batch=20)
+_SEEDS = 3
+
+
+def _without_member(place: int):
+    shares = classifier._SHARES.copy()
+    shares[place] = 1e-9
+    return patch.object(classifier, "_SHARES", shares / shares.sum())
+
+
+def _without_part(kind: str):
+    return patch.dict(kernel._PRIORS, {kind: (-30.0, 0.0)})
+
+
+def _errors(folder: str, **options) -> pd.Series:
+    errors = {}
+    for name in TABLES + TEXTS:
+        splits = [cut(name, folder, seed, _PROTOCOL) for seed in range(_SEEDS)]
+        curves = [our_curve(parts, s, _PROTOCOL, **options) for s, parts in enumerate(splits)]
+        errors[name] = 1 - averaged(curves).accuracy.mean()
+    return pd.Series(errors)
+
+
+def ablation(folder: str) -> pd.DataFrame:
+    """Mean error over 200 labels in batches of 20, relative to the defaults'; three seeds."""
+    changes = {
+        "no Gaussian process": (_without_member(0), {}),
+        "no logistic regression": (_without_member(1), {}),
+        "no forest": (_without_member(2), {}),
+        **{f"no {kind} part": (_without_part(kind), {}) for kind in kernel._PRIORS},
+        "no tuning": (patch.object(kernel, "_STRIDE", 0), {}),
+        "margin sampling": (nullcontext(), {"strategy": "margin"}),
+        "random sampling": (nullcontext(), {"strategy": "random"}),
+    }
+    usual, table = _errors(folder), {}
+    for name, (change, options) in changes.items():
+        with change:
+            relative = _errors(folder, **options) / usual
+        table[name] = {
+            "ratio on tables": np.exp(np.log(relative[TABLES]).mean()),
+            "ratio on texts": np.exp(np.log(relative[TEXTS]).mean()),
+            "hurts most": relative.idxmax(),
+            "ratio there": relative.max(),
+        }
+    return pd.DataFrame(table).T

@@ -1,0 +1,198 @@
+"""How many labels the defaults save against scikit-activeml, and how they hold up.
+
+    python benchmarks/label_ratio.py --data FOLDER [--only tables text ...]
+
+The peer's curves are cached in benchmarks/.cache; ours are always computed.
+"""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from ablation import ablation
+from curves import (
+    PEER_MODELS,
+    SEEDS,
+    Protocol,
+    averaged,
+    best_peer,
+    cut,
+    geometric_mean,
+    label_ratio,
+    our_curve,
+    peer_curves,
+)
+from datasets import RARE, TABLES, TEXTS, UNSEEN, load, split
+from model_checks import confidence, many_labels, mistakes, screening, speed
+
+from fewlabels.experiments import pool_paper
+
+USUAL = Protocol()
+# Forests and boosting are far behind on text, and take minutes a round on 77 classes.
+TEXT_MODELS = ["logistic", "SVM"]
+PAPERS_BEST = [0.849, 0.949, 0.979, 0.968, 0.815, 0.795, 0.768, 0.692]
+
+
+@cache
+def ours(name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS) -> pd.DataFrame:
+    """The defaults' mean curve."""
+    return averaged([our_curve(cut(name, folder, s, protocol), s, protocol) for s in range(seeds)])
+
+
+def compared(curve: pd.Series, peer: pd.Series) -> dict[str, float]:
+    return {
+        "peer's mean": peer.mean(),
+        "our mean": curve.mean(),
+        "peer's last": peer.iloc[-1],
+        "our last": curve.iloc[-1],
+        "label ratio": label_ratio(curve, peer),
+    }
+
+
+def against_best(names, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS):
+    table = {}
+    for name in names:
+        models, features = (
+            (TEXT_MODELS, "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
+        )
+        model, peer = best_peer(name, folder, protocol, seeds, models, features)
+        curve = ours(name, folder, protocol, seeds).accuracy
+        table[name] = {"best peer model": model, **compared(curve, peer)}
+    table["all"] = {"label ratio": geometric_mean([row["label ratio"] for row in table.values()])}
+    return pd.DataFrame(table).T
+
+
+def tables(folder: str) -> pd.DataFrame:
+    """The twelve tables."""
+    return against_best(TABLES, folder)
+
+
+def unseen(folder: str) -> pd.DataFrame:
+    """Tables that played no part in designing the model."""
+    return against_best(UNSEEN, folder)
+
+
+def noise(folder: str) -> pd.DataFrame:
+    """The twelve tables with 10% of labels wrong, three seeds."""
+    return against_best(TABLES, folder, Protocol(wrong=0.1), 3)
+
+
+def long(folder: str) -> pd.DataFrame:
+    """3,000 labels in batches of 100 from a pool of 10,000, one seed."""
+    protocol = Protocol(budget=3000, batch=100, most_pool=10_000)
+    return against_best(["letter", "banking77", "adult"], folder, protocol, 1)
+
+
+def text(folder: str) -> pd.DataFrame:
+    """Texts, against logistic regression with margin sampling."""
+    table = {}
+    for features in ["tfidf", "embeddings"]:
+        for name in TEXTS:
+            peer = best_peer(name, folder, USUAL, SEEDS, ["logistic"], features)[1]
+            table[f"{name}, {features}"] = compared(ours(name, folder, USUAL, SEEDS).accuracy, peer)
+        ratios = [table[f"{name}, {features}"]["label ratio"] for name in TEXTS]
+        table[f"all, {features}"] = {"label ratio": geometric_mean(ratios)}
+    return pd.DataFrame(table).T
+
+
+def mixed(folder: str) -> pd.DataFrame:
+    """Mean accuracy where the columns of adult and the texts of ag_news are joined, two seeds."""
+    rng = np.random.default_rng(0)
+    people, income = (part[:4500] for part in load("adult", folder))
+    news, topic = load("ag_news", folder)
+    about = [rng.choice(np.flatnonzero(topic == name), 4500) for name in ["Business", "Sci/Tech"]]
+    telling, any_text = np.where(income == ">50K", *about), rng.permutation(len(news))[:4500]
+    cases = {
+        "both tell the class": (telling, income),
+        "only the columns do": (any_text, income),
+        "only the text does": (any_text, topic[any_text]),
+    }
+    table = {}
+    for case, (rows, labels) in cases.items():
+        texts = news.iloc[rows].reset_index(drop=True)
+        table[case] = {
+            given: np.mean([our_curve(split(frame, labels, s), s, USUAL).accuracy for s in (0, 1)])
+            for given, frame in {
+                "columns": people,
+                "text": texts,
+                "both": people.join(texts),
+            }.items()
+        }
+    return pd.DataFrame(table).T
+
+
+def rare(folder: str) -> pd.DataFrame:
+    """Macro-F1 with a rare class. The peer's model is the best for each number of labels."""
+    table = {}
+    for name, features in zip(RARE, ["columns", "embeddings"], strict=True):
+        peers = peer_curves(name, folder, USUAL, SEEDS, PEER_MODELS, features)
+        scores = pd.DataFrame({model: curve.macro_f1 for model, curve in peers.items()})
+        for labels in (100, 200, 300):
+            table[f"{name}, {labels} labels"] = {
+                "best peer model": scores.loc[labels].idxmax(),
+                "peer": scores.loc[labels].max(),
+                "ours": ours(name, folder, USUAL, SEEDS).macro_f1[labels],
+            }
+    return pd.DataFrame(table).T
+
+
+def paper(folder: str) -> pd.DataFrame:
+    """Area under the accuracy curve by the pool paper's protocol, ten trials."""
+    found = pool_paper.reproduce(Path(folder), pool_paper.Protocol(), arms=["our-defaults"], jobs=1)
+    areas = {name: run.aubc()["accuracy"] for name, run in found.simulations.items()}
+    table = pd.DataFrame(areas).agg(["mean", "std"]).T
+    return table.set_axis(["ours", "deviation"], axis=1).assign(**{"best of Table 1": PAPERS_BEST})
+
+
+def draw(folder: str, path: Path) -> None:
+    """Save four of the curves as a picture."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 3), dpi=100, layout="constrained")
+    names = ["banking77", "letter", "vehicle", "adult"]
+    for name, axes in zip(names, figure.subplots(1, 4), strict=True):
+        given = (["logistic"], "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
+        model, peer = best_peer(name, folder, USUAL, SEEDS, *given)
+        axes.plot(ours(name, folder, USUAL, SEEDS).accuracy, color="#1565c0", label="fewlabels")
+        axes.plot(peer, "--", color="#666666", label=f"scikit-activeml, {model}")
+        axes.set(title=name, xlabel="labels", xlim=(0, 300))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(loc="lower right", frameon=False, fontsize=9)
+    figure.axes[0].set_ylabel("accuracy")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path)
+
+
+def markdown(table: pd.DataFrame) -> str:
+    def cell(column: str, value: object) -> str:
+        if not isinstance(value, float):
+            return str(value)
+        return "" if np.isnan(value) else f"{value:.{2 if 'ratio' in column else 3}f}"
+
+    lines = [["", *table.columns], ["---"] * (1 + table.shape[1])]
+    lines += [[name, *map(cell, table.columns, row)] for name, *row in table.itertuples()]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+PARTS = [tables, unseen, text, mixed, rare, screening, paper, noise, mistakes, confidence]
+PARTS += [long, many_labels, speed, ablation]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in PARTS}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", required=True, metavar="FOLDER")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--picture", type=Path, help="where to save four of the curves")
+    options = parser.parse_args()
+    for name in options.only:
+        table = parts[name](options.data)
+        print(f"{name}: {parts[name].__doc__}\n\n{markdown(table)}\n", flush=True)
+    if options.picture:
+        draw(options.data, options.picture)
+
+
+if __name__ == "__main__":
+    main()
