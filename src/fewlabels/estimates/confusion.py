@@ -80,7 +80,8 @@ def macro_f1(table: Table, among: Bools) -> Floats:
     """
     right = table.counts.diagonal()
     wrong = table.counts.sum(axis=0) + table.counts.sum(axis=1) - 2 * right
-    if not (met := among & (right + wrong > 0)).any():
+    # A class that is only ever guessed would score 0 for want of rows, so the value leaves it out.
+    if not (met := among & (table.counts.sum(axis=1) > 0)).any():
         return np.array([0.5, 0.0, 1.0])
     value = _f1(right, wrong)[met].mean()
     rng = np.random.default_rng(0)
