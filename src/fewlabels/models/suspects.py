@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels.arrays import Bools, Floats, Ints, Matrix
 from fewlabels.models.classifier import FewLabelsClassifier
 
-_USUAL_RATE = 0.05
-_USUAL_WEIGHT = 40
-"""How many labels' worth of evidence the usual rate of mistakes counts for."""
+_RATES = np.array([0.002, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2])
+_SHARPENINGS = np.array([1, 1.25, 1.5, 2, 3])
 
 
 class Suspicion(NamedTuple):
@@ -39,10 +39,18 @@ def suspicion(
     suggested = classes[np.where(own, -1, model.held_out_).argmax(axis=1)]
     # Left out, the only row of a class cannot be recognised, which says nothing against it.
     judged = (counts[codes] > 1) & (len(classes) > 1)
-    right = model.held_out_[own][judged].astype(float).clip(1e-9)
-    wrong = (1 - right) / max(len(classes) - 1, 1)
-    rate, chance = _USUAL_RATE, np.zeros(len(y))
-    for _ in range(30):
-        chance[judged] = rate * wrong / (rate * wrong + (1 - rate) * right)
-        rate = (chance.sum() + _USUAL_RATE * _USUAL_WEIGHT) / (judged.sum() + _USUAL_WEIGHT)
+    chance = np.zeros(len(y))
+    if judged.any():
+        chance[judged] = _chance_of_mistake(model.held_out_[judged].astype(float), own[judged])
     return Suspicion(chance, suggested)
+
+
+def _chance_of_mistake(held_out: Floats, own: Bools) -> Floats:
+    """Average over rates of mistakes, and over how much surer the model would be without any."""
+    sharpened = (held_out.clip(1e-12) ** power for power in _SHARPENINGS)
+    right = np.array([chances[own] / chances.sum(axis=1) for chances in sharpened])
+    rates = _RATES[:, None, None]
+    mistaken = rates * (1 - right) / (own.shape[1] - 1)
+    seen = mistaken + (1 - rates) * right
+    belief = softmax(np.log(seen).sum(axis=2))
+    return np.tensordot(belief, mistaken / seen, 2)

@@ -1,0 +1,111 @@
+"""Each member's shortcut against the long way round."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from scipy.special import expit, softmax
+
+from fewlabels import FewLabelsClassifier
+from fewlabels.models import kernel
+from fewlabels.models.blend import blend
+from fewlabels.models.distances import city_block, nearest, squared
+from fewlabels.models.forest import grow, vote_shares
+from fewlabels.models.logistic import fit_logistic
+from fewlabels.models.process import fit_process
+from fewlabels.models.suspects import suspicion
+from fewlabels.models.views import Views
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def problem(rng):
+    views = Views(rng.normal(size=(30, 3)), [rng.normal(size=(30, 2))])
+    return views, np.eye(3)[rng.integers(3, size=30)] - 1 / 3, rng.uniform(0.5, 2, 30)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(1, 200), st.integers(1, 20), st.booleans())
+def test_distances(size, count, ties):
+    X, Z = np.split(np.random.default_rng(size).normal(size=(size + 7, 3)), [7])
+    X, Z = (X.round(), Z.round()) if ties else (X, Z)
+    truth, count = cdist(X, Z, "sqeuclidean"), min(count, size)
+    rows, found = nearest(X, Z, count)
+    np.testing.assert_allclose(found, np.sort(truth)[:, :count], atol=1e-9)
+    np.testing.assert_allclose(found, np.take_along_axis(truth, rows, axis=1), atol=1e-9)
+    np.testing.assert_allclose(squared(X, Z), truth, atol=1e-9)
+    np.testing.assert_allclose(city_block(X, Z), cdist(X, Z, "cityblock"))
+
+
+def test_the_slope_is_the_likelihoods(problem, rng):
+    views, targets, weights = problem
+
+    def loss(logs):
+        tried = kernel._unpack(logs, 1)
+        matrix = tried(views, views) + np.diag(tried.noise / weights)
+        fit = np.vdot(targets, np.linalg.solve(matrix, targets))
+        return np.sqrt(2) * (len(views) * np.log(fit) + np.linalg.slogdet(matrix)[1]) / 2
+
+    logs = rng.normal(-1, 0.3, 13)
+    expected = [(loss(logs + step) - loss(logs - step)) / 2e-5 for step in 1e-5 * np.eye(13)]
+    columns, whole = views.columns.astype(np.float32), views.wholes[0].astype(np.float32)
+    found = kernel._slope(
+        kernel._unpack(logs, 1), columns, [squared(whole, whole)], targets, weights
+    )
+    np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+def test_leaving_one_out_equals_refitting(problem, rng):
+    views, targets, weights = problem
+    fixed = kernel._unpack(np.full(13, -1.0), 1)
+    held_out = fit_process(fixed, views, targets, weights, rng)[1]
+    without = fit_process(fixed, views[1:], targets[1:], weights[1:], rng)[0]
+    np.testing.assert_allclose(held_out[:1], without.mean(views[:1]))
+
+
+def test_the_posterior_foretells_a_new_label(rng):
+    X, y = rng.normal(size=(24, 3)), np.arange(24) % 2
+    model = FewLabelsClassifier().fit(X[:20], y[:20])
+    belief, before = model.posterior(X[20:21], X[21:]), model.posterior(X[21:], X[:1]).mean
+    moved = belief.covariance.T / (belief.variance + belief.noise) * ([1, 0] - belief.mean)
+    targets, fixed = np.eye(2)[y[:21]] - 0.5, model.process_.kernel
+    refitted = fit_process(fixed, model._views(X[:21]), targets, np.ones(21), rng)[0]
+    np.testing.assert_allclose(before + moved, refitted.mean(model._views(X[21:])) + 0.5, atol=1e-6)
+
+
+def test_logistic_regression_recovers_the_slopes(rng):
+    X = rng.normal(size=(4000, 2)) + 3
+    y = rng.random(4000) < expit((X - 3) @ [1.0, -0.5])
+    coefficients = fit_logistic(X, np.eye(2)[y.astype(int)], np.ones(4000))[0]
+    # The slopes' standard error is about 0.04, and the intercept's four times that.
+    assert coefficients[:2] @ [-1, 1] == pytest.approx([1, -0.5], abs=0.12)
+    assert coefficients[2] @ [-1, 1] == pytest.approx(-1.5, abs=0.5)
+
+
+def test_trees_remember_their_rows_but_not_out_of_bag(rng):
+    X, y = rng.normal(size=(400, 4)), rng.integers(2, size=400)
+    forest, held_out = grow(X, y, np.ones(400), trees=64, tries=3, rng=rng)
+    assert (vote_shares(forest, X, 2).argmax(axis=1) == y).all()
+    assert np.mean(held_out.argmax(axis=1) == y) == pytest.approx(0.5, abs=0.075)
+
+
+def test_the_blend_finds_the_member_that_knows(rng):
+    scores = rng.normal(0, 0.3, (3, 3000, 2))
+    y = (rng.random(3000) < softmax(5 * scores[1], axis=1)[:, 1]).astype(int)
+    factors = blend(scores, y, np.ones(3000), np.array([0.5, 0.2, 0.3]))
+    assert factors == pytest.approx([0, 5, 0], abs=0.5)
+
+
+def test_wrong_labels_are_suspected_and_a_lone_row_is_not(rng):
+    truth = np.append(np.arange(150) % 3, 7)
+    X, y = 2 * np.eye(8)[truth] + rng.normal(0, 0.3, (151, 8)), truth.copy()
+    y[:10] = (y[:10] + 1) % 3
+    chance, suggested = suspicion(X, y)
+    assert np.flatnonzero(chance > 0.5).tolist() == list(range(10))
+    assert (suggested[:10] == truth[:10]).all()
+    assert not (suspicion(X, truth).chance > 0.5).any()
