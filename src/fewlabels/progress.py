@@ -2,11 +2,24 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 _QUIET_SECONDS = 1.0
+_quiet = ContextVar("quiet", default=False)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Show no bars within this block, as for the steps of work that has a bar of its own."""
+    token = _quiet.set(True)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
 
 
 def track(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterator[Item]:
@@ -17,7 +30,7 @@ def track(items: Iterable[Item], description: str, *, total: int | None = None) 
     start = time.monotonic()
     for done, item in enumerate(remaining, start=1):
         yield item
-        if time.monotonic() - start > _QUIET_SECONDS and done != total:
+        if time.monotonic() - start > _QUIET_SECONDS and done != total and not _quiet.get():
             yield from _with_bar(remaining, description, done, total)
 
 

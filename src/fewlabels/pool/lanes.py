@@ -23,10 +23,11 @@ class Lanes:
     def __init__(self, segments: Sequence[int], originals: Ints, share: float, seed: int) -> None:
         rows, keys, start = [], [], 0
         for number, count in enumerate(segments):
-            rng = np.random.default_rng([seed, 0, number])
-            offset = rng.random()
+            # Saved projects rely on this order, and NumPy promises only its raw bits to stay.
+            bits = np.random.PCG64([seed, 0, number])
+            offset = (int(bits.random_raw()) >> 11) / 2**53
             size = min(count, int(np.ceil(share * count - offset)))
-            rows.append(start + rng.choice(count, size, replace=False))
+            rows.append(start + _smallest(bits.random_raw(count), size))
             keys.append((np.arange(size) + offset) / count)
             start += count
         self.audit_order: Ints = np.concatenate(rows)[np.argsort(np.concatenate(keys))]
@@ -63,3 +64,9 @@ class Lanes:
         first = np.empty(len(self._originals), dtype=np.intp)
         first[groups[::-1]] = rows[::-1]
         return rows[first[groups] == rows]
+
+
+def _smallest(values: Ints, n: int) -> Ints:
+    """The positions of the `n` smallest values, smallest first."""
+    first = np.argpartition(values, n - 1)[:n]
+    return first[np.argsort(values[first])]

@@ -127,7 +127,9 @@ class Project(Learner):
             "audit": audit,
             "seed": whole_number("seed", seed),
         }
-        settings |= {"embedding": str(embedding), "project": uuid.uuid4().hex}
+        # A model's folder must be found again from wherever the next command is run.
+        model = Path(embedding).resolve() if Path(embedding).is_dir() else embedding
+        settings |= {"embedding": str(model), "project": uuid.uuid4().hex}
         with atomic_write(path) as draft:
             with closing(Ledger.create(draft)) as ledger, ledger.transaction():
                 ledger.save_settings(settings)
