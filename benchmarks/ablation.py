@@ -11,7 +11,7 @@ from datasets import TABLES, TEXTS
 from fewlabels.models import classifier, kernel
 
 _PROTOCOL = Protocol(budget=200, batch=20)
-_SEEDS = 3
+_SEEDS = 2
 
 
 def _without_member(place: int):
@@ -34,7 +34,7 @@ def _errors(folder: str, **options) -> pd.Series:
 
 
 def ablation(folder: str) -> pd.DataFrame:
-    """Mean error over 200 labels in batches of 20, relative to the defaults'; three seeds."""
+    """Mean error over 200 labels in batches of 20, relative to the defaults'; two seeds."""
     changes = {
         "no Gaussian process": (_without_member(0), {}),
         "no logistic regression": (_without_member(1), {}),

@@ -80,8 +80,8 @@ def noise(folder: str) -> pd.DataFrame:
 
 
 def long(folder: str) -> pd.DataFrame:
-    """3,000 labels in batches of 100 from a pool of 10,000, one seed."""
-    protocol = Protocol(budget=3000, batch=100, most_pool=10_000)
+    """3,000 labels in batches of 100 from a pool of 6,000, one seed."""
+    protocol = Protocol(budget=3000, batch=100, most_pool=6000)
     return against_best(["letter", "banking77", "adult"], folder, protocol, 1)
 
 
@@ -139,8 +139,9 @@ def rare(folder: str) -> pd.DataFrame:
 
 
 def paper(folder: str) -> pd.DataFrame:
-    """Area under the accuracy curve by the pool paper's protocol, ten trials."""
-    found = pool_paper.reproduce(Path(folder), pool_paper.Protocol(), arms=["our-defaults"], jobs=1)
+    """Area under the accuracy curve by the pool paper's protocol, three trials."""
+    protocol = pool_paper.Protocol(trials=3)
+    found = pool_paper.reproduce(Path(folder), protocol, arms=["our-defaults"], jobs=1)
     areas = {name: run.aubc()["accuracy"] for name, run in found.simulations.items()}
     table = pd.DataFrame(areas).agg(["mean", "std"]).T
     return table.set_axis(["ours", "deviation"], axis=1).assign(**{"best of Table 1": PAPERS_BEST})

@@ -100,8 +100,8 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         rows, weights, merged = _merge_copies(X, codes, given)
         self.trained_, codes = np.unique(codes[rows], return_inverse=True)
-        self.centre_, self.spread_ = _scales(X[rows]) if self.scale else (None, None)
-        held_out = np.ones((len(rows), 1))
+        self.scales_ = _scales(X[rows]) if self.scale else None
+        held_out: Floats = np.ones((len(rows), 1))
         if len(self.trained_) > 1:
             held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
         self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
@@ -128,11 +128,12 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         return softmax(np.tensordot(self.factors_, scores, 1), axis=1)
 
     def _scaled(self, X: Matrix) -> Matrix:
-        if self.spread_ is None:
+        if self.scales_ is None:
             return X
-        if self.centre_ is None:
-            return sparse.csr_matrix(X) @ sparse.diags((1 / self.spread_).astype(X.dtype))
-        return ((dense(X) - self.centre_) / self.spread_).clip(-1e30, 1e30).astype(X.dtype)
+        centre, spread = self.scales_
+        if centre is None:
+            return sparse.csr_matrix(X) @ sparse.diags((1 / spread).astype(X.dtype))
+        return ((dense(X) - centre) / spread).clip(-1e30, 1e30).astype(X.dtype)
 
     def _views(self, X: Matrix) -> Views:
         return self.viewer_(self._scaled(X))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels.arrays import Bools, Floats, Ints
 
 
 class Forest(NamedTuple):
@@ -34,7 +34,8 @@ def grow(
     counts[counts.sum(axis=1) == 0] = 1
     columns = np.ascontiguousarray(X.T, dtype=np.float32)
     bags = (counts * weights).astype(np.float32)
-    forest = Forest(*_grow(columns, y.astype(np.int32), bags, classes, tries, rng.integers(2**62)))
+    seed = int(rng.integers(2**62))
+    forest = Forest(*_grow(columns, y.astype(np.int32), bags, classes, tries, seed))
     held_out = _count_votes(np.array(X, np.float32, order="C"), *forest, classes, counts == 0)
     return forest, held_out / np.maximum(held_out.sum(axis=1, keepdims=True), 1)
 
@@ -56,7 +57,7 @@ def _draw(state: Ints, below: int) -> int:
 @njit(cache=True, fastmath={"reassoc", "nsz"}, error_model="numpy")
 def _best_split(
     columns: Floats, y: Ints, bag: Floats, rows: Ints, sums: Floats, tries: int, state: Ints
-) -> tuple[int, float]:
+) -> tuple[int, np.float32]:
     """The purest of several cuts, each between the values of two rows of different classes."""
     total, left = sums[0], sums[1]
     total[:] = 0
@@ -148,7 +149,7 @@ def _count_votes(
     child: Ints,
     vote: Ints,
     classes: int,
-    voting: Ints,
+    voting: Bools,
 ) -> Floats:
     votes = np.zeros((len(X), classes), np.float32)
     nodes = np.empty(16, np.uint32)

@@ -94,7 +94,6 @@ def tune(
     """
     size = min(len(X), _MOST_TUNING_ROWS)
     steps = _STEPS if size == len(X) else 2 * _STEPS
-    momentum = energy = 0.0
     for step in range(steps):
         if step == 0 or size < len(X):
             rows = np.sort(rng.choice(len(X), size, replace=False))
@@ -103,7 +102,7 @@ def tune(
             between = [squared(whole, whole).astype(np.float32) for whole in wholes]
         if step == 0:
             centre, spread = _prior(columns, between, kinds, targets[rows])
-            offset = np.zeros(len(centre))
+            offset, momentum, energy = np.zeros((3, len(centre)))
         kernel = _unpack(centre + spread * offset, len(between))
         slope = _slope(kernel, columns, between, targets[rows], weights[rows])
         slope = slope * spread * len(X) / size + offset
@@ -120,9 +119,8 @@ def _unpack(logs: Floats, wholes: int) -> Kernel:
     parts = wholes + 2
     noise, amplitudes, rates, columns = np.split(np.exp(logs), [1, 1 + parts, 1 + 2 * parts])
     smooth, rough = columns.reshape(2, -1) * rates[:2, None]
-    return Kernel(
-        amplitudes, smooth, rough, rates[2:], float(noise[0] + _LEAST_NOISE * amplitudes.sum())
-    )
+    least = _LEAST_NOISE * amplitudes.sum()
+    return Kernel(amplitudes, smooth, rough, rates[2:], float(noise[0] + least))
 
 
 def _prior(

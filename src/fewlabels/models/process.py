@@ -64,7 +64,7 @@ def _fit_on_centres(
     gram, moments = np.zeros_like(identity), np.zeros((MOST_CENTRES, targets.shape[1]))
     precision = np.empty(len(X))
     for block in blocks(len(X), 2_048):
-        part = features(block).astype(np.float64)
+        part: Floats = features(block).astype(np.float64)
         # What the centres cannot express at a row counts as noise there.
         missed = (kernel.variance - (part**2).sum(axis=1)).clip(0)
         precision[block] = 1 / (kernel.noise / weights[block] + missed)
