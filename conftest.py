@@ -44,3 +44,12 @@ def run(tmp_path, monkeypatch):
 def own_cache(tmp_path_factory):
     """Keep the tests' embeddings out of the user's cache."""
     os.environ["FEWLABELS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI, a test that skips has failed."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report

@@ -21,8 +21,11 @@ def cluster(where: Any = "local") -> Iterator[None]:
     `where` is a scheduler's address, a `distributed.Client`, or "local", which starts a cluster on
     this machine's loopback address. Workers must see the same files under the same paths.
 
-    >>> with cluster("tcp://127.0.0.1:8786"):  # doctest: +SKIP
-    ...     rows = project.ask(10)
+    Examples
+    --------
+    >>> with cluster("local"):
+    ...     list(spread(abs, [-1, 2]))
+    [1, 2]
     """
     try:
         from distributed import Client, LocalCluster
