@@ -7,18 +7,22 @@ from coverage_runs import SETS, arguments, cut, label_until, results, show
 from fewlabels import Learner
 from fewlabels.assessment.advice import progress
 
-BATCH, LAST_ADVICE = 50, 600
-# The rule's constants were chosen without these.
-UNSEEN = ["mushrooms", "electricity", "streams/splice", "attrition"]
+BATCH, LAST_ADVICE = 50, 800
+MORE_SETS = ["attrition", "electricity", "mushrooms", "streams/splice"]
+# The rule's constants were chosen without these sets, and without the seeds from this one on.
+UNSEEN, FIRST_SEED = ["review_screening", "trec"], 100
 
 
 def run(name: str, folder: str, seed: int) -> list[dict]:
+    seed += FIRST_SEED
     parts = cut(name, folder, seed)
     learner, accuracy, forecasts, stop = Learner(parts.pool, seed=seed), {}, {}, None
     for labels in range(BATCH, 2 * LAST_ADVICE + 1, BATCH):
         if labels > (2 * stop if stop else LAST_ADVICE) or learner.finished:
             break
         label_until(learner, parts.pool_y, [labels])
+        if stop and stop + 100 < labels < 2 * stop and not learner.finished:
+            continue
         accuracy[labels] = np.mean(learner.predict(parts.test) == parts.test_y)
         if stop is None:
             now = progress(learner.state)
@@ -47,7 +51,7 @@ def summary(found: pd.DataFrame) -> dict:
 
 
 def main() -> None:
-    found = results("stopping", run, arguments(__doc__, runs=5, sets=SETS + UNSEEN))
+    found = results("stopping", run, arguments(__doc__, runs=5, sets=SETS + MORE_SETS + UNSEEN))
     groups = [*found.groupby("set", sort=False), ("all", found)]
     show(
         "Stopping",

@@ -21,7 +21,7 @@ def easy(rows=3000):
 
 
 def test_an_easy_problem_levels_off():
-    advice = labelled(*easy(), 300, model=LogisticRegression()).advice()
+    advice = labelled(*easy(), 500, model=LogisticRegression()).advice()
     assert advice.stop
     assert advice.gain_from_100 < 0.003
     assert "you can stop" in advice.text
@@ -47,7 +47,7 @@ def test_a_model_that_has_found_nothing_yet_is_not_told_to_stop():
 
 def test_brought_labels_sorted_by_class_are_no_sign_of_progress():
     X, y = easy()
-    rows = np.argsort(y[:300], kind="stable")
+    rows = np.argsort(y[:500], kind="stable")
     learner = Learner(X, LogisticRegression())
     learner.tell(rows, y[rows])
     assert learner.advice().stop

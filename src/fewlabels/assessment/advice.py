@@ -16,7 +16,7 @@ Stage = Literal["too early", "improving", "levelled off", "finished"]
 
 _LEAST_LABELS, _LEAST_OF_A_CLASS = 100, 10
 # Real gains scatter around the forecast, so it must be well under the point that is at stake.
-_NEGLIGIBLE_GAIN = 0.0025
+_NEGLIGIBLE_GAIN = 0.0015
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from fewlabels.arrays import Floats
 # The share of one doubling's believed gain that the next doubling repeats. It was about a third
 # on flat learning curves, and two thirds on steep ones.
 _LEAST_CARRY, _MOST_CARRY, _CARRY_PER_GAIN = 0.3, 0.7, 3.0
-# An unsure model may have found nothing yet, so a still one needs labels in step with its doubt.
-_LABELS_PER_DOUBT = 5.0
+# A model that stands still may only have found nothing yet. So the forecast has a floor, which
+# falls with the labels and rises with the model's doubt, and with errors that it does not suspect.
+_LABELS_PER_DOUBT, _UNSUSPECTED = 4.0, 0.05
 
 
 def believed_gain(earlier: Floats, now: Floats) -> float:
@@ -32,5 +33,5 @@ def likely_gain(last_doubling: float, doubt: float, labels: int, more: int) -> f
     0.0072
     """
     carry = min(_LEAST_CARRY + _CARRY_PER_GAIN * last_doubling, _MOST_CARRY)
-    first = max(carry * last_doubling, _LABELS_PER_DOUBT * doubt / labels)
+    first = max(carry * last_doubling, _LABELS_PER_DOUBT * (doubt + _UNSUSPECTED) / labels)
     return float(first * (1 - carry ** np.log2(1 + more / labels)) / (1 - carry))
