@@ -16,7 +16,7 @@ from fewlabels.arrays import Data, Floats, Ints
 from fewlabels.experiments.metrics import measure
 from fewlabels.features.pool import take
 from fewlabels.learner import Learner
-from fewlabels.progress import track
+from fewlabels.progress import quiet, track
 
 Curve = list[dict[str, float]]
 
@@ -123,7 +123,8 @@ def _probabilities(learner: Learner, inputs: Data, count: int, classes: int, see
 
 
 def _numbered(place: int, X: Data, y: Ints, arm: Arm, trial: Trial) -> tuple[int, Curve]:
-    return place, learning_curve(X, y, arm, trial)
+    with quiet():
+        return place, learning_curve(X, y, arm, trial)
 
 
 def _fingerprint(data: str, arm: Arm, trial: Trial) -> str:
