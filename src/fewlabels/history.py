@@ -99,6 +99,12 @@ class History:
         checks = [len(freeze.draws) + freeze.stopped for freeze in self.freezes]
         return self.asks, len(self.segments), *checks
 
+    @property
+    def hidden_columns(self) -> list[str]:
+        """Columns whose predictions are being checked, which must not sway whoever labels."""
+        checking = self.freezes and not self.freezes[-1].stopped
+        return self.freezes[-1].detail.get("columns", []) if checking else []
+
     def drawn_for(self, *purposes: Purpose) -> list[int]:
         """The rows first drawn for one of `purposes`, in order."""
         return [row for row, purpose in self.purposes.items() if purpose in purposes]

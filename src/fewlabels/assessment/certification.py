@@ -84,7 +84,7 @@ def certify(state: State, request: Request, target: float | None, *, restart: bo
             if freeze.stopped or target not in (None, freeze.target):
                 _record(state, "continue", target or freeze.target)
             return certificate(state)
-    entry = freeze_entry(state, brought, request.min_confidence, target)
+    entry = freeze_entry(state, request, brought, target)
     with history.writing() as entries:
         if len(history.freezes) != before:
             raise InputError("Someone else started a certification just now; look at that first.")
@@ -113,9 +113,11 @@ def certificate(state: State) -> Certificate:
     verdict: Verdict | None = None
     if (target := freeze.target) is not None:
         verdict = "proved" if low >= target else "refuted" if high < target else "undecided"
-    describes = f"the {rows:,} rows that had no label at the freeze"
+    describes = f"the {rows:,} rows that, at the freeze, had no label"
     if floor is not None:
-        describes += f" and a confidence of {floor:g} or more"
+        describes += f" but a confidence of {floor:g} or more"
+    elif freeze.detail["brought"]:
+        describes += " but a prediction"
     skipped = sum(draw.row in history.skipped for draw in freeze.draws)
     return Certificate(
         Estimate(value, low, high, answered, skipped, describes),

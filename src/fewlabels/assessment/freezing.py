@@ -35,6 +35,12 @@ class Request:
     predictions: Any = None
     confidence: Any = None
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that the predictions came as, if they have any."""
+        names = (getattr(given, "name", None) for given in (self.predictions, self.confidence))
+        return [name for name in names if isinstance(name, str)]
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -82,16 +88,16 @@ def brought_predictions(state: State, request: Request) -> Predictions | None:
     confidence = pd.to_numeric(given, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     if (unfit := given.notna() & ~((confidence >= 0) & (confidence <= 1))).any():
         raise InputError(f"A confidence is a number from 0 to 1; got {examples(given[unfit])}.")
-    return Predictions(classes, codes, confidence)
+    return Predictions(classes, codes, np.where(codes < 0, np.nan, confidence))
 
 
 def freeze_entry(
-    state: State, brought: Predictions | None, min_confidence: float | None, target: float | None
+    state: State, request: Request, brought: Predictions | None, target: float | None
 ) -> Entry:
     """The entry that starts a certification of the delivered model, or of `brought`."""
     history, rows = state.history, np.arange(sum(state.history.segments))
     made = brought or model_predictions(state, state.delivered, rows)
-    confidence = _steps(made.confidence)
+    confidence, min_confidence = _steps(made.confidence), request.min_confidence
     covered = made.codes >= 0
     if min_confidence is not None:
         covered &= confidence / _STEPS >= min_confidence
@@ -112,6 +118,7 @@ def freeze_entry(
         "target": target,
         "min_confidence": min_confidence,
         "brought": brought and brought.digest,
+        "columns": request.columns,
         "trained_on": len(history.entries),
         "classes": made.classes,
         "_doubts": means.tolist(),

@@ -6,13 +6,15 @@ import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from fewlabels.cli import options
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fewlabels.assessment.certification import Certificate
     from fewlabels.project import Project
 
@@ -70,37 +72,43 @@ def certify_command(
     click.echo(f"\n{_next_step(certificate, shlex.quote(str(path)))}")
 
 
-def _column(project: Project, name: str) -> Any:
+def _column(project: Project, name: str) -> pd.Series:
     from fewlabels.project.intake import column_named
 
     name = column_named(name, project.pool.layout.shown)
-    return project.pool.table(slice(None), [name])[name].to_pandas()
+    return project.pool.table(slice(None), [name])[name].to_pandas().rename(name)
 
 
-def _labels(project: Project, name: str) -> list[Any]:
+def _labels(project: Project, name: str) -> pd.Series:
+    import pandas as pd
+
     from fewlabels.project.spelling import brought_labels
 
     column = _column(project, name)
     labels = brought_labels(column, project.classes_.tolist())
-    return [labels.get(row) for row in range(len(column))]
+    return pd.Series(labels, dtype=object, name=column.name).reindex(column.index)
 
 
-def _numbers(project: Project, name: str) -> Any:
+def _numbers(project: Project, name: str) -> pd.Series:
     """Confidences as numbers. A cell that is none stays as it is, for the error to quote."""
     import pandas as pd
 
     from fewlabels.features.cells import texts
 
-    distinct = texts(_column(project, name).to_numpy(dtype=object))
+    column = _column(project, name)
+    distinct = texts(column.to_numpy(dtype=object))
     cells = distinct.values.to_pandas()
     # No confidence reaches a thousand, so a comma can only be the decimal mark.
     numbers = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce")
     numbers = numbers.mask(cells.str.endswith("%"), numbers / 100)
-    return numbers.astype(object).where(numbers.notna(), cells).reindex(distinct.codes)
+    read = numbers.astype(object).where(numbers.notna(), cells)
+    return read.reindex(distinct.codes).rename(column.name)
 
 
 def _next_step(certificate: Certificate, path: str) -> str:
     export = f"`fewlabels export {path} -o FILE` writes these labels."
+    if certificate.brought and 0 < certificate.correct.n == certificate.errors:
+        return "No prediction matched. If the classes have other names, `classes` renames them."
     if not certificate.open:
         return "Batches train the model again. After more labels, certify the new model."
     back = f"`fewlabels certify {path} --stop` goes back to training."

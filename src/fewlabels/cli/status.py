@@ -75,7 +75,7 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
     if accuracy.n or counts["finished"]:
         _show_shares(shares)
     if certificate:
-        click.echo(f"\n{certificate}")
+        click.echo(f"\n{click.wrap_text(str(certificate))}")
         if certificate.open:
             click.echo("Batches serve the certification until `fewlabels certify --stop`.")
     _show_suspects(suspects)
