@@ -14,7 +14,14 @@ from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.pool import Pool
 from fewlabels.history import Entry, History
 from fewlabels.loop.batches import draw_batch
-from fewlabels.loop.checks import checked_labels, checked_rows, share, whole_number
+from fewlabels.loop.checks import (
+    checked_classes,
+    checked_labels,
+    checked_rows,
+    in_order_of,
+    share,
+    whole_number,
+)
 from fewlabels.loop.state import State, positions
 from fewlabels.pool.strategies import resolve
 
@@ -174,7 +181,7 @@ class Learner:
         """Declare classes. From then on, a label must be declared or already in use."""
         history = self._state.history
         with history.writing() as entries:
-            declared = checked_labels(classes, history.classes)
+            declared = checked_classes(classes, history.classes)
             entries.append(Entry("classes", detail={"classes": declared}))
 
     def rename_class(self, old: Label, new: Label) -> None:
@@ -183,7 +190,12 @@ class Learner:
         with history.writing() as entries:
             if old not in history.classes:
                 raise unknown_name("class", old, history.classes)
-            [new] = checked_labels([new], history.classes)
+            others = [label for label in history.classes if label != old]
+            if isinstance(new, str) and not isinstance(old, str):
+                # Classes are all texts or all numbers, so the others become texts too.
+                entries += [Entry("rename", label=str(c), detail={"old": c}) for c in others]
+                others = list(map(str, others))
+            [new] = checked_labels([new], others)
             entries.append(Entry("rename", label=new, detail={"old": old}))
 
     def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
@@ -353,7 +365,8 @@ class Learner:
     def _label_entries(self, rows: Any, labels: Any, who: str | None) -> list[Entry]:
         history = self._state.history
         classes = history.classes
-        rows, labels = self._rows(rows), checked_labels(labels, classes)
+        rows = self._rows(rows)
+        labels = checked_labels(in_order_of(rows, labels), classes)
         if len(rows) != len(labels):
             raise InputError(f"Got {len(rows)} rows but {len(labels)} labels.")
         if history.declared and (new := set(labels).difference(classes)):

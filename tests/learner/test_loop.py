@@ -181,6 +181,12 @@ def test_batches_of_one_keep_the_audit_share():
     assert abs(len(learner.state.history.drawn_for("audit")) - 40) < 23
 
 
+def test_labels_may_come_as_a_mapping_from_rows():
+    learner = Learner(X)
+    learner.tell([9, 4], {4: "a", 9: "b", 5: "c"})
+    assert learner.labels == {9: "b", 4: "a"}
+
+
 def test_renaming_and_merging_classes():
     learner = Learner(X, classes=["a", "b", "c"])
     learner.tell([0, 1, 2], ["a", "b", "c"])
@@ -201,6 +207,9 @@ def test_renaming_and_merging_classes():
         ([0, 1], [1, np.nan], "skip"),
         ([0, 1], ["a", None], "skip"),
         ([0, 1], ["1", 1], "mix"),
+        ([4, 9], {4: 1}, "no label for rows 9"),
+        ([4, 9], {1, 2}, "no order"),
+        ([4, 9], pd.Series([1, 2], index=[9, 4]), "another order"),
     ],
 )
 def test_a_bad_answer_records_nothing(rows, labels, message):
@@ -211,7 +220,14 @@ def test_a_bad_answer_records_nothing(rows, labels, message):
 
 
 @pytest.mark.parametrize(
-    "options", [{"strategy": "best"}, {"audit": 20}, {"seed": -1}, {"model": LogisticRegression}]
+    "options",
+    [
+        {"strategy": "best"},
+        {"audit": 20},
+        {"seed": -1},
+        {"model": LogisticRegression},
+        {"classes": "a,b"},
+    ],
 )
 def test_bad_settings(options):
     with pytest.raises(InputError):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -116,3 +117,10 @@ def test_a_function_must_score_every_row(orders):
     learner.tell(range(20), y[:20])
     with pytest.raises(InputError, match="one number"):
         learner.ask(5)
+
+
+def test_margins_are_by_class_and_a_regressor_is_refused():
+    X, y = make_blobs(200, centers=3, random_state=1)
+    assert (trained(X, y, SVC(decision_function_shape="ovo")).predict(X) == y).mean() > 0.9
+    with pytest.raises(InputError, match="regressor"):
+        trained(X, y, LinearRegression())

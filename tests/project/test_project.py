@@ -7,10 +7,11 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from fewlabels import Featurizer, Learner, Project, load_model
 from fewlabels.errors import InputError, ProjectError
+from fewlabels.features.text import embed
 
 
 @pytest.fixture
@@ -126,7 +127,7 @@ def test_the_exported_model_takes_raw_rows(project, orders, tmp_path):
 def test_a_model_file_with_strange_types_is_refused(tmp_path):
     from skops.io import dump
 
-    dump(make_pipeline(Featurizer(), Learner), tmp_path / "m.skops")
+    dump(make_pipeline(Featurizer(), FunctionTransformer(embed)), tmp_path / "m.skops")
     with pytest.raises(InputError, match="trusted"):
         load_model(tmp_path / "m.skops")
 

@@ -38,6 +38,8 @@ def next_command(
     waiting = set(history.pending)
     wanted = None if find is None else as_class(find, history.classes)
     rows = project.ask(n, find=wanted, audit_only=audit_only)
+    if wanted is not None and wanted not in history.labels.values():
+        click.echo(f"No row is labelled {wanted!r} yet, so this batch is chosen as usual.")
     if not len(rows):
         click.echo(
             "No audit rows are left; leave out --audit-only."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -126,5 +127,8 @@ def _describe(project: Project) -> None:
             f"pass --label {shlex.quote(name)}; to learn from it, "
             f"--kind {shlex.quote(name + '=category')}."
         )
+    if counts := Counter(project.labels.values()):
+        listed = [f"{label!r} {count:,}" for label, count in counts.most_common(_MOST_LINES)]
+        click.echo(f"Labels by class: {', '.join(listed + ['...'] * (len(counts) > len(listed)))}.")
     labels = options.plural(len(project.labels), "label")
     click.echo(f"Made {project.path} with {options.plural(len(pool), 'row')} and {labels}.")

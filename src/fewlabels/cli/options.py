@@ -73,7 +73,7 @@ def read_rows(data: Path, **reading: str | None) -> pd.DataFrame:
     table = read_table(data, **reading)
     how = [f"encoding {table.encoding}"] * bool(table.encoding)
     how += [f"separator {table.separator!r}"] * bool(table.separator)
-    click.echo(f"Read {len(table.frame):,} rows from {', '.join([str(data), *how])}.")
+    click.echo(f"Read {plural(len(table.frame), 'row')} from {', '.join([str(data), *how])}.")
     for note in table.notes:
         click.echo(note)
     return table.frame

@@ -25,6 +25,8 @@ def append_command(path: Path, data: Path, features: Path | None, **reading: str
         options.read_rows(data, **reading), features=options.read_features(features)
     )
     click.echo(f"Added {options.plural(len(rows), 'row')}; the pool has {len(project.pool):,}.")
+    if copies := int((project.pool.originals[rows] < rows[0]).sum()):
+        click.echo(f"Exact copies of rows that the pool already had: {copies:,}.")
 
 
 @click.command("classes")

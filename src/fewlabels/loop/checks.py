@@ -1,7 +1,8 @@
 """Checking the rows and labels that users pass in."""
 
 import math
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping, Set
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +12,7 @@ from fewlabels.arrays import Label
 from fewlabels.errors import InputError, examples
 
 MOST_CLASSES = 1_000
+_SPELLED = re.compile(r"-?\d+(\.\d+)?|True|False")
 
 
 def whole_number(name: str, value: Any, *, least: int = 0) -> int:
@@ -43,6 +45,23 @@ def checked_rows(rows: Any, count: int) -> list[int]:
     return array.tolist()
 
 
+def in_order_of(rows: list[int], labels: Any) -> Any:
+    """The labels in the order of `rows`: a mapping is looked up, and the rest pair by position."""
+    if isinstance(labels, Mapping):
+        if missing := [row for row in rows if row not in labels]:
+            raise InputError(f"The mapping has no label for rows {examples(missing)}.")
+        return [labels[row] for row in rows]
+    if isinstance(labels, Set):
+        raise InputError("A set has no order. Give a list of labels, or a mapping from rows.")
+    index = labels.index.tolist() if hasattr(labels, "iloc") else rows
+    if index != rows and set(index) == set(rows) != set(range(len(rows))):
+        raise InputError(
+            "The labels' index holds these rows in another order. To pair them by that index, "
+            "pass labels.to_dict(); by position, labels.to_numpy()."
+        )
+    return labels
+
+
 def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:
     """One label or many, as plain Python values that can stand beside the `known` classes."""
     plain = [label.item() if isinstance(label, np.generic) else label for label in _listed(labels)]
@@ -51,6 +70,8 @@ def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:
             f"A label is a text, a boolean or a number; got {examples(unfit)}. "
             "Leave out rows that have no label, or pass them to skip()."
         )
+    if known and all(isinstance(label, str) and _SPELLED.fullmatch(label) for label in known):
+        plain = list(map(str, plain))  # Files gave these classes as text, so 1 means "1".
     classes = {*known, *plain}
     one_of_each = {isinstance(label, str): label for label in classes}
     if len(one_of_each) > 1:
@@ -63,6 +84,13 @@ def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:
     # 1, 1.0 and True are equal, so a class keeps the spelling that it came with.
     spelling = {label: label for label in [*reversed(plain), *known]}
     return [spelling[label] for label in plain]
+
+
+def checked_classes(classes: Any, known: Collection[Label]) -> list[Label]:
+    """Classes to declare, which one text cannot be."""
+    if isinstance(classes, str):
+        raise InputError(f"classes is a list, such as {classes.split(',')}.")
+    return checked_labels(classes, known)
 
 
 def _listed(values: Any) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -138,11 +138,15 @@ class Trainer:
     def _new_model(self, classes: list[Label]) -> Any:
         if self.model is None:
             return clone(self._default_model)
+        if is_regressor(self.model):
+            raise InputError(f"model must be a classifier; {self.model!r} is a regressor.")
         model = clone(self.model)
         changes: dict[str, Any] = {}
         for name, value in model.get_params().items():
             if name.endswith("random_state") and value is None:
                 changes[name] = self.seed
+            elif name.endswith("decision_function_shape"):
+                changes[name] = "ovr"  # One margin for each class, not for each pair.
             elif name.endswith("class_weight") and isinstance(value, dict):
                 changes[name] = {code: value.get(label, 1) for code, label in enumerate(classes)}
         return model.set_params(**changes)

@@ -18,6 +18,8 @@ from fewlabels.tables.sources import opened
 
 MARK = "fewlabels_batch"
 """The last column of a batch. It names the project, and the moment of writing."""
+EXPORT = "export"
+"""Stands for the batch of an answer that came in one of our exports."""
 _REMARKS = re.compile(r"note|comment|remark|reason|who|by$|name$|annotator|label|date|time|sure")
 
 
@@ -135,7 +137,8 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
         labels = [", ".join(filter(None, pair)) for pair in pairs]
         people, times = column("annotator"), column("updated_at")
         keys = list(map(label_studio.annotation_key, column("annotation_id"), column("created_at")))
-    if "confidence" in headers and "model" in (sources := [s.lower() for s in column("source")]):
+    sources = [source.lower() for source in column("source")] if "confidence" in headers else []
+    if "model" in sources:
         pairs = zip(labels, sources, strict=True)
         labels = ["" if source == "model" else label for label, source in pairs]
         returned.notes.append(
@@ -153,6 +156,8 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
         if exported:
             answer.who = label_studio.person(people[line])
             answer.origin = {"from": keys[line], "at": times[line]}
+        elif sources and sources[line] == "person":
+            answer.origin["batch"] = EXPORT
         elif marks[line]:
             answer.origin |= {"batch": marks[line].lower(), "digest": digest}
         returned.answers.append(answer)

@@ -12,7 +12,7 @@ import pandas as pd
 from fewlabels.arrays import Ints, Label
 from fewlabels.errors import InputError, examples
 from fewlabels.history import Entry, History
-from fewlabels.project.answers import MARK, Answer, Returned, read_answers, spelled
+from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers, spelled
 from fewlabels.project.matching import match_rows
 from fewlabels.project.project import Project
 from fewlabels.project.spelling import as_class, read_labels
@@ -143,7 +143,7 @@ def _record(
         by_row[row].append(Entry(kind, row, label, who=person, detail=answer.origin))
     earlier = defaultdict(list)
     for entry in history.entries:
-        if entry.row in by_row and entry.kind in ("label", "skip") and entry.detail:
+        if entry.row in by_row and entry.kind in ("label", "skip"):
             earlier[entry.row].append(entry)
     added = Added()
     for row, given in by_row.items():
@@ -208,6 +208,9 @@ def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
     def sharing(*names: str) -> list[Entry]:
         return [e for e in earlier if all(_detail(e, n) == _detail(entry, n) for n in names)]
 
+    if _detail(entry, "batch") == EXPORT and entry.label is not None:
+        # An export repeats the labels of its day, so one that the row once had is nothing new.
+        return entry.label not in [history.renamed.get(old.label, old.label) for old in earlier]
     if (at := _detail(entry, "at")) is not None:
         if entry.label is None and votes:
             return False  # Skipping a task that came up twice takes no label back.

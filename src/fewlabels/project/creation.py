@@ -11,6 +11,7 @@ from fewlabels.errors import InputError, ProjectError
 from fewlabels.ledger import Ledger
 from fewlabels.progress import track
 from fewlabels.project import intake
+from fewlabels.project.layout import OURS
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.stored import StoredPool
 from fewlabels.tables import parts
@@ -48,7 +49,8 @@ def column_settings(
     kinds = {name: kind for name, kind in kinds.items() if name in inputs}
     undecided = [name for name in inputs if name not in kinds]
     answers = intake.likely_answers(frame[undecided], classes)
-    kinds |= dict.fromkeys(answers, "ignore")
+    exported = [name for name in undecided if name in OURS] if intake.is_export(frame) else []
+    kinds |= dict.fromkeys(answers + exported, "ignore")
     return {"columns": columns, "id": id, "label": label, "kinds": kinds, "answers": answers}
 
 

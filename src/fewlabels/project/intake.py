@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from fewlabels.arrays import Label
 from fewlabels.errors import InputError, examples, unknown_name
-from fewlabels.project.layout import VECTOR_PREFIX
+from fewlabels.features.cells import texts
+from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
 from fewlabels.tables.writing import to_arrow
 
 _ANSWER_NAMES = {"label", "labels", "target", "y", "class", "answer", "ground truth", "true label"}
@@ -26,10 +27,21 @@ def column_named(name: str, columns: Sequence[str]) -> str:
     return alike[0]
 
 
-def with_columns(frame: pd.DataFrame, wanted: Iterable[str]) -> pd.DataFrame:
-    """The frame, with headers that differ from `wanted` only in letter case respelled."""
-    spelling = {_plain(name): name for name in wanted if name not in frame}
+def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """The frame under the project's headers, from any letter case or from a file of ours."""
+    moved = {
+        h: name for name, h in layout.written(layout.columns).items() if h != name and h in frame
+    }
+    # Where the user's own `confidence` was written as `confidence_original`, the former is ours.
+    ours = {name: f"fewlabels:{name}" for name in moved.values()}
+    frame = frame.rename(columns=ours | moved)
+    spelling = {_plain(name): name for name in layout.columns if name not in frame}
     return frame.rename(columns={name: spelling.pop(_plain(name), name) for name in frame})
+
+
+def is_export(frame: pd.DataFrame) -> bool:
+    """Whether a table has the columns that `export` adds."""
+    return set(OURS) <= set(frame) and bool(frame["source"].isin(["person", "model"]).all())
 
 
 def with_vectors(frame: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
@@ -52,7 +64,9 @@ def as_table(frame: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()]
         raise InputError(f"Column names must differ; these repeat: {examples(repeated)}.")
-    table = to_arrow(frame)
+    # Spreadsheets and JSON each spell a duration their own way; seconds come back as they went.
+    spans = [name for name, kind in frame.dtypes.items() if kind.kind == "m"]
+    table = to_arrow(frame.assign(**{name: frame[name].dt.total_seconds() for name in spans}))
     if schema is None:
         return table
     if extra := [name for name in frame if name not in schema.names]:
@@ -105,10 +119,14 @@ def _plain(name: object) -> str:
 
 
 def _cast(cells: pa.Array, field: pa.Field) -> pa.Array:
-    texts = (pa.string(), pa.large_string())
-    if cells.type in texts and field.type not in texts:
-        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    worded = (pa.string(), pa.large_string())
+    if cells.type in worded and field.type not in worded:
+        gaps = texts(cells).codes < 0
+        cells = pc.if_else(gaps, None, pc.utf8_trim_whitespace(cells))
     try:
         return cells.cast(field.type)
     except pa.ArrowException as error:
-        raise InputError(f"Column {field.name!r} holds {field.type} so far: {error}") from error
+        raise InputError(
+            f"Column {field.name!r} is stored as {field.type}, and the new cells do not fit "
+            f"({error}). Write numbers plainly and dates as 2024-01-31, or append Parquet."
+        ) from error

@@ -15,6 +15,7 @@ from fewlabels.errors import InputError, examples
 from fewlabels.project.answers import Answer, spelled
 from fewlabels.project.project import Project
 from fewlabels.tables.mangling import date_parts, number_ranges, same_date, survives_as, tidy
+from fewlabels.tables.parts import as_written
 
 _LONGEST_PADDING = 20
 
@@ -77,7 +78,7 @@ def _stored(project: Project, rows: Iterable[int], columns: list[str]) -> dict[i
     rows = sorted(set(rows))
     if not columns or not rows:
         return {row: {} for row in rows}
-    frame = project.pool.table(np.array(rows), columns).to_pandas(integer_object_nulls=True)
+    frame = as_written(project.pool.table(np.array(rows), columns))
     lines = zip(*(spelled(frame[name]) for name in columns), strict=True)
     return {
         row: dict(zip(columns, line, strict=True)) for row, line in zip(rows, lines, strict=True)
@@ -166,7 +167,7 @@ def _by_content(project: Project, answers: list[Answer]) -> list[int]:
     columns = list(answers[0].cells)
     if not columns:
         raise InputError("Its tasks have no row_id, and none of the project's columns.")
-    frame = project.pool.table(slice(None), columns).to_pandas()
+    frame = as_written(project.pool.table(slice(None), columns))
     whole = set(columns) >= set(project.pool.layout.shown)
     wanted = {tuple(answer.cells[name].strip() for name in columns) for answer in answers}
     found = defaultdict(list)

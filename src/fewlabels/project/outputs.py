@@ -17,7 +17,7 @@ from fewlabels.progress import track
 from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.layout import Layout
 from fewlabels.project.pipelines import pipeline
-from fewlabels.tables.parts import Part
+from fewlabels.tables.parts import Part, as_written
 from fewlabels.tables.writing import check_target, table_format, write_table
 from fewlabels.workers import spread
 
@@ -42,7 +42,7 @@ def export(project: Project, path: Path, *, certified: bool | None, force: bool)
         here = slice(run[0].start, run[0].start + len(table))
         numbers = pa.array(np.arange(here.start, here.stop))
         ids = id_texts(numbers if pool.layout.id is None else table[pool.layout.id])
-        return pool.layout.for_writing(table.to_pandas()).assign(
+        return pool.layout.for_writing(as_written(table)).assign(
             row_id=ids.to_pandas(),
             label=pd.array(labels[here], dtype=kind),
             source=pd.Categorical.from_codes(by_person[here].astype(np.int8), ["model", "person"]),
@@ -59,7 +59,7 @@ def predictions(
     """New rows with `label` and `confidence`, a part at a time, on the cluster if there is one."""
     pool = project.pool
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
-    headers = list(pool.inputs_of(with_columns(first, pool.used_columns)).columns)
+    headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
     work = partial(_predicted, pipeline(project, certified=certified), headers)
     if isinstance(rows, pd.DataFrame):
         pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
@@ -69,7 +69,7 @@ def predictions(
 
 
 def _predicted(model: Any, headers: list[str], rows: pd.DataFrame | Part) -> pd.DataFrame:
-    frame = rows.read().to_pandas() if isinstance(rows, Part) else rows
+    frame = as_written(rows.read()) if isinstance(rows, Part) else rows
     probabilities = model.predict_proba(frame.set_axis(headers, axis=1))
     return (
         Layout([])

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from importlib import import_module
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +16,11 @@ from fewlabels.tables.writing import atomic_write
 if TYPE_CHECKING:
     from fewlabels.project.project import Project
 
-# Estimators of ours that hold arrays and text only, so that building one runs nothing else.
-_OUR_MODULES = ("fewlabels.models.", "fewlabels.features.")
+_PLAIN_TYPES = {
+    "fewlabels.features.featurizer.Featurizer",
+    "fewlabels.features.typed.Typed",
+    "scipy.sparse._csr.csr_matrix",
+}
 
 
 def pipeline(project: Project, *, certified: bool = False) -> Any:
@@ -61,9 +66,18 @@ def load_model(path: str | PathLike[str], *, trusted: Iterable[str] = ()) -> Any
         types = get_untrusted_types(file=path)
     except (BadZipFile, KeyError) as error:
         raise InputError(f"{path} is not a saved model.") from error
-    allowed = set(trusted)
-    if others := [t for t in types if not t.startswith(_OUR_MODULES) and t not in allowed]:
+    allowed = {*trusted, *_PLAIN_TYPES}
+    if others := [name for name in types if name not in allowed and not _is_model_part(name)]:
         raise InputError(
             f"{path} holds {examples(others)}. If you trust these, pass trusted=[...]."
         )
     return load(path, trusted=types)
+
+
+def _is_model_part(name: str) -> bool:
+    """Whether it names a class of our models, which hold arrays; not a function or an import."""
+    module, _, attribute = name.rpartition(".")
+    if module.rpartition(".")[0] != "fewlabels.models" or find_spec(module) is None:
+        return False
+    found = getattr(import_module(module), attribute, None)
+    return isinstance(found, type) and found.__module__ == module

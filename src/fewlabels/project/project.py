@@ -18,9 +18,10 @@ from fewlabels.features.text import DEFAULT_EMBEDDING
 from fewlabels.history import Entry
 from fewlabels.learner import Learner
 from fewlabels.ledger import Ledger, SavedHistory
-from fewlabels.loop.checks import checked_labels, checked_rows, whole_number
+from fewlabels.loop.checks import checked_classes, checked_rows, whole_number
 from fewlabels.loop.state import positions
 from fewlabels.project import creation, intake
+from fewlabels.project.layout import OURS
 from fewlabels.project.spelling import brought_labels
 from fewlabels.project.stored import StoredPool, as_frame
 from fewlabels.tables import parts
@@ -110,7 +111,7 @@ class Project(Learner):
             )
         if random_sample and label is None:
             raise InputError("A random sample needs the column that holds its labels.")
-        classes = [] if classes is None else checked_labels(classes, [])
+        classes = [] if classes is None else checked_classes(classes, [])
         folder = Path(data) if isinstance(data, str | PathLike) and Path(data).is_dir() else None
         if folder and features is not None:
             raise InputError("With a folder of Parquet files, features must be columns in them.")
@@ -190,13 +191,15 @@ class Project(Learner):
         """Rows as they came, with the columns that someone labelling them should see."""
         pool = self.pool
         rows = positions(checked_rows(rows, len(pool)))
-        return pool.table(rows, pool.layout.shown).to_pandas().set_axis(rows)
+        hidden = self._state.history.hidden_columns
+        shown = [name for name in pool.layout.shown if name not in hidden]
+        return parts.as_written(pool.table(rows, shown)).set_axis(rows)
 
     def append(
         self, data: Data | str | PathLike[str], *, features: np.ndarray | None = None
     ) -> Ints:
         """Add rows with the same columns, and any labels in them. Gives their positions."""
-        frame = intake.with_columns(_frame(data, features), self.pool.layout.columns)
+        frame = intake.with_columns(_frame(data, features), self.pool.layout)
         # This refuses unfit rows early, and fills the embedding cache before others are locked out.
         self.pool.new_features(frame)
         # A second opening does the work, so that a failure leaves this one as it was.
@@ -246,9 +249,16 @@ class Project(Learner):
         self, start: int, frame: pd.DataFrame | None = None, random_sample: bool = False
     ) -> None:
         """Record the labels that came with the rows from `start` on, and make the features."""
-        if (name := self.pool.layout.label) is not None:
-            column = self.pool.table(slice(start, None), [name])[name].to_pandas()
-            brought = brought_labels(column, self._state.history.classes)
+        pool, history = self.pool, self._state.history
+        if (name := pool.layout.label) is not None:
+            wanted = {name, *OURS}.intersection(pool.layout.columns)
+            cells = parts.as_written(pool.table(slice(start, None), list(wanted)))
+            cells.index += start
+            if name == "label" and intake.is_export(cells):
+                cells = cells[cells["source"] == "person"]
+            brought = brought_labels(
+                cells[name], history.classes, closed=bool(history.declared), renamed=history.renamed
+            )
             self.tell(list(brought), list(brought.values()), random_sample=random_sample)
         self.pool.compute(frame)
         self.pool.save_caches()

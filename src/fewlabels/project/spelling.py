@@ -12,17 +12,12 @@ import pandas as pd
 from fewlabels.arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.loop.checks import checked_labels
-from fewlabels.tables.mangling import same_date, tidy
+from fewlabels.tables.mangling import class_key, same_date, tidy
 
 _SKIPS = ("?", "skip")
+_GAPS = ("", "?", "nan", "null", "<na>", "\\n")
+_GAPS_OR_CLASSES = ("na", "n/a")
 _SPREADSHEET_ERROR = re.compile(r"#(?:n/a|name\?|value!|ref!|div/0!|num!|null!|##+)")
-
-
-def _key(label: Label) -> str:
-    """What the spellings of one class have in common."""
-    text = re.sub(r"(?<=[^\W_])(?:_|(?<=\D)-(?=\D))(?=[^\W_])", " ", tidy(str(label)))
-    # A spreadsheet or pandas respells whole numbers: 01, +1 and 1.0 come back as 1.
-    return re.sub(r"^(?:\+|(-))?0*(\d+)(?:[.,]0{1,2})?$", r"\1\2", text)
 
 
 class _Classes:
@@ -36,28 +31,28 @@ class _Classes:
         self._alike: dict[str, list[Label]] = {}
         for label in classes:
             self.add(label)
-        self._renamed = {_key(old): new for old, new in (renamed or {}).items()}
+        self._renamed = {class_key(old): new for old, new in (renamed or {}).items()}
 
     def add(self, label: Label) -> Label:
         self.all.append(label)
         self._exact[str(label)] = label
-        self._alike.setdefault(_key(label), []).append(label)
+        self._alike.setdefault(class_key(label), []).append(label)
         return label
 
     def find(self, text: str) -> Label | None:
         if text.strip() in self._exact:
             return self._exact[text.strip()]
-        found = self._alike.get(_key(text), [])
+        found = self._alike.get(class_key(text), [])
         if len(found) > 1:
             raise InputError(f"The label {text!r} could be any of the classes {examples(found)}.")
-        return found[0] if found else self._renamed.get(_key(text))
+        return found[0] if found else self._renamed.get(class_key(text))
 
     def new(self, text: str) -> Label:
         """Spell a new class as a value of the others' type, if it can be one."""
         text = " ".join(unicodedata.normalize("NFC", text).split())
         if not self.all or isinstance(self.all[0], str):
             return text
-        if (key := _key(text)) in ("true", "false"):
+        if (key := class_key(text)) in ("true", "false"):
             return key == "true"
         for number in (int, float):
             with suppress(ValueError):
@@ -78,22 +73,43 @@ def as_class(text: str, classes: list[Label]) -> Label:
     return _Classes(classes).find_or_add(text)
 
 
-def brought_labels(column: pd.Series, classes: list[Label]) -> dict[int, Label]:
-    """The label of each row of a table's own answer column that has one, by position."""
-    known = _Classes(classes)
+def brought_labels(
+    column: pd.Series,
+    classes: list[Label],
+    *,
+    closed: bool = False,
+    renamed: Mapping[Label, Label] | None = None,
+) -> dict[int, Label]:
+    """The label of each row of a table's own answer column that has one, by the column's index.
+
+    `closed` says that `classes` are all the classes.
+    """
+    known = _Classes(classes, renamed)
     column = column.dropna()
     if column.dtype.kind == "f" and (column % 1 == 0).all():
         column = column.astype("int64")  # Its gaps had made floats of whole numbers.
     values = column.tolist()
-    meaning = {}
+    meaning, unsure = {}, []
     # A class takes its commonest spelling.
     for value, _ in Counter(values).most_common():
+        text = tidy(str(value))
         if not isinstance(value, str) and not classes:
             meaning[value] = value
-        elif str(value).strip() not in ("", "?") or known.find(str(value)) is not None:
+        elif known.find(str(value)) is None and text in _GAPS_OR_CLASSES:
+            unsure.append(value)
+        elif known.find(str(value)) is not None or not _is_gap(text):
             meaning[value] = known.find_or_add(str(value))
+    if unsure and not closed and any(str(label)[-1:].isalpha() for label in known.all):
+        raise InputError(
+            f"In column {column.name!r}, {unsure[0]!r} may be a class or a missing label. List the "
+            "classes, with it or without it: --classes at init, or `fewlabels classes --add`."
+        )
     pairs = zip(column.index.tolist(), values, strict=True)
     return {row: meaning[value] for row, value in pairs if value in meaning}
+
+
+def _is_gap(text: str) -> bool:
+    return text in _GAPS or bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
 def read_labels(
@@ -129,6 +145,8 @@ def read_labels(
             doubts[label] = f"{label!r} is a spreadsheet's error, not a class."
         elif like := [other for other in known.all[:position] if _is_slip(label, other)]:
             doubts[label] = f"Is {label!r} a slip for {like[0]!r}?"
+        elif tidy(str(label)) in (*_GAPS, *_GAPS_OR_CLASSES):
+            doubts[label] = f"Is {label!r} a class? For no label, leave the cell blank."
         elif closed:
             doubts[label] = f"{label!r} is not among the classes."
     if doubts:
@@ -152,7 +170,7 @@ def _is_slip(typed: Label, other: Label) -> bool:
         return False
     if _letters(typed) == _letters(other):
         return any(map(str.isalpha, typed))
-    words, others = _key(typed).split(), _key(other).split()
+    words, others = class_key(typed).split(), class_key(other).split()
     if len(words) != len(others):
         return False
     pairs = [pair for pair in zip(words, others, strict=True) if pair[0] != pair[1]]

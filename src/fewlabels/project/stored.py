@@ -82,8 +82,12 @@ class StoredPool(Pool):
     def inputs_of(self, X: Data) -> pd.DataFrame:
         """New rows as a frame, once it is known that they have every column in use."""
         frame = as_frame(X)
-        if self.layout.vectors and self.layout.vectors[-1] not in frame:
-            raise InputError("This project has features from a .npy file; give the new rows' too.")
+        wanted, given = len(self.layout.vectors), len(Layout(list(frame)).vectors)
+        if given != wanted:
+            raise InputError(
+                f"The project's rows have {wanted} features from a .npy file, and the new rows "
+                f"have {given}. Give them with --features."
+            )
         if missing := [name for name in self.used_columns if name not in frame]:
             raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
         return frame

@@ -87,7 +87,11 @@ def _lacks_header(row: Row, below: Sequence[Row]) -> bool:
             if not _NUMBER.fullmatch(cell):
                 return False
             numbers.append(float(cell.replace(",", ".")))
-    if not numbers or list(row) == [str(position) for position in range(len(row))]:
+    # pandas numbers an array's columns from 0, and named ones may follow.
+    counted = [str(position) for position in range(len(numbers))]
+    if not numbers or (
+        list(row[: len(numbers)]) == counted and len(row) - len(numbers) < len(numbers)
+    ):
         return False
     rising = all(left < right for left, right in pairwise(numbers))
     return not (rising and (len(numbers) > 4 or all(1900 <= year <= 2100 for year in numbers)))

@@ -119,3 +119,10 @@ def survives_as(original: str, saved: str) -> bool:
 def _recoded(original: str, saved: str) -> bool:
     lost = not saved.strip("?\ufffd ")
     return lost or saved == original.encode().decode("cp1252", errors="replace")
+
+
+def class_key(label: object) -> str:
+    """What the spellings of one class have in common."""
+    text = re.sub(r"(?<=[^\W_])(?:_|(?<=\D)-(?=\D))(?=[^\W_])", " ", tidy(str(label)))
+    # A spreadsheet or pandas respells whole numbers: 01, +1 and 1.0 come back as 1.
+    return re.sub(r"^(?:\+|(-))?0*(\d+)(?:[.,]0{1,2})?$", r"\1\2", text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -50,6 +51,13 @@ def unpacked(data: bytes, columns: list[str] | None = None) -> pa.Table:
         return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise ProjectError("The project's rows are damaged; restore it from a copy.") from error
+
+
+def as_written(table: pa.Table) -> pd.DataFrame:
+    """A frame to show or to write out: gaps do not turn its whole numbers into rounded floats."""
+    return table.to_pandas(
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
+    )
 
 
 def parquet_files(folder: Path) -> list[Path]:
