@@ -181,3 +181,20 @@ def test_bad_requests_change_nothing(learner, options, message):
     with pytest.raises(InputError, match=message):
         learner.certify(**options)
     assert learner.certificate is None
+
+
+def test_predictions_match_classes_in_any_spelling_and_after_renaming():
+    learner = Learner(X, GaussianNB(), "random")
+    assert learner.certify(predictions=[f"{code}.0" for code in _codes]).unmatched == ["0.0", "1.0"]
+    rows = learner.ask(40)
+    learner.tell(rows, [str(code) for code in _codes[rows]])
+    learner.rename_class("1", "spam")
+    assert (learner.certificate.errors, learner.certificate.unmatched) == (0, [])
+    assert set(learner.machine_labels().labels) == {"0", "spam"}
+
+
+def test_refuted_predictions_are_not_delivered(learner):
+    assert learner.certify(0.9, predictions=np.where(_codes, "spam.", "ham")).unmatched == ["spam."]
+    answer(learner, 40)
+    assert learner.certificate.verdict == "refuted"
+    assert set(learner.machine_labels().labels) == {"ham", "spam"}

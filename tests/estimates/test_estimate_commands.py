@@ -102,6 +102,8 @@ def test_export_delivers_the_certified_labels_until_training_goes_on(run, path):
 def test_certifying_a_column_above_a_confidence(run, path):
     options = "--predictions", "guess", "--confidence", "sure", "--min-confidence", 0.9
     assert json.loads(run("certify", path, *options, "--json"))["rows"] == 0.8 * ROWS
+    run("next", path, "-o", "batch.csv")
+    assert not {"guess", "sure"} & set(pd.read_csv("batch.csv").columns)
     assert (answer(path, 100) % 5).all()
     certificate = json.loads(run("certify", path, *options, "--json"))
     assert (certificate["errors"], certificate["correct"]["n"]) == (0, 100)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels.arrays import Floats, Ints, Label
 from fewlabels.assessment.freezing import Request, brought_predictions, freeze_entry, frozen
 from fewlabels.errors import InputError
 from fewlabels.estimates import strata as stratified
@@ -37,6 +37,8 @@ class Certificate:
         Counts the certifications so far. Each runs its own 5% risk.
     brought
         Whether the predictions are someone else's.
+    unmatched
+        Predicted classes that are not among the learner's so far.
     """
 
     correct: Estimate
@@ -49,6 +51,7 @@ class Certificate:
     open: bool
     attempt: int
     brought: bool
+    unmatched: list[Label]
 
     def __str__(self) -> str:
         correct = self.correct
@@ -130,6 +133,7 @@ def certificate(state: State) -> Certificate:
         not freeze.stopped and verdict != "refuted",
         len(history.freezes),
         bool(freeze.detail["brought"]),
+        sorted(set(frozen(state)[0].classes).difference(history.classes), key=str),
     )
 
 

@@ -39,9 +39,7 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
     if certified and not history.freezes:
         raise InputError(_NO_CERTIFICATION)
     if certified is None:
-        certified = bool(history.freezes) and (
-            certificate(state).open or not training_went_on(state)
-        )
+        certified = bool(history.freezes) and _frozen_by_default(state)
     labels, confidence = np.full(count, None), np.full(count, np.nan)
     covered = np.zeros(count, dtype=bool)
     note = "The model is not certified."
@@ -72,6 +70,13 @@ def frozen_model(state: State) -> Fitted:
     return replace(model, classes_=class_array(freeze.classes))
 
 
+def _frozen_by_default(state: State) -> bool:
+    now = certificate(state)
+    if now.brought and now.verdict == "refuted":
+        return False
+    return now.open or not training_went_on(state)
+
+
 def _trained_again(state: State) -> Fitted:
     then = History()
     then.apply(state.history.entries[: state.history.freezes[-1].detail["trained_on"]])
@@ -84,6 +89,8 @@ def _trained_again(state: State) -> Fitted:
     alike = np.allclose(again.confidence, kept.confidence[rows], rtol=0, atol=2e-3)
     if not alike or not np.array_equal(again.codes, kept.codes[rows]):
         cause = "rows were appended" if grown else "its training now gives another result"
+        if state.history.freezes[-1].detail.get("own_model") and state.model is None:
+            cause = "it was your own, which only Project(model=...) in Python has"
         raise InputError(
             f"The certified model cannot be made again, since {cause}. Its labels for the pool "
             "are kept: export --certified writes them."

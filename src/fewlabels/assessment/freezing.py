@@ -15,9 +15,10 @@ import pandas as pd
 from fewlabels.arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.estimates.strata import stratify
-from fewlabels.history import Entry
+from fewlabels.history import Entry, History
 from fewlabels.loop.checks import checked_labels
 from fewlabels.loop.state import State, positions
+from fewlabels.tables.mangling import class_key
 
 if TYPE_CHECKING:
     from fewlabels.models.training import Fitted
@@ -54,7 +55,7 @@ class Predictions:
     def digest(self) -> str:
         """Tells whether two calls brought the same predictions."""
         parts = self.codes.astype("<i2"), _steps(self.confidence).astype("<i2")
-        names = repr([_spelling(label) for label in self.classes]).encode()
+        names = repr([class_key(label) for label in self.classes]).encode()
         return hashlib.sha256(b"".join([names, *(part.tobytes() for part in parts)])).hexdigest()
 
 
@@ -76,7 +77,7 @@ def brought_predictions(state: State, request: Request) -> Predictions | None:
     codes, values = pd.factorize(_column("predictions", request.predictions, rows))
     if not len(values):
         raise InputError("The predictions are all empty.")
-    classes = checked_labels(_matched(list(values), history.classes), history.classes)
+    classes = checked_labels(_matched(list(values), history), history.classes)
     if history.classes and not set(classes) & set(history.classes):
         raise InputError(
             f"The predictions ({examples(classes)}) name none of the classes "
@@ -117,6 +118,7 @@ def freeze_entry(
         "format": _FORMAT,
         "target": target,
         "min_confidence": min_confidence,
+        "own_model": state.model is not None,
         "brought": brought and brought.digest,
         "columns": request.columns,
         "trained_on": len(history.entries),
@@ -146,7 +148,7 @@ def frozen(state: State) -> tuple[Predictions, Ints]:
     codes, confidence, strata = state.cached("frozen", unpack, key=freeze.position)
     classes = freeze.classes
     if freeze.detail["brought"]:
-        classes = _matched(classes, state.history.classes)
+        classes = _matched(classes, state.history)
     return Predictions(classes, codes, confidence), strata
 
 
@@ -192,15 +194,12 @@ def _column(name: str, values: Any, rows: int) -> pd.Series:
     return column.mask(column.isin([""]))
 
 
-def _spelling(label: Label) -> str:
-    whole = isinstance(label, float) and label.is_integer()
-    return str(int(label) if whole else label).strip().casefold()
-
-
-def _matched(labels: list[Label], classes: list[Label]) -> list[Label]:
-    """Labels in the spelling of the classes, where they differ by letter case or type alone."""
-    spelled = {_spelling(label): label for label in classes}
-    return [label if label in classes else spelled.get(_spelling(label), label) for label in labels]
+def _matched(labels: list[Label], history: History) -> list[Label]:
+    """Labels in the classes' present spelling, where they differ as typed labels may."""
+    classes = history.classes
+    spelled = {class_key(old): new for old, new in history.renamed.items()}
+    spelled |= {class_key(label): label for label in classes}
+    return [label if label in classes else spelled.get(class_key(label), label) for label in labels]
 
 
 def _steps(confidence: Floats) -> Ints:

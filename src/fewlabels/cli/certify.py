@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fewlabels.cli import options
+from fewlabels.errors import examples
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,6 +70,12 @@ def certify_command(
         click.echo(json.dumps(asdict(certificate), indent=2))
         return
     click.echo(click.wrap_text(str(certificate)))
+    if certificate.unmatched:
+        click.echo(
+            f"\nNo label or class so far is called {examples(certificate.unmatched, most=30)}. "
+            "Such predictions count as wrong unless people use the same names; "
+            "`fewlabels classes --rename` changes theirs."
+        )
     click.echo(f"\n{_next_step(certificate, shlex.quote(str(path)))}")
 
 
@@ -107,8 +114,6 @@ def _numbers(project: Project, name: str) -> pd.Series:
 
 def _next_step(certificate: Certificate, path: str) -> str:
     export = f"`fewlabels export {path} -o FILE` writes these labels."
-    if certificate.brought and 0 < certificate.correct.n == certificate.errors:
-        return "No prediction matched. If the classes have other names, `classes` renames them."
     if not certificate.open:
         return "Batches train the model again. After more labels, certify the new model."
     back = f"`fewlabels certify {path} --stop` goes back to training."

@@ -24,10 +24,10 @@ _MOST_SHARES, _MOST_SUSPECTS = 20, 10
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 @click.option(
     "--width",
-    type=float,
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
     default=0.1,
     show_default=True,
-    help="The width of the accuracy's interval that you want, from end to end.",
+    help="The width of the accuracy's interval that you want: 0.1 is 10 points, end to end.",
 )
 @options.dask_option
 def status_command(path: Path, as_json: bool, width: float) -> None:
