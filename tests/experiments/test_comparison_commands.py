@@ -43,7 +43,7 @@ def test_simulate_reads_a_file_as_people_save_it(flowers):
     messy = pd.concat([flowers, flowers[:3].assign(kind="")]).assign(note="x")
     messy.iloc[1:9, 4] = " SETOSA"
     messy.to_csv("messy.csv", sep=";", decimal=",", index=False)
-    result = run(f"simulate messy.csv {QUICK} --ignore note")
+    result = run(f"simulate messy.csv {QUICK} --ignore Note")
     assert "Left out 3 rows with no 'kind'" in result.output
     assert table(result) == table(run(f"simulate iris.csv {QUICK}")) != []
 

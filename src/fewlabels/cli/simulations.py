@@ -9,7 +9,7 @@ import click
 
 from fewlabels.cli import comparisons, options
 from fewlabels.cli.comparisons import COUNT, split_names
-from fewlabels.errors import InputError, unknown_name
+from fewlabels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,12 +107,11 @@ def simulate_command(
 
 def _labelled(frame: pd.DataFrame, label: str, ignore: tuple[str, ...]) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
+    from fewlabels.project.intake import column_named
     from fewlabels.project.spelling import brought_labels
 
     names = [name for text in ignore for name in ([text] if text in frame else text.split(","))]
-    for name in [label, *names]:
-        if name not in frame:
-            raise unknown_name("column", name, frame.columns)
+    label, *names = (column_named(name, list(frame)) for name in [label, *names])
     labels = brought_labels(frame[label], [])
     if blank := len(frame) - len(labels):
         click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
