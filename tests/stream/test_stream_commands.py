@@ -1,8 +1,10 @@
 import gzip
 import io
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -112,6 +114,132 @@ def test_labels_can_come_in_a_later_run():
     run("stream day.csv --state s --all-rows -o all.csv")
     guesses = pd.read_csv("all.csv", keep_default_na=False)["guess"]
     assert np.mean(guesses.to_numpy() == frame["sold"][2000:].to_numpy()) > 0.95
+
+
+def ask(frame, state, output):
+    """Stream the rows without their labels, and fill in the output."""
+    frame.drop(columns="sold").to_csv("day.csv", index=False)
+    run(f"stream day.csv --state {state} -o {output}")
+    wanted = pd.read_csv(output)
+    wanted["label"] = frame.set_index("id")["sold"][wanted["id"]].to_numpy()
+    wanted.to_csv(output, index=False)
+    return wanted
+
+
+def test_the_first_days_labels_give_shares_and_no_accuracy():
+    frame = mixed()
+    ask(frame[:1000], "s", "monday.csv")
+    assert "No accuracy yet" in run("stream --state s --answers monday.csv")
+    ask(frame[1000:2000], "s", "tuesday.csv")
+    found = summary("--state s")
+    assert found["accuracy"] is None
+    assert sum(share["value"] for share in found["prevalence"].values()) == pytest.approx(1)
+    assert summary("--state s --answers tuesday.csv")["accuracy"]["value"] > 0.85
+
+
+def test_answers_about_other_rows_are_refused(tmp_path):
+    frame = mixed()
+    ask(frame[:500], "a", "a.csv")
+    shutil.copy("a", "copy")
+    wanted = ask(frame[:500], "b", "b.csv")
+    before = (tmp_path / "b").read_bytes()
+    assert "another stream" in run("stream --state b --answers a.csv", 1)
+    wanted.assign(row_id=wanted["row_id"].to_numpy()[::-1]).to_csv("sorted.csv", index=False)
+    assert "about another row" in run("stream --state b --answers sorted.csv", 1)
+    assert (tmp_path / "b").read_bytes() == before
+    ask(frame[500:1000], "a", "a2.csv")
+    ask(frame[1000:1500], "copy", "copy2.csv")
+    assert "about another row" in run("stream --state a --answers copy2.csv", 1)
+    wanted[["row_id", "label"]].to_csv("bare.csv", index=False)
+    assert summary("--state b --answers bare.csv")["pending"] == 0
+
+
+def test_libsvm_rows_take_their_answers(tmp_path):
+    (tmp_path / "a.svm").write_text("? 3:1 1:2 3:1 2:0\n? 1:5\n")
+    (tmp_path / "wider.svm").write_text("? 900:1\n")
+    run("stream a.svm --state s --rate 1 -o a.csv")
+    run("stream wider.svm --state s")
+    pd.read_csv("a.csv").assign(label=[0, 1]).to_csv("a.csv", index=False)
+    assert summary("--state s --answers a.csv")["labeled"] == 2
+
+
+def test_skips_and_corrections_are_reported():
+    wanted = ask(mixed()[:500], "s", "a.csv")
+    wanted.loc[:1, "label"] = ["skip", "SKIP"]
+    wanted.to_csv("a.csv", index=False)
+    assert "2 rows marked 'skip'" in run("stream --state s --answers a.csv")
+    assert list(summary("--state s")["prevalence"]) == ["None", "yes"]
+    row, old = wanted.loc[2, ["row_id", "label"]]
+    wanted.loc[2, "label"] = "maybe"
+    wanted.to_csv("a.csv", index=False)
+    said = CliRunner().invoke(main, ["stream", "--state", "s", "--answers", "a.csv"]).stderr
+    assert "1 correction not applied" in said
+    assert f"Row {row}, for one, stays {old!r}" in said
+    found = summary("--state s --answers a.csv --classes skip")
+    assert (list(found["prevalence"]), found["pending"]) == (["None", "skip", "yes"], 0)
+
+
+@pytest.mark.parametrize(
+    ("gap", "classes", "option"),
+    [
+        ("NA", ["0", "1"], ""),
+        ("n/a", ["FALSE", "TRUE"], ""),
+        ("NA", ["None", "yes"], "--classes None,yes"),
+        *((gap, ["None", "yes"], "") for gap in ("NaN", "null", "#N/A")),
+    ],
+)
+def test_words_for_a_gap_are_no_classes(gap, classes, option):
+    frame = numeric()
+    for name, cell in ("blank.csv", ""), ("gaps.csv", gap):
+        labels = np.where(frame.index % 4, np.array(classes)[frame["y"]], cell)
+        frame.assign(y=labels).to_csv(name, index=False)
+    found = summary(f"gaps.csv --label y {option}")
+    assert list(found["prevalence"]) == classes
+    assert found == summary(f"blank.csv --label y {option}")
+    assert "Left out 1,000 rows" in run(f"prune gaps.csv --label y -o small.csv {option}")
+
+
+def test_na_among_words_needs_the_classes(tmp_path):
+    frame = numeric()
+    frame["y"] = np.where(frame.index < 2000, "NA", "EU")
+    frame.to_csv("a.csv", index=False)
+    (tmp_path / "parts").mkdir()
+    frame[:2000].to_parquet("parts/0.parquet")
+    frame[2000:].to_parquet("parts/1.parquet")
+    for line in "stream a.csv", "prune a.csv -o out.csv", "prune parts -o out.csv":
+        assert "'NA' may be a class or a missing label" in run(f"{line} --label y", 1)
+    assert "Left out" not in run("prune parts --label y -o out.csv --classes NA,EU")
+    run("stream a.csv --label y --state s --classes NA,EU")
+    found = summary("a.csv --state s")
+    assert (list(found["prevalence"]), found["pending"]) == (["EU", "NA"], 0)
+
+
+@pytest.mark.parametrize("classes", [["0", "1"], ["no", "yes"]])
+@pytest.mark.parametrize("block", [20_000, 2**22])
+def test_units_and_totals_are_no_rows(classes, block, monkeypatch, tmp_path):
+    monkeypatch.setattr("fewlabels.tables.byte_scanning._BLOCK_BYTES", block)
+    monkeypatch.setattr("fewlabels.tables.delimited._BLOCK", block)
+    frame = numeric()
+    frame.insert(0, "y", np.array(classes)[frame.pop("y")])
+    header, *lines = frame.to_csv(index=False).splitlines()
+    total = ",".join(["Total", *(f"{frame[name].sum():.3f}" for name in "abc")])
+    for units in [], [",kg,m,s"]:
+        (tmp_path / "a.csv").write_text("\n".join([header, *units, *lines, total, ""]))
+        assert summary("a.csv --label y")["rows"] == 4000
+        assert "of 4,000 rows" in run("prune a.csv --label y -o small.csv --force")
+
+
+def test_a_state_saved_in_format_1_resumes():
+    # The files are what `ask` left of the first 500 rows, answered, and of the next 100.
+    for name in "command-1.state", "command-1-wanted.csv":
+        shutil.copy(Path(__file__).with_name("saved") / name, name)
+    found = summary("--state command-1.state")
+    assert (found["rows"], found["labeled"], found["pending"]) == (600, 50, 11)
+    assert found["columns"] == {"id": "ignore", "income": "number", "town": "category"}
+    mixed()[600:].to_csv("rest.csv", index=False)
+    found = summary("rest.csv --label sold --state command-1.state --answers command-1-wanted.csv")
+    assert (found["rows"], found["pending"]) == (3000, 0)
+    assert found["accuracy"]["value"] > 0.93
 
 
 def test_libsvm_text_is_streamed_and_pruned():

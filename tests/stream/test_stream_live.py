@@ -1,6 +1,8 @@
 import json
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -85,14 +87,84 @@ def test_intervals_hold_with_labels_late_and_lost(kind):
             rows = rng.permutation(decisions.rows[decisions.wanted])
             stream.tell(rows[3:], y[rows[3:]])
         accuracy, share = stream.accuracy(), stream.prevalence()[0]
+        guessed = 3000 - 300  # The first block went by before there was a model.
         held += (
-            accuracy.low <= right / 3000 <= accuracy.high,
+            accuracy.low <= right / guessed <= accuracy.high,
             share.low <= np.mean(y == 0) <= share.high,
         )
-        errors.append(accuracy.value - right / 3000)
+        errors.append(accuracy.value - right / guessed)
     # At 95%, more than 6 misses in 40 have a chance of 0.3%.
     assert held.min() >= runs - 6
     assert abs(np.mean(errors)) < 3.5 * np.std(errors) / runs**0.5
+
+
+@pytest.mark.parametrize("classes", [None, [0, 1]])
+@pytest.mark.parametrize("told_later", [0, 0.3, 1])
+def test_rows_before_the_first_label_bias_no_figure(classes, told_later):
+    runs, held, errors = 40, 0, []
+    for seed in range(runs):
+        X, y = make(2000, seed=seed)
+        stream = StreamClassifier(seed=seed, classes=classes)
+        assert set(stream.ask(X[:1000]).guesses) == {None}
+        stream.tell(stream.pending_, y[stream.pending_])
+        stream.ask(X[1000:])
+        with pytest.raises(NoLabelsError, match="before there was a model"):
+            stream.accuracy()
+        rows = np.random.default_rng(seed).permutation(stream.pending_)
+        rows = rows[: int(told_later * len(rows))]
+        stream.tell(rows, y[rows])
+        zeros, ones = stream.prevalence().values()
+        assert zeros.value + ones.value == pytest.approx(1)
+        held += ones.low <= y.mean() <= ones.high
+        errors.append(ones.value - y.mean())
+    assert held >= runs - 6
+    assert abs(np.mean(errors)) < 3.5 * np.std(errors) / runs**0.5
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.sampled_from(KINDS), st.integers(1, 500), st.integers(1, 5), st.integers(0, 1000))
+def test_shares_add_up_to_one(kind, size, every, seed):
+    X, y = make(4 * size, kind, seed)
+    stream = StreamClassifier(seed=seed)
+    stream.ask(X[:size])
+    for block in np.split(X[size:], 3):
+        stream.tell(rows := stream.pending_[::every], y[rows])
+        stream.ask(block)
+    shares = stream.prevalence().values()
+    assert sum(share.value for share in shares) == pytest.approx(1)
+    assert all(share.low <= share.value <= share.high for share in shares)
+
+
+def test_tell_looks_rows_up_in_a_mapping():
+    stream = StreamClassifier(rate=1)
+    stream.ask([[-1], [1], [2]])
+    stream.tell([0, 1], {2: "unused", 1: "up", 0: "down"})
+    assert stream.predict([[-3], [3]]).tolist() == ["down", "up"]
+    with pytest.raises(InputError, match="is blank"):
+        stream.tell_one(2, "")
+    assert stream.pending_.tolist() == [2]
+
+
+def test_a_blank_label_in_fit_is_no_class():
+    stream = StreamClassifier(rate=1).fit([[0], [1], [2], [3]], np.array(["a", "", " ", "b"]))
+    assert stream.classes_.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("form", [pd.Series, dict])
+def test_ask_one_heeds_the_names_of_a_row(form):
+    X, y = make(1000)
+    row = dict(zip("pqrs", [3.0, 3.0, -3.0, -3.0], strict=True))
+    fitted, asked = (
+        StreamClassifier().fit(pd.DataFrame(X, columns=list(row)), y),
+        StreamClassifier(),
+    )
+    assert fitted.ask_one(form(row)).guess == 1
+    asked.ask_one(form(row))
+    for stream in fitted, asked:
+        seen = stream.n_seen_
+        with pytest.raises(ValueError, match="feature names should match"):
+            stream.ask_one(form(dict(reversed(row.items()))))
+        assert stream.n_seen_ == seen
 
 
 def test_with_every_label_the_figures_are_exact():
@@ -110,8 +182,13 @@ def test_tell_takes_all_labels_or_none():
         with pytest.raises(NoLabelsError):
             call()
     for rows, labels, message in [
-        ([first, decisions.rows[~decisions.wanted][0]], "ab", "No label is awaited"),
-        ([first, first], "ab", "named twice"),
+        ([first, decisions.rows[~decisions.wanted][0]], ["a", "b"], "No label is awaited"),
+        ([first, first], ["a", "b"], "named twice"),
+        ([first, second], "ab", "is a list"),
+        ([first, second], {"a", "b"}, "no order"),
+        ([first, second], {first: "a"}, "no label for rows"),
+        ([first, second], pd.Series(["a", "b"], [second, first]), "another order"),
+        ([first, second], ["a", " "], "is blank"),
         ([first, second], ["a", 0.5], "continuous"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -154,6 +231,19 @@ def test_saving_and_resuming_changes_nothing(tmp_path, options, form, cut):
     np.testing.assert_array_equal(kept.sampled_, loaded.sampled_)
     np.testing.assert_allclose(kept.predict_proba(X), loaded.predict_proba(X))
     assert kept.prevalence() == loaded.prevalence()
+
+
+def test_a_state_saved_in_format_1_resumes():
+    # The file holds a fit on the first 600 of these rows, and an ask about the next 100.
+    X, y = make(3000)
+    y = np.array(["ham", "spam"])[y]
+    stream = StreamClassifier.load(Path(__file__).with_name("saved") / "library-1.state")
+    assert (stream.n_seen_, len(stream.sampled_), len(stream.pending_)) == (700, 74, 15)
+    assert stream.feature_names_in_.tolist() == list("pqrs")
+    X = pd.DataFrame(X, columns=list("pqrs"))
+    assert stream.score(X, y) == pytest.approx(0.869, abs=1e-3)
+    stream.tell(stream.pending_, y[stream.pending_])
+    assert stream.partial_fit(X[700:], y[700:]).score(X, y) > 0.85
 
 
 def test_foreign_damaged_and_newer_files_are_refused(tmp_path):

@@ -12,14 +12,18 @@ import click
 
 from fewlabels.cli import options
 from fewlabels.cli.options import FILE, plural
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, NoLabelsError, examples
 
 if TYPE_CHECKING:
+    from fewlabels.streaming.answers import Taken
     from fewlabels.streaming.session import Session
 
 _DATA = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _label = click.option("--label", metavar="COL", help="A table's column of labels.")
+_classes = click.option(
+    "--classes", metavar="A,B", default="", help="Classes to expect. NA is one only if listed."
+)
 _ignore = click.option(
     "--ignore", metavar="COL", multiple=True, help="Do not learn from this column."
 )
@@ -37,6 +41,12 @@ def _kinds(pairs: tuple[str, ...], ignore: tuple[str, ...]) -> dict[str, str]:
         raise click.UsageError("--kind takes COLUMN=KIND.")
     kinds = {pair.rpartition("=")[0]: pair.rpartition("=")[2].lower() for pair in pairs}
     return kinds | dict.fromkeys(ignore, "ignore")
+
+
+def _names(classes: str) -> list[str]:
+    from fewlabels.streaming.labels import spelled
+
+    return [name for name in map(spelled, classes.split(",")) if name]
 
 
 def _opened(data: Path) -> BinaryIO:
@@ -79,7 +89,7 @@ def _given(**settings: Any) -> dict[str, Any]:
 @click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
 @click.option("--state", type=FILE, help="Resume from this file if it exists, and save to it.")
 @click.option("--answers", type=options.EXISTING, help="An earlier output with labels filled in.")
-@click.option("--classes", metavar="A,B", default="", help="Classes to expect.")
+@_classes
 @_ignore
 @_kind
 @click.option("--rule", help="margin (default), or any other that does not read the label.")
@@ -119,7 +129,6 @@ def stream_command(
     """
     _load_compiled_code()
     from fewlabels.streaming.chunks import Source
-    from fewlabels.streaming.labels import spelled
     from fewlabels.streaming.session import Session
 
     if not data and (output or not state or not state.exists()):
@@ -132,14 +141,15 @@ def stream_command(
         _check_outputs([output], force, data, answers)
     if state:
         _check_outputs([state], True, data, answers)
-    names = [name for name in map(spelled, classes.split(",")) if name]
     session = Session(
-        state, label=label, kinds=_kinds(kind, ignore), classes=names, **_given(**settings)
+        state,
+        label=label,
+        kinds=_kinds(kind, ignore),
+        classes=_names(classes),
+        **_given(**settings),
     )
     if answers:
-        taken, others = session.answer(answers)
-        note = f" {others:,} more are for rows that await none, and were left." if others else ""
-        click.echo(f"Took {plural(taken, 'label')} from {answers}.{note}", err=as_json)
+        _report(session.answer(answers), answers, as_json)
     if data:
         source = Source(_opened(data), encoding=encoding, separator=separator, sheet=sheet)
         if not (source.is_libsvm or label or state or output):
@@ -156,13 +166,42 @@ def stream_command(
     _summarise(session, as_json)
 
 
+def _report(taken: Taken, path: Path, as_json: bool) -> None:
+    lines = [f"Took {plural(taken.learned, 'label')} from {path}."]
+    if taken.repeated:
+        lines.append(f"Passed over {plural(taken.repeated, 'label')} taken before.")
+    if taken.skipped:
+        lines.append(
+            f"Left {plural(taken.skipped, 'row')} marked 'skip' unlabelled. "
+            "If that is a class, list it with --classes."
+        )
+    click.echo("\n".join(lines), err=as_json)
+    if taken.changed:
+        row, old, new = taken.changed[0]
+        click.echo(
+            f"Warning: {plural(len(taken.changed), 'correction')} not applied, as a stream cannot "
+            f"unlearn a label. Row {row}, for one, stays {old!r} and does not become {new!r}.",
+            err=True,
+        )
+    if taken.unawaited:
+        click.echo(
+            f"Warning: {plural(len(taken.unawaited), 'label')} not learned (row_id "
+            f"{examples(taken.unawaited)}). Those rows were not wanted, have waited too long, or "
+            "came with a label, which a stream cannot unlearn.",
+            err=True,
+        )
+
+
 def _summarise(session: Session, as_json: bool) -> None:
     from fewlabels.stream import running
 
     assert session.desk is not None
     engine, waiting = session.desk.engine, len(session.desk.waiting)
     rows, wanted, labeled = (engine.count(name) for name in ("seen", "asked", "answered"))
-    accuracy = running.accuracy(engine) if labeled else None
+    try:
+        accuracy = running.accuracy(engine)
+    except NoLabelsError:
+        accuracy = None
     shares = dict(sorted(running.prevalence(engine).items())) if labeled else {}
     columns = session.features.columns if session.features else {}
     if as_json:
@@ -180,6 +219,8 @@ def _summarise(session: Session, as_json: bool) -> None:
     )
     if accuracy:
         click.echo(f"Accuracy of the guesses along the way: {accuracy}")
+    elif labeled:
+        click.echo("No accuracy yet: the labelled rows went by before there was a model.")
     for name, share in shares.items():
         click.echo(f"Share of {name!r}: {share}")
 
@@ -189,6 +230,7 @@ def _summarise(session: Session, as_json: bool) -> None:
 @_label
 @click.option("--share", type=_SHARE, default=0.1, show_default=True, help="The share to keep.")
 @options.output_options
+@_classes
 @_ignore
 @_kind
 @click.option("--rule", help="Any sampling rule.  [default: variance]")
@@ -201,6 +243,7 @@ def prune_command(
     share: float,
     output: Path,
     force: bool,
+    classes: str,
     ignore: tuple[str, ...],
     kind: tuple[str, ...],
     rule: str | None,
@@ -222,10 +265,12 @@ def prune_command(
     from fewlabels.stream.settings import Settings
     from fewlabels.streaming.chunks import Source
     from fewlabels.streaming.frames import FrameEncoder
+    from fewlabels.streaming.labels import Gaps
     from fewlabels.streaming.pruning import Pruner
 
     pruner, kinds = Pruner(**_given(share=share, rule=rule, seed=seed)), _kinds(kind, ignore)
     source = None if data.is_dir() else Source(_opened(data), **reading)
+    gaps = Gaps(_names(classes))
     where: object = "the column sample_weight"
     _check_outputs([output], force, data)
     if source and source.is_libsvm:
@@ -235,11 +280,12 @@ def prune_command(
     elif label is None:
         raise InputError("Name the column of labels with --label.")
     elif source:
-        pruner.write_table(source, FrameEncoder(label, GrowingFeatures(kinds)), output, force)
+        encoder = FrameEncoder(label, GrowingFeatures(kinds), gaps)
+        pruner.write_table(source, encoder, output, force)
     elif output.resolve().is_relative_to(data.resolve()):
         raise InputError(f"{output} is inside the folder being read. Choose another place.")
     else:
-        pruner.write_folder(data, label, kinds, output, force)
+        pruner.write_folder(data, label, kinds, gaps, output, force)
     click.echo(f"Kept {pruner.kept:,} of {plural(pruner.seen, 'row')} in {output}.")
     if pruner.unlabeled:
         click.echo(f"Left out {plural(pruner.unlabeled, 'row')} with no label.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from fewlabels.estimates.estimate import Estimate
 from fewlabels.stream import running, saving
 from fewlabels.stream.engine import Engine, softmax
 from fewlabels.stream.live import Decision, Decisions, Desk, one_row
-from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
+from fewlabels.stream.rows import as_labels, as_matrix, in_order_of, is_sparse, wrong_width
 from fewlabels.stream.settings import Settings
 
 
@@ -169,7 +169,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         return matrix
 
     def fit(self, X: Data, y: Any) -> Self:
-        """Start anew, and make one pass. A label of None or NaN is one that never came."""
+        """Start anew, and make one pass. A label of None, NaN or "" is one that never came."""
         desk, matrix = self._opened(X, afresh=True)
         if not matrix.shape[0]:
             raise InputError("There are no rows to learn from.")
@@ -194,22 +194,46 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         return decisions
 
     def ask_one(self, x: Any) -> Decision:
-        """Decide on one row. A contiguous array of float64 is the quickest form."""
+        """Decide on one row. A contiguous array of float64 is the quickest form.
+
+        The names in a Series or a dict are checked as those of a frame are.
+        """
+        if type(x) is not np.ndarray:
+            x = self._named(x)
         try:
             desk = self._desk
         except AttributeError:
             desk, matrix = self._opened(one_row(x, 0))
             decision = desk.ask_one(matrix)
-            self._keep(desk, matrix)
+            self._keep(desk, x if hasattr(x, "columns") else matrix)
             return decision
         if type(x) is not np.ndarray and hasattr(x, "columns"):
             x = self._matrix(x, self.n_seen_)
         return desk.ask_one(x)
 
-    def tell(self, rows: Iterable[int], labels: Iterable[Label]) -> None:
-        """Give labels for wanted rows, in any order. A label of None gives the row up."""
+    def _named(self, x: Any) -> Any:
+        """A Series or a dict as a frame, unless its names are known to be the right ones."""
+        if hasattr(x, "columns") or not hasattr(x, "keys"):
+            return x
+        import pandas as pd
+
+        names, cells = list(x.keys()), list(x.values()) if isinstance(x, Mapping) else x.tolist()
+        if names == list(getattr(self, "feature_names_in_", range(len(names)))):
+            return cells
+        if isinstance(x, Mapping) and not all(isinstance(name, str) for name in names):
+            raise InputError("A dict's keys must be the columns' names, or 0, 1, 2, ... in order.")
+        return pd.DataFrame([cells], columns=names)
+
+    def tell(self, rows: Iterable[int], labels: Iterable[Label] | Mapping[int, Label]) -> None:
+        """Give labels for wanted rows, in any order. A label of None gives the row up.
+
+        `labels` are paired with `rows` by position, or looked up if they are a mapping.
+        """
         check_is_fitted(self)
-        self._desk.tell(list(rows), list(labels))
+        if isinstance(labels, str):
+            raise InputError(f"labels is a list, such as [{labels!r}]. For one row, use tell_one.")
+        rows = list(rows)
+        self._desk.tell(rows, list(in_order_of(rows, labels)))
 
     def tell_one(self, row: int, label: Label) -> None:
         """Give the label of one wanted row."""
@@ -238,7 +262,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def accuracy(self) -> Estimate:
-        """The share of all rows so far that were guessed right as they went by."""
+        """The share of right guesses so far. Rows before the first label had no guess."""
         return running.accuracy(self._engine)
 
     def prevalence(self) -> dict[Label, Estimate]:

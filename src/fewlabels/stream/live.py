@@ -29,7 +29,7 @@ class Decision(NamedTuple):
     """Whether to buy one row's label.
 
     `row` is its position in the stream, to give back with the label. `chance` is the probability
-    that it had of being wanted. `guess` is the predicted class, or None while none is known.
+    that it had of being wanted. `guess` is the predicted class, or None until a label has come.
     """
 
     row: int
@@ -135,7 +135,7 @@ class Desk:
             raise _not_awaited(strangers)
         if len(set(rows)) < len(rows):
             raise InputError("A row is named twice. Give each one label.")
-        labels = [plain_label(label, row) for row, label in zip(rows, labels, strict=True)]
+        labels = [_told(label, row) for row, label in zip(rows, labels, strict=True)]
         for row, label in zip(rows, labels, strict=True):
             self.tell_one(row, label)
 
@@ -143,9 +143,18 @@ class Desk:
         if row not in self.waiting:
             raise _not_awaited([row])
         number = self.engine.number_of(label, row)
+        if number == MISSING:
+            _told(label, row)
         cells, guess, chance = self.waiting.pop(row)
         if number != MISSING:
             self.engine.answer(widened(cells, self.engine.width), number, guess, chance)
+
+
+def _told(label: Label, row: int) -> Label:
+    """A blank may be a label that is yet to be typed, so it does not give its row up."""
+    if isinstance(label, str) and not label.strip():
+        raise InputError(f"The label of row {row} is blank. To give the row up, tell it None.")
+    return plain_label(label, row)
 
 
 def _not_awaited(rows: list[int]) -> InputError:

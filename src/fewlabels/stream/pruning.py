@@ -63,8 +63,9 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     y
         A class for every row.
     options
-        Any option of `StreamClassifier`. A `rule` that reads the label, such as "absolute-error",
-        keeps the guide's mistakes, and a model must then be trained with the weights.
+        Any option of `StreamClassifier`. The `rule` is "variance" unless given. One that reads the
+        label, such as "absolute-error", keeps the guide's mistakes, and a model must then be
+        trained with the weights.
 
     Examples
     --------

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewlabels.arrays import Data, Floats, Ints, Label, Matrix, blocks
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, examples
 
 
 def frozen(array: Any, dtype: Any) -> Any:
@@ -151,12 +152,31 @@ def as_labels(y: Any, count: int) -> Labels:
     return y
 
 
+def in_order_of(rows: list[int], labels: Any) -> Any:
+    """The labels in the order of `rows`: a mapping is looked up, and the rest pair by position."""
+    if isinstance(labels, Mapping):
+        if missing := [row for row in rows if row not in labels]:
+            raise InputError(f"The mapping has no label for rows {examples(missing)}.")
+        return [labels[row] for row in rows]
+    if isinstance(labels, Set):
+        raise InputError("A set has no order. Give a list of labels, or a mapping from rows.")
+    index = labels.index.tolist() if hasattr(labels, "iloc") else rows
+    if index != rows and set(index) == set(rows) != set(range(len(rows))):
+        raise InputError(
+            "The labels' index holds these rows in another order. To pair them by that index, "
+            "pass labels.to_dict(); by position, labels.to_numpy()."
+        )
+    return labels
+
+
 def plain_label(label: Label, row: int) -> Label:
     """The label as a Python value, or None where there is none."""
-    if type(label) in (str, int):
+    if type(label) is int:
         return label
     if isinstance(label, np.generic):
         label = label.item()
+    if isinstance(label, str):
+        return label if label.strip() else None
     if isinstance(label, float):
         if label != label:
             return None
@@ -167,7 +187,7 @@ def plain_label(label: Label, row: int) -> Label:
             )
     elif "pandas" in sys.modules and label is sys.modules["pandas"].NA:
         return None
-    elif not (label is None or isinstance(label, str | int)):
+    elif not (label is None or isinstance(label, int)):
         raise InputError(
             f"Row {row} has the label {label!r}. Classes are strings, booleans or whole numbers."
         )

@@ -20,16 +20,21 @@ def _record(wholes: str, reals: str) -> np.dtype[Any]:
 
 
 CONTROL = _record(
-    "rule loss step intercept scales centred lags simulate seed classes seen asked answered",
+    "rule loss step intercept scales centred lags simulate seed classes seen asked answered "
+    "blind_asked",
     "rate floor step_size cap smoothness noise a b mu radius separation "
     "omega agility aim slack shortfall prior least_chance loss_sum surprise",
 )
-"""Settings and counters. A `rate` of 0 means that the rate is not steered."""
+"""Settings and counters. A `rate` of 0 means that the rate is not steered.
+
+Blind rows are those that went by before the first label came, and so had no guess.
+"""
 
 PER_CLASS = _record(
     "guessed",
     "score slope mean variance doubt "
     "missed missed_weight missed_square false false_weight false_square "
+    "blind blind_weight blind_square "
     "residual streak streak_square trend_square",
 )
 """For each class: working values for the row in hand, the tallies and the signs of drift."""

@@ -133,7 +133,7 @@ class Source:
         names = header.decode().rstrip("\r\n").split(layout["separator"])
         del names[layout["label"]]
         first = b"".join(self._file.readline(2**20) for _ in range(DECIDING_ROWS))
-        blocks = whole_lines(self._file)
+        blocks = _without_total(whole_lines(self._file), first, layout["separator"])
         if not (first.endswith(b"\n") and parse_plain(first, **layout)):
             yield from encoder.chunks(read_chunks(self._joined(chain([header, first], blocks))))
             return
@@ -148,6 +148,22 @@ class Source:
                 return
             lines += rows.lines
             yield encoder.plain_chunk(rows, names)
+
+
+def _without_total(blocks: Iterator[bytes], first: bytes, separator: str) -> Iterator[bytes]:
+    """Drop a closing line of totals, which the short cut would take for a row of a new class."""
+    from fewlabels.tables.filler import totals_title
+
+    last = next(blocks, b"")
+    for block in blocks:
+        yield last
+        last = block
+    body, newline, line = last.rstrip(f" \r\n{separator}".encode()).rpartition(b"\n")
+    title = totals_title([cell.strip() for cell in line.decode("latin-1").split(separator)])
+    if title and title.encode() not in first + body:
+        last = body + newline
+    if last:
+        yield last
 
 
 def _counted_from(frames: Iterator[pd.DataFrame], skipped: int) -> Iterator[pd.DataFrame]:

@@ -13,7 +13,7 @@ from fewlabels.errors import InputError, unknown_name
 from fewlabels.features.growing import GrowingFeatures
 from fewlabels.stream.rows import Labels
 from fewlabels.streaming.chunks import Chunk
-from fewlabels.streaming.labels import coded, spelled
+from fewlabels.streaming.labels import Gaps, coded
 
 if TYPE_CHECKING:
     from fewlabels.tables.plain_csv import PlainRows
@@ -34,18 +34,25 @@ def needed_column(name: str, frame: pd.DataFrame) -> str:
     return found
 
 
-def labels_in(cells: pd.Series) -> Labels:
+def labels_in(cells: pd.Series, gaps: Gaps) -> Labels:
     codes, values = cells.factorize()
-    return coded(codes, [spelled(value) for value in values])
+    return coded(codes, gaps.names(values))
 
 
 class FrameEncoder:
     """Splits frames into features and labels. `label` may be absent from them unless `required`."""
 
     def __init__(
-        self, label: str | None, features: GrowingFeatures, *, required: bool = True, first: int = 0
+        self,
+        label: str | None,
+        features: GrowingFeatures,
+        gaps: Gaps,
+        *,
+        required: bool = True,
+        first: int = 0,
     ) -> None:
         self.label, self.features, self._required, self._row = label, features, required, first
+        self._gaps = gaps
 
     def chunks(self, frames: Iterable[pd.DataFrame]) -> Iterator[Chunk]:
         for frame in frames:
@@ -64,14 +71,16 @@ class FrameEncoder:
                         f"Column {name!r} looks like the answers. Name it with --label, or "
                         "leave it out with --ignore."
                     )
-        labels = labels_in(frame[label]) if label else coded(np.full(len(frame), -1), [])
+        labels = (
+            labels_in(frame[label], self._gaps) if label else coded(np.full(len(frame), -1), [])
+        )
         X = features.transform(inputs, self._row)
         self._row += len(frame)
         return Chunk(X, labels, frame)
 
     def plain_chunk(self, rows: PlainRows, names: list[str]) -> Chunk:
         self._row += len(rows.codes)
-        labels = coded(rows.codes, [spelled(text) for text in rows.spellings])
+        labels = coded(rows.codes, self._gaps.names(rows.spellings))
         return Chunk(self.features.transform_numbers(rows.numbers, names), labels, None)
 
 

@@ -16,7 +16,7 @@ from fewlabels.progress import track
 from fewlabels.stream.pruning import Pruned, prune_chunks
 from fewlabels.streaming.chunks import Chunk, Source
 from fewlabels.streaming.frames import FrameEncoder, beside
-from fewlabels.streaming.labels import Spellings
+from fewlabels.streaming.labels import Gaps, Spellings
 from fewlabels.tables.parts import Part, folder_parts
 from fewlabels.tables.writing import atomic_write, write_table
 from fewlabels.workers import spread
@@ -67,14 +67,15 @@ class Pruner:
         self._write(self.frames(chunks), output, force)
 
     def write_folder(
-        self, folder: Path, label: str, kinds: dict[str, str], output: Path, force: bool
+        self, folder: Path, label: str, kinds: dict[str, str], gaps: Gaps, output: Path, force: bool
     ) -> None:
         """Prune each part of a folder of Parquet files on its own, on a cluster if there is one."""
         parts = folder_parts(folder)
-        results = spread(partial(_prune_part, label, kinds, self._options), parts)
+        results = spread(partial(_prune_part, label, kinds, gaps.declared, self._options), parts)
 
         def counted() -> Iterator[pd.DataFrame]:
-            for frame, seen, unlabeled in track(results, "Pruning", total=len(parts)):
+            for frame, seen, unlabeled, met in track(results, "Pruning", total=len(parts)):
+                gaps.names(met)
                 self.seen, self.unlabeled = self.seen + seen, self.unlabeled + unlabeled
                 self.kept += len(frame)
                 yield frame
@@ -98,12 +99,13 @@ class Pruner:
 
 
 def _prune_part(
-    label: str, kinds: dict[str, str], options: dict[str, Any], part: Part
-) -> tuple[pd.DataFrame, int, int]:
+    label: str, kinds: dict[str, str], classes: list[str], options: dict[str, Any], part: Part
+) -> tuple[pd.DataFrame, int, int, list[str]]:
     seed = np.random.SeedSequence([options.get("seed", 0), part.start]).generate_state(1)[0]
     pruner = Pruner(**options | {"seed": int(seed)})
     # Arrow's types keep a column's type the same in parts with gaps and parts without.
     frame = part.read().to_pandas(types_mapper=pd.ArrowDtype)
-    encoder = FrameEncoder(label, GrowingFeatures(kinds), first=part.start)
+    gaps = Gaps(classes)
+    encoder = FrameEncoder(label, GrowingFeatures(kinds), gaps, first=part.start)
     kept = pd.concat(pruner.frames(encoder.chunks([frame])))
-    return kept.assign(row_id=kept["row_id"] + part.start), pruner.seen, pruner.unlabeled
+    return kept.assign(row_id=kept["row_id"] + part.start), pruner.seen, pruner.unlabeled, gaps.met

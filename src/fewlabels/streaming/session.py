@@ -15,8 +15,9 @@ from fewlabels.stream.engine import Engine
 from fewlabels.stream.live import Desk
 from fewlabels.stream.rows import is_sparse
 from fewlabels.stream.settings import Settings
+from fewlabels.streaming.answers import MARK, Answers, Taken
 from fewlabels.streaming.chunks import Chunk, Source
-from fewlabels.streaming.labels import Spellings
+from fewlabels.streaming.labels import Gaps, Spellings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +42,7 @@ class Session:
         self.desk: Desk | None = None
         self.features: GrowingFeatures | None = None
         self._settings = Settings(scale=True, **options)
+        self._gaps, self._answers = Gaps(classes), Answers() if state else None
         if state and state.exists():
             self._resume(state, options)
         self._spellings: Spellings = Spellings(self.desk.engine.classes if self.desk else [])
@@ -55,6 +57,9 @@ class Session:
             raise InputError(f"{state} was saved from Python. Open it with StreamClassifier.load.")
         self.features = notes["features"] and GrowingFeatures.restored(notes["features"])
         self.label = self.label or notes["label"]
+        self._answers = Answers(**notes["answers"])
+        declared = dict.fromkeys([*notes["declared"], *self._gaps.declared])
+        self._gaps = Gaps(declared, notes["met"])
         saved = vars(self.desk.engine.settings)
         changed = [name.replace("_", "-") for name in options if options[name] != saved[name]]
         kinds = {
@@ -71,32 +76,16 @@ class Session:
     def save(self, state: Path) -> None:
         from fewlabels.stream.saving import save
 
-        assert self.desk is not None
+        assert self.desk is not None and self._answers is not None
         notes = {"label": self.label, "features": self.features and self.features.state()}
-        save(self.desk, state, notes)
+        labels = {"declared": self._gaps.declared, "met": self._gaps.met}
+        save(self.desk, state, notes | labels | {"answers": vars(self._answers)})
 
-    def answer(self, path: Path) -> tuple[int, int]:
-        """Learn a filled file of wanted rows. Return the labels taken, and those not awaited."""
-        import pandas as pd
-
-        from fewlabels.streaming.frames import labels_in, needed_column
-        from fewlabels.tables.reading import read_table
-
-        if self.desk is None:
+    def answer(self, path: Path) -> Taken:
+        """Learn a filled file of wanted rows."""
+        if self.desk is None or self._answers is None:
             raise InputError("--answers needs the --state of the run that asked for them.")
-        frame = read_table(path).frame
-        ids, labels = frame[needed_column("row_id", frame)], frame[needed_column("label", frame)]
-        answers: dict[int, str] = {}
-        names = self._spellings.over(labels_in(labels))
-        rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
-        for i in np.flatnonzero(names.keys >= 0).tolist():
-            if not (0 <= rows[i] < self.desk.engine.count("seen") and rows[i].is_integer()):
-                raise InputError(f"{path} has the row_id {ids.iloc[i]!r}, which no row has had.")
-            if answers.setdefault(int(rows[i]), names.at(i)) != names.at(i):
-                raise InputError(f"{path} gives row {int(rows[i])} two different labels.")
-        awaited = sorted(row for row in answers if row in self.desk.waiting)
-        self.desk.tell(awaited, [answers[row] for row in awaited])
-        return len(awaited), len(answers) - len(awaited)
+        return self._answers.take(path, self.desk, self._gaps, self._spellings)
 
     def _chunks(self, source: Source, keep_cells: bool) -> Iterator[Chunk]:
         if self.desk and source.is_libsvm != (self.features is None):
@@ -108,7 +97,9 @@ class Session:
 
         self.features = self.features or GrowingFeatures(self._kinds)
         first = self.desk.engine.count("seen") if self.desk else 0
-        encoder = FrameEncoder(self.label, self.features, required=self._label_given, first=first)
+        encoder = FrameEncoder(
+            self.label, self.features, self._gaps, required=self._label_given, first=first
+        )
         return source.table(encoder, keep_cells=keep_cells)
 
     def _desk_for(self, X: Floats) -> Desk:
@@ -146,4 +137,10 @@ class Session:
             if isinstance(chunk.original, pd.DataFrame):
                 label = self.label and find_column(self.label, chunk.original)
                 cells = chunk.original.iloc[shown].drop(columns=label or [])
-            yield beside(ours, cells)
+            if self._answers is None:
+                yield beside(ours, cells)
+            else:
+                frame = beside(
+                    ours | {MARK: pd.array(self._answers.marks(chunk.X[shown]), "str")}, cells
+                )
+                yield frame[[*frame.columns.drop(MARK), MARK]]

@@ -24,7 +24,7 @@ def without_filler(part: pa.Table, notes: list[str], *, first: bool, last: bool)
     if first and len(part) > 2 and _holds_units(part):
         notes.append(f"Passed over a line of units: {examples(filter(None, _row(part, 0)))}.")
         part = part[1:]
-    while last and len(part) > 2 and _is_footer(part):
+    while last and len(part) > 2 and _is_footer(part, whole=first):
         notes.append(f"Passed over a closing line: {examples(filter(None, _row(part, -1)), 3)}.")
         part = part[:-1]
     return part
@@ -63,20 +63,26 @@ def _holds_units(part: pa.Table) -> bool:
     return above_numbers
 
 
-def _is_footer(part: pa.Table) -> bool:
-    """Tell whether the last row is a remark or a total."""
+def totals_title(row: list[str]) -> str | None:
+    """The word that opens a row, if it is one such as Total and all the rest are amounts."""
+    title, *rest = list(filter(None, row)) or [""]
+    return title if rest and _TOTAL.fullmatch(title) and all(map(_AMOUNT.fullmatch, rest)) else None
+
+
+def _is_footer(part: pa.Table, *, whole: bool) -> bool:
+    """Tell whether the last row is a remark or a total. Only a `whole` table can be added up."""
     row, above = _row(part, -1), _row(part, -2)
     title, *rest = list(filter(None, row)) or [""]
     emptier = row.count("") > above.count("")
     if not rest:
         remark = emptier and row[0] == title and part.num_columns > 2 and _REMARK.match(title)
         return bool(remark) or title == "```"
-    if not _TOTAL.fullmatch(title) or not all(map(_AMOUNT.fullmatch, rest)):
+    if not totals_title(row):
         return False
     titles = part.column(row.index(title))
     if pc.sum(pc.equal(titles, title)).as_py() > 1:
         return False
-    return emptier or _adds_up(part, row)
+    return emptier or not whole or _adds_up(part, row)
 
 
 def _adds_up(part: pa.Table, row: list[str]) -> bool:

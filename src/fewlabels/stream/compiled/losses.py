@@ -48,8 +48,11 @@ def best_but(per_class: Any, other: int) -> int:
 
 
 @per_row
-def guess_of(per_class: Any, classes: int) -> int:
-    """The predicted class, or -1 while no class is known."""
+def guess_of(control: Any, per_class: Any) -> int:
+    """The predicted class, or -1 until a label has been read."""
+    classes = control.classes
+    if not (control.answered or control.simulate):
+        return -1
     if len(per_class) > 2:
         return best_but(per_class, classes)
     # Arithmetic, as a processor cannot foresee a branch on the class.

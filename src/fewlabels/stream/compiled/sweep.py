@@ -46,6 +46,14 @@ def _class_of(keys: Ints, i: int, met: Ints) -> int:
     return UNMET
 
 
+@per_row
+def _count_guess(control: Any, per_class: Any, guess: int, wanted: bool) -> None:
+    if guess >= 0:
+        per_class[guess].guessed += 1
+    else:
+        control.blind_asked += wanted
+
+
 @entry
 def sweep(
     model: Model,
@@ -87,7 +95,7 @@ def sweep(
             prefetch(values, ahead)
         if not score_row(weights, per_class, values, columns):
             return i, count, NOT_FINITE, guess
-        guess = guess_of(per_class, control.classes)
+        guess = guess_of(control, per_class)
         label, loss = MISSING, 0.0
         if control.simulate:
             label = _class_of(keys, i, met)
@@ -101,8 +109,7 @@ def sweep(
             shown = label if reads_label else guess
             appeal = appeal_of(control, per_class, units, model.spread, values, columns, shown)
         wanted, chance = decide(control, appeal)
-        if guess >= 0:
-            per_class[guess].guessed += 1
+        _count_guess(control, per_class, guess, wanted)
         if len(trace):
             trace[i, 0], trace[i, 1], trace[i, 2] = chance, guess, loss
         learns = False
@@ -161,11 +168,10 @@ def ask_row(
     control = controls[0]
     if not score_row(weights, per_class, values, columns):
         return control.seen, False, -1.0, MISSING
-    guess = guess_of(per_class, control.classes)
+    guess = guess_of(control, per_class)
     appeal = appeal_of(control, per_class, units, spread, values, columns, guess)
     wanted, chance = decide(control, appeal)
-    if guess >= 0:
-        per_class[guess].guessed += 1
+    _count_guess(control, per_class, guess, wanted)
     return control.seen - 1, wanted, chance, guess
 
 

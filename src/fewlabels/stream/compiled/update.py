@@ -147,14 +147,18 @@ def learn(
 def tally(control: Any, per_class: Any, label: int, guess: int, chance: float) -> None:
     """Count a bought label towards the running accuracy and the class shares."""
     control.answered += 1
-    if label != guess:
-        weight = 1.0 / chance
-        truth = per_class[label]
+    if label == guess:
+        return
+    weight, truth = 1.0 / chance, per_class[label]
+    if guess < 0:
+        truth.blind += 1.0
+        truth.blind_weight += weight
+        truth.blind_square += weight * weight
+    else:
         truth.missed += 1.0
         truth.missed_weight += weight
         truth.missed_square += weight * weight
-        if guess >= 0:
-            said = per_class[guess]
-            said.false += 1.0
-            said.false_weight += weight
-            said.false_square += weight * weight
+        said = per_class[guess]
+        said.false += 1.0
+        said.false_weight += weight
+        said.false_square += weight * weight

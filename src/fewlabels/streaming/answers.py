@@ -1,0 +1,99 @@
+"""Filled files of wanted rows, and the marks that tie their lines to one stream."""
+
+from __future__ import annotations
+
+import secrets
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fewlabels.arrays import Matrix
+from fewlabels.errors import InputError
+from fewlabels.stream.live import Desk
+from fewlabels.streaming.labels import Gaps, Spellings
+
+MARK = "fewlabels_stream"
+"""The column of marks."""
+
+
+class Taken(NamedTuple):
+    """What became of a file's labels. `changed` has a row, its label so far and the file's."""
+
+    learned: int
+    repeated: int
+    changed: list[tuple[int, str, str]]
+    skipped: int
+    unawaited: list[int]
+
+
+@dataclass
+class Answers:
+    """A stream's own name, and the latest labels that files gave it."""
+
+    # Not from the seed: two streams with one seed want the same positions.
+    name: str = field(default_factory=lambda: f"s{secrets.token_hex(4)}")
+    rows: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+
+    def marks(self, X: Matrix) -> list[str]:
+        """The name and a checksum of each row, which tells apart copies of one state too."""
+        X = sparse.csr_matrix(X, dtype="<f8", copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        cells = np.column_stack([X.indices, X.data]).astype("<f8", order="C")
+        spans = zip(X.indptr[:-1].tolist(), X.indptr[1:].tolist(), strict=True)
+        return [f"{self.name}-{zlib.crc32(cells[start:stop].data):08x}" for start, stop in spans]
+
+    def take(self, path: Path, desk: Desk, gaps: Gaps, spellings: Spellings) -> Taken:
+        """Learn the labels of the rows that wait or, if the file cannot be used, none."""
+        given = self._read(path, desk, gaps, spellings)
+        count, known = len(given), map(str.casefold, [*desk.engine.classes, *gaps.declared])
+        if "skip" not in known:
+            given = {row: label for row, label in given.items() if label.casefold() != "skip"}
+        earlier = dict(zip(self.rows, self.labels, strict=True))
+        rows = sorted(row for row in given if row in desk.waiting)
+        labels = [given[row] for row in rows]
+        changed = [
+            (row, earlier[row], new) for row, new in given.items() if earlier.get(row, new) != new
+        ]
+        repeated = len(given.keys() & earlier.keys()) - len(changed)
+        unawaited = sorted(given.keys() - earlier.keys() - desk.waiting.keys())
+        desk.tell(rows, labels)
+        most = int(desk.engine.settings.max_pending)
+        self.rows, self.labels = (self.rows + rows)[-most:], (self.labels + labels)[-most:]
+        return Taken(len(rows), repeated, changed, count - len(given), unawaited)
+
+    def _read(self, path: Path, desk: Desk, gaps: Gaps, spellings: Spellings) -> dict[int, str]:
+        import pandas as pd
+
+        from fewlabels.streaming.frames import find_column, labels_in, needed_column
+        from fewlabels.tables.reading import read_table
+
+        frame = read_table(path).frame
+        ids, labels = frame[needed_column("row_id", frame)], frame[needed_column("label", frame)]
+        rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
+        marks = frame[column].tolist() if (column := find_column(MARK, frame)) else [""] * len(ids)
+        names = spellings.over(labels_in(labels, gaps))
+        given: dict[int, str] = {}
+        for i in np.flatnonzero(names.keys >= 0).tolist():
+            mark = str(marks[i]).strip().lower()
+            if mark and not mark.startswith(self.name):
+                raise InputError(
+                    f"{path} was written for another stream. Give it that stream's --state. If its "
+                    f"row_ids are right for this one too, delete the column {MARK}."
+                )
+            if not (0 <= rows[i] < desk.engine.count("seen") and rows[i].is_integer()):
+                raise InputError(f"{path} has the row_id {ids.iloc[i]!r}, which no row has had.")
+            row = int(rows[i])
+            if mark and row in desk.waiting and [mark] != self.marks(desk.waiting[row][0]):
+                raise InputError(
+                    f"In {path}, the line with row_id {row} is about another row. Were only some "
+                    "columns sorted, or is it from another copy of the state?"
+                )
+            if given.setdefault(row, names.at(i)) != names.at(i):
+                raise InputError(f"{path} gives row {row} two different labels.")
+        return given
