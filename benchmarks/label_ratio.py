@@ -157,10 +157,10 @@ def draw(folder: str, path: Path) -> None:
         given = (["logistic"], "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
         model, peer = best_peer(name, folder, USUAL, SEEDS, *given)
         axes.plot(ours(name, folder, USUAL, SEEDS).accuracy, color="#1565c0", label="fewlabels")
-        axes.plot(peer, "--", color="#666666", label=f"scikit-activeml, {model}")
+        axes.plot(peer, "--", color="#666666", label=f"scikit-activeml\n({model})")
         axes.set(title=name, xlabel="labels", xlim=(0, 300))
         axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(loc="lower right", frameon=False, fontsize=9)
+        axes.legend(loc="lower right", frameon=False, fontsize=9, borderaxespad=0)
     figure.axes[0].set_ylabel("accuracy")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)
@@ -170,7 +170,7 @@ def markdown(table: pd.DataFrame) -> str:
     def cell(column: str, value: object) -> str:
         if not isinstance(value, float):
             return str(value)
-        return "" if np.isnan(value) else f"{value:.{2 if 'ratio' in column else 3}f}"
+        return "" if np.isnan(value) else f"{value:.{2 if 'ratio' in column.split() else 3}f}"
 
     lines = [["", *table.columns], ["---"] * (1 + table.shape[1])]
     lines += [[name, *map(cell, table.columns, row)] for name, *row in table.itertuples()]
