@@ -136,6 +136,12 @@ def main() -> None:
     for labels, part in found.groupby("labels"):
         for name, rows in [*part.groupby("set"), ("all", part)]:
             groups[labels, name] = summary(rows)
+        good = [
+            tables["Shares"]["worth"]
+            for (size, name), tables in groups.items()
+            if size == labels and name != "all" and tables["Accuracy"]["true"] >= 90
+        ]
+        groups[labels, "all"]["Shares"]["worth"] = np.exp(np.mean(np.log(good)))
     for title in next(iter(groups.values())):
         table = pd.DataFrame({key: tables[title] for key, tables in groups.items()}).T
         show(title, table.rename_axis(["labels", "set"]))
