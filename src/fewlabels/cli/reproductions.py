@@ -64,7 +64,7 @@ def pool_command(
     """Figures 1 and 2 and Table 1 of Zhan, Wang and Chan (2022), beside the published numbers.
 
     The full protocol refits a support vector machine for every row and class in every round of
-    expected error, which takes days; --tried 30 brings it to under an hour.
+    expected error, which takes days; --tried 30 brings it to about an hour on one core.
 
     \b
     Example:
