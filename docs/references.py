@@ -15,7 +15,9 @@ from fewlabels.cli import main
 def commands_page() -> str:
     """Every command's help."""
     intro = "An error prints one message and exits with a status other than 0."
-    sections = list(_helps(click.Context(main, None, "fewlabels", terminal_width=96)))
+    sections = list(
+        _helps(click.Context(main, None, "fewlabels", terminal_width=96, **main.context_settings))
+    )
     return "\n\n".join(["# Commands", intro, *sections]) + "\n"
 
 

@@ -180,7 +180,7 @@ def test_a_bad_init_says_why_and_leaves_nothing(run, truth, tmp_path, words, mes
 
 def test_the_demo_shows_its_four_figures(run):
     shown = run("demo", "--labels", 40)
-    for words in ("Our estimate", "Cross-validation", "True accuracy", "random"):
+    for words in ("Our estimate", "Cross-validation", "True accuracy", "Random labelling"):
         assert words in shown
 
 

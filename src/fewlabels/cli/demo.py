@@ -2,14 +2,15 @@
 
 import click
 
+_RUNS = 3
+_LINE = "{:<5}{:<30}{:<19}{:<16}{}"
+
 
 @click.command("demo")
 @click.option(
     "--labels", type=click.IntRange(10, 1000), default=150, show_default=True, help="The budget."
 )
-@click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Another split and draw."
-)
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Other splits and draws.")
 def demo_command(labels: int, seed: int) -> None:
     """Do the whole job on handwritten digits, and check it against the truth.
 
@@ -19,26 +20,23 @@ def demo_command(labels: int, seed: int) -> None:
     Example:
       fewlabels demo
     """
-    from fewlabels.experiments.demo import run_demo
-
     click.echo(
-        f"Handwritten digits: 10 classes, no labels to start with, and a budget of {labels}."
+        f"Handwritten digits: 10 classes, no labels at the start, and a budget of {labels}.\n"
+        "The first use after installing also compiles a few loops.\n"
     )
-    outcomes = run_demo(labels, seed)
-    lines = {
-        "": list(outcomes),
-        "True accuracy, on unseen rows": [f"{o.truth:.1%}" for o in outcomes.values()],
-        "Our estimate (95% interval)": [
-            f"{e.value:.1%} ({e.low:.0%} to {e.high:.0%})"
-            for e in (outcome.estimate for outcome in outcomes.values())
-        ],
-        "Cross-validation would say": [f"{o.cross_validation:.1%}" for o in outcomes.values()],
-    }
-    click.echo()
-    for title, cells in lines.items():
-        click.echo(f"{title:<32}{cells[0]:<24}{cells[1]}")
+    from fewlabels.experiments.demo import run_demo
+    from fewlabels.progress import quiet
+
+    titles = "Our estimate (95% interval)", "Cross-validation", "True accuracy", "Random labelling"
+    click.echo(_LINE.format("Run", *titles))
+    for run in range(_RUNS):
+        with quiet():
+            found = run_demo(labels, seed + run)
+        figures = (f"{x:.1%}" for x in (found.cross_validation, found.truth, found.at_random))
+        click.echo(_LINE.format(run + 1, str(found.estimate), *figures))
     click.echo(
-        "\nfewlabels asks for the hard rows, so cross-validation on them misleads. Our estimate\n"
-        "uses only the fifth of each batch that was drawn at random.\n\n"
+        "\nThe last two columns are measured on unseen rows; the last is the same model trained\n"
+        "on as many random rows. fewlabels asks for the hard rows, so cross-validation on them\n"
+        "misleads. Our estimate uses only the fifth of each batch that is drawn at random.\n\n"
         "Now on your own table: fewlabels init --help"
     )

@@ -8,35 +8,31 @@ from sklearn.model_selection import KFold, train_test_split
 
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.learner import Learner
-from fewlabels.progress import track
 
 _BATCH = 10
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One way of choosing rows: what we estimate, what cross-validation says, and the truth."""
+    """What we estimate, what cross-validation says, the truth, and the truth for random rows."""
 
     estimate: Estimate
     cross_validation: float
     truth: float
+    at_random: float
 
 
-def run_demo(labels: int, seed: int) -> dict[str, Outcome]:
+def run_demo(labels: int, seed: int) -> Outcome:
     """Label one pool with the defaults and at random; score both on rows that neither saw."""
     X, y = load_digits(return_X_y=True)
     pool, new, answers, truth = train_test_split(X, y, test_size=0.4, random_state=seed)
-    outcomes = {}
-    for name, learner in {
-        "fewlabels": Learner(pool, seed=seed),
-        "random rows": Learner(pool, audit=1, seed=seed),
-    }.items():
-        for done in track(range(0, labels, _BATCH), f"Labelling: {name}"):
+    ours, random = Learner(pool, seed=seed), Learner(pool, strategy="random", seed=seed)
+    for learner in (ours, random):
+        for done in range(0, labels, _BATCH):
             rows = learner.ask(min(_BATCH, labels - done))
             learner.tell(rows, answers[rows])
-        accuracy = float(np.mean(learner.predict(new) == truth))
-        outcomes[name] = Outcome(learner.accuracy(), cross_validated(learner), accuracy)
-    return outcomes
+    true, at_random = (float(np.mean(each.predict(new) == truth)) for each in (ours, random))
+    return Outcome(ours.accuracy(), cross_validated(ours), true, at_random)
 
 
 def cross_validated(learner: Learner, folds: int = 5) -> float:
