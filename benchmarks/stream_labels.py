@@ -73,6 +73,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds streams/ and tables/")
     parser.add_argument("--sets", nargs="+", default=PAPER + DRIFTING + OTHERS)
     parser.add_argument("--peer-cache", type=Path, help="a JSON file that keeps the peers' runs")
+    parser.add_argument("--draws", type=int, default=1, help="our runs on each shuffle")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "The number of unique classes")
     cache = options.peer_cache
@@ -86,7 +87,8 @@ def main() -> None:
             kept[name] = peer_runs(splits, RATE)
             if cache:
                 cache.write_text(json.dumps(kept))
-        ratios[name] = compare(splits, {key: Run(*run) for key, run in kept[name].items()})
+        peers = {key: Run(*run) for key, run in kept[name].items()}
+        ratios[name] = compare(splits * options.draws, peers)
         variants[name] = {
             title: max(ours(splits, step_size=size, **settings).held_out for size in sizes)
             for title, (settings, sizes) in VARIANTS.items()

@@ -336,7 +336,7 @@ def test_categories_without_end_take_bounded_room():
 @settings(derandomize=True, deadline=None)
 @given(
     st.lists(st.floats(-1e200, 1e200).filter(lambda x: not 0 < abs(x) < 1e-200), min_size=1),
-    st.sampled_from(["{!r}", "{:.3f}", "{:+.20E}", "{:g}"]),
+    st.sampled_from(["{!r}", "{:.0f}", "{:.3f}", "{:+.20E}", "{:g}"]),
 )
 def test_both_parsers_read_numbers_as_python_does(numbers, form):
     cells = [form.format(number) for number in numbers]

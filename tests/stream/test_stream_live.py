@@ -61,6 +61,27 @@ def test_it_recovers_from_a_change(kind):
     assert StreamClassifier().fit(X[:16_000], y[:16_000]).score(X[16_000:], y[16_000:]) > 0.83
 
 
+def test_it_finds_a_boundary_across_which_the_rows_hardly_vary():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 1)) + 0.1 * rng.normal(size=(4000, 8))
+    y = X[:, 0] > X[:, 1]
+    runs = [StreamClassifier(seed=seed).fit(X[:1000], y[:1000]) for seed in range(5)]
+    assert np.mean([stream.score(X[1000:], y[1000:]) for stream in runs]) > 0.93
+
+
+def test_classes_share_what_they_learn_of_the_columns(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(4000, 20))
+    y = (np.arctan2(X[:, 0], X[:, 1]) // (np.pi / 4)).astype(int)
+
+    def accuracy():
+        runs = [StreamClassifier(seed=seed).fit(X[:1500], y[:1500]) for seed in range(5)]
+        return np.mean([stream.score(X[1500:], y[1500:]) for stream in runs])
+
+    pooled = accuracy()
+    monkeypatch.setattr("fewlabels.stream.review._POOLING_ROUNDS", 0)
+    assert pooled > accuracy() + 0.03
+
+
 def test_it_follows_a_boundary_that_turns_slowly():
     X, _ = make(100_000)
     angle = np.linspace(0, np.pi, len(X))

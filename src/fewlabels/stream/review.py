@@ -8,6 +8,7 @@ half, under whichever prior explains them best. After that nothing is kept.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +21,35 @@ from fewlabels.stream.state import INTERCEPT_VARIANCE, Model
 
 _LABEL_COUNTS = (1, 2, 3, 4, 6, 9, 13, 19, 28, 42, 63, 94, 141)
 _MOST_ROWS, _MOST_CELLS = 512, 2**22
-# Prior variances of the scaled weights: each on its own, and along the directions in which the
-# rows vary most. They stand for a noisy boundary between clusters, a plain one and a sharp one.
-_PRIORS = ((0.3, 2.0), (1.0, 0.5), (8.0, 0.0))
+_RIDGE = 0.03  # of a column's mean variance, which bounds the whitening
+_LATER_VARIANCE = 1.0  # at most, for later columns and classes and for drift
+_POOLING_FROM, _POOLING_ROUNDS, _PRIOR_CLASSES = 19, 2, 20
+
+
+class _Prior(NamedTuple):
+    """Variances of the scaled weights, and the log odds against this choice of them.
+
+    `own` is for each weight alone, `shared` lies along the directions in which the rows vary most,
+    and `whitened` is for the weights of decorrelated columns (Zellner's g-prior).
+    """
+
+    own: float
+    shared: float
+    whitened: float
+    odds_against: float
+
+
+# A noisy boundary between clusters, a plain one, and two sharp ones that may lie across directions
+# in which the rows hardly vary. A few labels fit a sharp one by chance, so it needs more evidence.
+_PRIORS = (_Prior(0.3, 2, 0, 0), _Prior(1, 0.5, 0, 0), _Prior(0, 0, 4, 1), _Prior(0, 0, 30, 2))
+
+
+class _Belief(NamedTuple):
+    loss: float
+    size: float
+    prior: Floats
+    weights: Floats
+    spread: Floats
 
 
 @dataclass
@@ -56,7 +83,7 @@ class Review:
 
     def note(self, model: Model, X: Matrix, classes: list[int]) -> None:
         """Keep at most `room` labelled rows, and review the model if that fills the room."""
-        self.labeled = np.concatenate([self.labeled, dense(X)])
+        self.labeled = np.concatenate([self.labeled, dense(X).clip(-HUGE, HUGE)])
         self.classes = np.append(self.classes, classes)
         if len(self.classes) not in _LABEL_COUNTS:
             return
@@ -76,24 +103,32 @@ class Review:
         memory = np.zeros((len(answers), 2 * len(model.weights)))
         return sum(teach(model, rows, answers, memory) for _ in range(passes))
 
+    def _believe(self, model: Model, prior: Floats, size: float) -> float:
+        """Learn the labels afresh from a prior covariance, or its diagonal, and return the loss."""
+        model.weights[:] = model.spread[:] = 0
+        model.spread[:, -len(prior) :, 1 : prior.shape[1] + 1] = prior
+        model.spread[:, 0, 0] = max(INTERCEPT_VARIANCE, size)
+        # The first pass sums to the marginal likelihood, the second to a leave-one-out loss.
+        # A diagonal belief cannot take a label back out, so it has one pass.
+        return self._replay(model, 1 + (model.spread.shape[1] > 1))
+
     def _choose_prior(self, model: Model, scaled: Floats) -> None:
-        full = model.spread.shape[1] > 1
-        shape = _main_directions(scaled) if full else None
-        best = None
-        for own, shared in _PRIORS:
-            model.weights[:] = model.spread[:] = 0
-            if shape is None:
-                model.spread[:] = own
-            else:
-                model.spread[:, 1:, 1 : len(shape) + 1] = own * np.eye(len(shape)) + shared * shape
-            model.spread[:, 0, 0] = INTERCEPT_VARIANCE
-            # The first pass sums to the marginal likelihood, the second to a leave-one-out loss.
-            # A diagonal belief cannot take a label back out, so it has one pass.
-            loss = self._replay(model, 1 + full)
-            if best is None or loss < best[0]:
-                best = loss, own, model.weights.copy(), model.spread.copy()
+        full, best = model.spread.shape[1] > 1, None
+        ones = np.ones((1, scaled.shape[1]))
+        alone, main, whitening = _shapes(scaled) if full else (ones, 0 * ones, ones)
+        for own, shared, whitened, odds_against in _PRIORS:
+            prior, size = own * alone + shared * main + whitened * whitening, own + whitened
+            # A column that has not varied yet is like one that comes later.
+            prior[(alone > 0) & ~scaled.any(axis=0)] = min(size, _LATER_VARIANCE)
+            loss = self._believe(model, prior, size) + odds_against
+            if best is None or loss < best.loss:
+                best = _Belief(loss, size, prior, model.weights.copy(), model.spread.copy())
         assert best is not None
-        _, model.control["prior"], model.weights[:], model.spread[:] = best
+        model.weights[:], model.spread[:] = best.weights, best.spread
+        model.control["prior"] = min(best.size, _LATER_VARIANCE)
+        if full and len(model.weights) > 1 and len(self.classes) >= _POOLING_FROM:
+            for _ in range(_POOLING_ROUNDS):
+                self._believe(model, _pooled(model, best.prior), best.size)
 
 
 def _measure(model: Model, sample: Floats) -> Floats:
@@ -118,10 +153,23 @@ def _measure(model: Model, sample: Floats) -> Floats:
     return sample * inverse
 
 
-def _main_directions(scaled: Floats) -> Floats:
-    """The covariance of the rows, over a typical one of its large eigenvalues."""
-    covariance = scaled.T @ scaled
+def _shapes(scaled: Floats) -> tuple[Floats, Floats, Floats]:
+    """The identity, the rows' covariance over a typical large eigenvalue, and its inverse."""
+    covariance, identity = scaled.T @ scaled, np.eye(scaled.shape[1])
     if not (total := np.trace(covariance)):
-        return covariance
+        return identity, covariance, identity
     covariance /= total
-    return covariance / np.vdot(covariance, covariance)
+    varying = np.count_nonzero(covariance.diagonal())
+    whitening = np.linalg.inv(varying * covariance + _RIDGE * identity)
+    return identity, covariance / np.vdot(covariance, covariance), whitening
+
+
+def _pooled(model: Model, prior: Floats) -> Floats:
+    """A prior under which the classes' weights are likelier: one step of empirical Bayes.
+
+    Directions that tell some classes apart tend to serve for the others too.
+    """
+    inverses, size = model.units[1, 1:], len(prior) + 1
+    weights = model.weights[:, 1:] / np.where(inverses > 0, inverses, 1)
+    moments = weights.T @ weights + model.spread[:, 1:, 1:size].sum(axis=0)
+    return (_PRIOR_CLASSES * prior + moments) / (_PRIOR_CLASSES + len(weights))

@@ -10,7 +10,7 @@ from numba.extending import register_jitable
 
 from fewlabels.errors import InputError
 
-NEWLINE, BLANK, _PLUS, _MINUS, _POINT, _ZERO, _E = b"\n +-.0e"
+NEWLINE, BLANK, _PLUS, _MINUS, _POINT, ZERO, _E = b"\n +-.0e"
 ONE = np.uint64(1)
 """Positions are unsigned, which spares Numba a test for negative indices at every byte."""
 _OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
@@ -24,8 +24,8 @@ _TENS = 10.0 ** np.arange(309)
 @register_jitable(forceinline=True, **_OPTIONS)
 def read_digits(text: Any, at: Any, number: int) -> tuple[Any, int]:
     """Append the digits at `at` to `number`, which wraps round after 18 of them."""
-    while np.uint8(text[at] - _ZERO) < 10:
-        number = number * 10 + (text[at] - _ZERO)
+    while np.uint8(text[at] - ZERO) < 10:
+        number = number * 10 + (text[at] - ZERO)
         at += ONE
     return at, number
 
@@ -47,7 +47,7 @@ def read_number(text: Any, at: Any) -> tuple[Any, float]:
         value = 0.0
         for i in range(first, at):
             if text[i] != _POINT:
-                value = value * 10.0 + (text[i] - _ZERO)
+                value = value * 10.0 + (text[i] - ZERO)
     if text[at] | 32 == _E:
         down = text[at + ONE] == _MINUS
         first = at + ONE + np.uint64(down | (text[at + ONE] == _PLUS))

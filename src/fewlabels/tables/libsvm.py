@@ -14,6 +14,7 @@ from fewlabels.tables.byte_scanning import (
     BLANK,
     NEWLINE,
     ONE,
+    ZERO,
     read_digits,
     read_number,
     scanner,
@@ -57,6 +58,12 @@ def _parse(
             first = at
             at, index = read_digits(text, at, 0)
             if text[at] == _COLON and at > first:
+                digit = np.uint8(text[at + ONE] - ZERO)
+                # Most values in sparse text are small counts, which need no general parsing.
+                if digit < 10 and text[at + ONE + ONE] == BLANK:
+                    values[count], columns[count] = digit, index & (MOST_COLUMNS - 1)
+                    at, count, fields = at + np.uint64(3), count + ONE, fields + 1
+                    continue
                 at, value = read_number(text, at + ONE)
                 values[count], columns[count] = value, index & (MOST_COLUMNS - 1)
                 count += ONE

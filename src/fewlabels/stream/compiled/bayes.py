@@ -61,7 +61,8 @@ def bayes_directions(model: Model, count: int, label: int, memory: Floats) -> fl
             each.doubt = each.variance / rest
     doubt = per_class[0].doubt
     if lines > 1:
-        doubt = per_class[label].doubt + per_class[best_but(per_class, label)].doubt
+        # One factor serves all lines, so it comes from the two that the label weighs on most.
+        doubt = 0.5 * (per_class[label].doubt + per_class[best_but(per_class, label)].doubt)
     # Averaging the logistic curve over a Gaussian flattens it by about this factor (MacKay).
     flatten = 1.0 / math.sqrt(1.0 + math.pi / 8.0 * doubt)
     for line in range(lines):
