@@ -59,8 +59,9 @@ def _parse(
             at, index = read_digits(text, at, 0)
             if text[at] == _COLON and at > first:
                 digit = np.uint8(text[at + ONE] - ZERO)
-                # Most values in sparse text are small counts, which need no general parsing.
-                if digit < 10 and text[at + ONE + ONE] == BLANK:
+                # Most values in sparse text are small counts, which need no general parsing. The
+                # blank is tested first, as a processor cannot foresee a value's sign.
+                if text[at + ONE + np.uint64(digit < 10)] == BLANK and digit < 10:
                     values[count], columns[count] = digit, index & (MOST_COLUMNS - 1)
                     at, count, fields = at + np.uint64(3), count + ONE, fields + 1
                     continue

@@ -50,11 +50,9 @@ def best_but(per_class: Any, other: int) -> int:
 @per_row
 def guess_of(control: Any, per_class: Any) -> int:
     """The predicted class, or -1 until a label has been read."""
-    classes = control.classes
-    if not (control.answered or control.simulate):
-        return -1
+    classes = control.classes * (control.answered + control.simulate > 0)
     if len(per_class) > 2:
-        return best_but(per_class, classes)
+        return best_but(per_class, classes) if classes else -1
     # Arithmetic, as a processor cannot foresee a branch on the class.
     return classes - 1 if classes < 2 else int(per_class[0].score > 0.0)
 

@@ -46,14 +46,6 @@ def _class_of(keys: Ints, i: int, met: Ints) -> int:
     return UNMET
 
 
-@per_row
-def _count_guess(control: Any, per_class: Any, guess: int, wanted: bool) -> None:
-    if guess >= 0:
-        per_class[guess].guessed += 1
-    else:
-        control.blind_asked += wanted
-
-
 @entry
 def sweep(
     model: Model,
@@ -109,13 +101,15 @@ def sweep(
             shown = label if reads_label else guess
             appeal = appeal_of(control, per_class, units, model.spread, values, columns, shown)
         wanted, chance = decide(control, appeal)
-        _count_guess(control, per_class, guess, wanted)
+        if guess >= 0:
+            per_class[guess].guessed += 1
         if len(trace):
             trace[i, 0], trace[i, 1], trace[i, 2] = chance, guess, loss
         learns = False
         if wanted:
             bought[count], chances[count] = i, chance
             count += 1
+            control.blind_asked += guess < 0
             if len(keys):
                 label = _class_of(keys, i, met)
             if label == UNMET:
@@ -171,7 +165,10 @@ def ask_row(
     guess = guess_of(control, per_class)
     appeal = appeal_of(control, per_class, units, spread, values, columns, guess)
     wanted, chance = decide(control, appeal)
-    _count_guess(control, per_class, guess, wanted)
+    if guess >= 0:
+        per_class[guess].guessed += 1
+    else:
+        control.blind_asked += wanted
     return control.seen - 1, wanted, chance, guess
 
 
