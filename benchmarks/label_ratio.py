@@ -30,7 +30,7 @@ from model_checks import confidence, many_labels, mistakes, screening, speed
 from fewlabels.experiments import pool_paper
 
 USUAL = Protocol()
-# Forests and boosting are far behind on text, and take minutes a round on 77 classes.
+# Forests and boosting are too slow for 3,000 embeddings of 77 classes.
 TEXT_MODELS = ["logistic", "SVM"]
 PAPERS_BEST = [0.849, 0.949, 0.979, 0.968, 0.815, 0.795, 0.768, 0.692]
 
