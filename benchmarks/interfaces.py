@@ -2,7 +2,8 @@
 
     python benchmarks/interfaces.py --data FOLDER [--only NAME ...]
 
-Labels are hidden, and filled in by this script. `next` and `add` are timed on the last batch.
+Labels are hidden, and filled in by this script. `next` and `add` are timed on the last batch;
+the earlier ones go through the library, except for adult and banking77.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from fewlabels import Project
 from fewlabels.tables.writing import write_table
 
 COMMANDS = ("init", "next", "add", "status", "export", "predict", "report")
+ALL_BY_COMMAND = ("adult", "banking77")
 Input = tuple[pd.DataFrame, np.ndarray]
 
 
@@ -63,8 +65,13 @@ def measure(name: str, data: Path, folder: Path) -> str:
     write_table(frame[:count], pool)
     write_table(frame[count:], new)
     cost = {"init": command("init", path, pool, *options)}
-    for size in [batch] * (labels // batch - 1) + [batch - 20] * (batch > 20) + [20]:
-        cost["next"] = command("next", path, "-n", size, "-o", answers, "--force")
+    by_command = labels if name in ALL_BY_COMMAND else 20
+    with Project(path) as project:
+        while (left := labels - by_command - len(project.labels)) > 0:
+            rows = project.ask(min(batch, left))
+            project.tell(rows, y[rows])
+    for _ in range(by_command // 20):
+        cost["next"] = command("next", path, "-n", 20, "-o", answers, "--force")
         rows = pd.read_csv(answers, dtype=str, keep_default_na=False)
         rows.assign(label=y[rows["row_id"].astype(int)]).to_csv(answers, index=False)
         cost["add"] = command("add", path, answers)

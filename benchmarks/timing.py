@@ -19,14 +19,15 @@ class Cost(NamedTuple):
 def command(*words: Any) -> Cost:
     """Run `fewlabels` in a new process; give its wall time, peak memory and what it printed."""
     line = [sys.executable, "-m", "fewlabels", *map(str, words)]
-    with tempfile.TemporaryFile("w+") as output:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
-        process = subprocess.Popen(line, stdout=output, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(line, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - began, status
         output.seek(0)
         if status:
-            raise RuntimeError(output.read())
+            errors.seek(0)
+            raise RuntimeError(errors.read())
         return Cost(seconds, usage.ru_maxrss / 1024, output.read())
 
 
