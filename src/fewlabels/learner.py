@@ -13,12 +13,12 @@ from fewlabels.arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.pool import Pool
 from fewlabels.history import Entry, History
+from fewlabels.labels import in_order_of
 from fewlabels.loop.batches import draw_batch
 from fewlabels.loop.checks import (
     checked_classes,
     checked_labels,
     checked_rows,
-    in_order_of,
     share,
     whole_number,
 )

@@ -16,7 +16,8 @@ from fewlabels.models.pool_map import draw_map
 
 
 @parametrize_with_checks([FewLabelsClassifier()])
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one of the checks skips.
     check(estimator)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -43,23 +43,6 @@ def checked_rows(rows: Any, count: int) -> list[int]:
             f"{count - 1}. A frame's index is not used."
         )
     return array.tolist()
-
-
-def in_order_of(rows: list[int], labels: Any) -> Any:
-    """The labels in the order of `rows`: a mapping is looked up, and the rest pair by position."""
-    if isinstance(labels, Mapping):
-        if missing := [row for row in rows if row not in labels]:
-            raise InputError(f"The mapping has no label for rows {examples(missing)}.")
-        return [labels[row] for row in rows]
-    if isinstance(labels, Set):
-        raise InputError("A set has no order. Give a list of labels, or a mapping from rows.")
-    index = labels.index.tolist() if hasattr(labels, "iloc") else rows
-    if index != rows and set(index) == set(rows) != set(range(len(rows))):
-        raise InputError(
-            "The labels' index holds these rows in another order. To pair them by that index, "
-            "pass labels.to_dict(); by position, labels.to_numpy()."
-        )
-    return labels
 
 
 def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:

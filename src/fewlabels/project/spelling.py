@@ -11,13 +11,11 @@ import pandas as pd
 
 from fewlabels.arrays import Label
 from fewlabels.errors import InputError, examples
+from fewlabels.labels import GAP, GAPS_OR_CLASSES, SPREADSHEET_ERROR
 from fewlabels.loop.checks import checked_labels
 from fewlabels.tables.mangling import class_key, same_date, tidy
 
 _SKIPS = ("?", "skip")
-_GAPS = ("", "?", "nan", "null", "<na>", "\\n")
-_GAPS_OR_CLASSES = ("na", "n/a")
-_SPREADSHEET_ERROR = re.compile(r"#(?:n/a|name\?|value!|ref!|div/0!|num!|null!|##+)")
 
 
 class _Classes:
@@ -95,9 +93,9 @@ def brought_labels(
         text = tidy(str(value))
         if not isinstance(value, str) and not classes:
             meaning[value] = value
-        elif known.find(str(value)) is None and text in _GAPS_OR_CLASSES:
+        elif known.find(str(value)) is None and text in GAPS_OR_CLASSES:
             unsure.append(value)
-        elif known.find(str(value)) is not None or not _is_gap(text):
+        elif known.find(str(value)) is not None or not GAP.fullmatch(text):
             meaning[value] = known.find_or_add(str(value))
     if unsure and not closed and any(str(label)[-1:].isalpha() for label in known.all):
         raise InputError(
@@ -106,10 +104,6 @@ def brought_labels(
         )
     pairs = zip(column.index.tolist(), values, strict=True)
     return {row: meaning[value] for row, value in pairs if value in meaning}
-
-
-def _is_gap(text: str) -> bool:
-    return text in _GAPS or bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
 def read_labels(
@@ -141,11 +135,11 @@ def read_labels(
     checked_labels(known.all, [])
     doubts = {}
     for position, label in enumerate(known.all[accepted:], start=accepted):
-        if _SPREADSHEET_ERROR.fullmatch(tidy(str(label))):
+        if SPREADSHEET_ERROR.fullmatch(tidy(str(label))):
             doubts[label] = f"{label!r} is a spreadsheet's error, not a class."
         elif like := [other for other in known.all[:position] if _is_slip(label, other)]:
             doubts[label] = f"Is {label!r} a slip for {like[0]!r}?"
-        elif tidy(str(label)) in (*_GAPS, *_GAPS_OR_CLASSES):
+        elif GAP.fullmatch(word := tidy(str(label))) or word in GAPS_OR_CLASSES:
             doubts[label] = f"Is {label!r} a class? For no label, leave the cell blank."
         elif closed:
             doubts[label] = f"{label!r} is not among the classes."

@@ -15,10 +15,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewlabels.arrays import Data, Floats, Ints, Label, Matrix
 from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.labels import in_order_of
 from fewlabels.stream import running, saving
 from fewlabels.stream.engine import Engine, softmax
 from fewlabels.stream.live import Decision, Decisions, Desk, one_row
-from fewlabels.stream.rows import as_labels, as_matrix, in_order_of, is_sparse, wrong_width
+from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
 from fewlabels.stream.settings import Settings
 
 

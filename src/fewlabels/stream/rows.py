@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewlabels.arrays import Data, Floats, Ints, Label, Matrix, blocks
-from fewlabels.errors import InputError, examples
+from fewlabels.errors import InputError
 
 
 def frozen(array: Any, dtype: Any) -> Any:
@@ -150,23 +149,6 @@ def as_labels(y: Any, count: int) -> Labels:
     if len(y.keys) != count:
         raise InputError(f"There are {count} rows but {len(y.keys)} labels.")
     return y
-
-
-def in_order_of(rows: list[int], labels: Any) -> Any:
-    """The labels in the order of `rows`: a mapping is looked up, and the rest pair by position."""
-    if isinstance(labels, Mapping):
-        if missing := [row for row in rows if row not in labels]:
-            raise InputError(f"The mapping has no label for rows {examples(missing)}.")
-        return [labels[row] for row in rows]
-    if isinstance(labels, Set):
-        raise InputError("A set has no order. Give a list of labels, or a mapping from rows.")
-    index = labels.index.tolist() if hasattr(labels, "iloc") else rows
-    if index != rows and set(index) == set(rows) != set(range(len(rows))):
-        raise InputError(
-            "The labels' index holds these rows in another order. To pair them by that index, "
-            "pass labels.to_dict(); by position, labels.to_numpy()."
-        )
-    return labels
 
 
 def plain_label(label: Label, row: int) -> Label:

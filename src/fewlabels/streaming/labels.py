@@ -9,12 +9,11 @@ import numpy as np
 
 from fewlabels.arrays import Ints
 from fewlabels.errors import InputError
+from fewlabels.labels import GAP, GAPS_OR_CLASSES
 from fewlabels.stream.rows import Labels
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0)?")
 _NO_WORD = re.compile(r"[-+.,\d]+|true|false")
-_GAP = re.compile(r"-?nan|null|<na>|\\n|#(?:n/a|name\?|value!|ref!|div/0!|num!|null!|##+)")
-_GAPS_OR_CLASSES = ("na", "n/a")
 
 
 def spelled(cell: object) -> str | None:
@@ -69,10 +68,10 @@ class Gaps:
     def _name(self, name: str | None) -> str | None:
         if name is None or (key := name.casefold()) in self._classes:
             return name
-        if key in _GAPS_OR_CLASSES:
+        if key in GAPS_OR_CLASSES:
             self._unsure = name
             return None
-        if _GAP.fullmatch(key):
+        if GAP.fullmatch(key):
             return None
         if not self._word and not _NO_WORD.fullmatch(key):
             self._word = name
