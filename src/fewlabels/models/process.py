@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, get_blas_funcs
+from scipy.linalg.blas import dtrmm
+from scipy.linalg.lapack import dtrtri
 
 from fewlabels.arrays import Floats, blocks
 from fewlabels.models.kernel import Kernel, invert
@@ -54,30 +56,36 @@ def _fit_on_centres(
     urgency = rng.exponential(size=len(X)) * np.sqrt(np.bincount(y)[y])
     centres = X[np.sort(np.argsort(urgency)[:MOST_CENTRES])]
     exact = centres.astype(np.float64)
-    identity = np.eye(MOST_CENTRES)
-    root = cholesky(kernel(exact, exact) + 1e-4 * kernel.variance * identity, lower=True)
-    basis = solve_triangular(root, identity, lower=True).T
-
-    def features(block: slice) -> Floats:
-        return kernel(X[block], centres) @ basis.astype(X.columns.dtype)
-
-    gram, moments = np.zeros_like(identity), np.zeros((MOST_CENTRES, targets.shape[1]))
+    basis = _inverse_root(kernel(exact, exact), 1e-4 * kernel.variance)
+    gram, moments = np.zeros_like(basis), np.zeros((MOST_CENTRES, targets.shape[1]))
     precision = np.empty(len(X))
     for block in blocks(len(X), 2_048):
-        part: Floats = features(block).astype(np.float64)
+        part: Floats = _times_lower(basis, kernel(X[block], centres)).astype(np.float64)
         # What the centres cannot express at a row counts as noise there.
         missed = (kernel.variance - (part**2).sum(axis=1)).clip(0)
         precision[block] = 1 / (kernel.noise / weights[block] + missed)
         moments += part.T @ (precision[block, None] * targets[block])
         part *= np.sqrt(precision[block, None])
         gram += part.T @ part
-    covariance = invert(gram, 1.0)
-    coefficients = covariance @ moments
+    # The posterior's covariance over the centres is spread.T @ spread.
+    root = _inverse_root(gram, 1.0)
+    spread = dtrmm(1.0, root, basis, lower=True)
+    dual = spread.T @ (root @ moments)
     held_out = np.empty_like(targets)
     for block in blocks(len(X), 2_048):
-        part = features(block)
-        leverage = precision[block] * ((part @ covariance.astype(part.dtype)) * part).sum(axis=1)
-        residuals = targets[block] - part @ coefficients
+        part = kernel(X[block], centres)
+        leverage = precision[block] * (_times_lower(spread, part) ** 2).sum(axis=1)
+        residuals = targets[block] - part @ dual
         held_out[block] = targets[block] - residuals / (1 - leverage).clip(1e-3)[:, None]
-    inverse = basis @ (identity - covariance) @ basis.T
-    return Process(kernel, centres, basis @ coefficients, inverse), held_out
+    return Process(kernel, centres, dual, basis.T @ basis - spread.T @ spread), held_out
+
+
+def _inverse_root(matrix: Floats, ridge: float) -> Floats:
+    """The inverse of the lower Cholesky factor of `matrix` plus a ridge."""
+    matrix[np.diag_indices_from(matrix)] += ridge
+    return dtrtri(cholesky(matrix, lower=True), lower=True)[0]
+
+
+def _times_lower(lower: Floats, rows: Floats) -> Floats:
+    """`rows @ lower.T` in the rows' precision, at half the cost of a full product."""
+    return get_blas_funcs("trmm", [rows])(1.0, lower, rows.T, lower=True).T
