@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +22,9 @@ from fewlabels.models.logistic import fit_logistic
 from fewlabels.models.pool_map import PoolMap, draw_map, map_of
 from fewlabels.models.process import fit_process
 from fewlabels.models.views import Views, fit_viewer
+from fewlabels.threads import one_thread
 
+_MOST_ON_ONE_THREAD = 3_000
 _TREES = 64
 _TRIES = 2.5
 """Cuts tried at a node, as a multiple of the root of the number of columns."""
@@ -103,7 +106,8 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.scales_ = _scales(X[rows]) if self.scale else None
         held_out: Floats = np.ones((len(rows), 1))
         if len(self.trained_) > 1:
-            held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
+            with one_thread() if len(rows) <= _MOST_ON_ONE_THREAD else nullcontext():
+                held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
         self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
         self.held_out_[:, self.trained_] = held_out[merged]
         if not given.all():
@@ -145,6 +149,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         votes = vote_shares(self.forest_, views.columns, classes)
         return np.stack([self.process_.mean(views), linear / usual_sharpness(classes), votes])
 
+    @one_thread()
     def _probabilities(self, X: Matrix) -> Floats:
         result = np.zeros((X.shape[0], len(self.classes_)), X.dtype)
         if len(self.trained_) == 1:

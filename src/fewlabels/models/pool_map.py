@@ -13,6 +13,7 @@ from scipy import sparse
 from fewlabels.arrays import Floats, Ints, Matrix
 from fewlabels.models.distances import nearest
 from fewlabels.models.squash import Squash, fit_squash
+from fewlabels.threads import one_thread
 
 MOST_ANCHORS = 2_048
 MOST_AXES = 64
@@ -73,6 +74,7 @@ def map_of(pool: Any) -> PoolMap:
     return _maps[pool]
 
 
+@one_thread()
 def draw_map(X: Matrix, texts: Sequence[tuple[int, int]] = ()) -> PoolMap:
     """Map scaled rows, reading only a sample of them."""
     rng = np.random.default_rng(0)

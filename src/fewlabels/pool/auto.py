@@ -7,6 +7,7 @@ from fewlabels.models.distances import nearest
 from fewlabels.models.pool_map import PoolMap, map_of
 from fewlabels.pool.coverage import medoids
 from fewlabels.pool.round import Picks, Round
+from fewlabels.threads import one_thread
 
 _LEAST_SAMPLE = 5_000
 _MOST_SAMPLE = 30_000
@@ -19,6 +20,7 @@ _STRANGE_SHARE = 0.004
 _COLOUR_WEIGHT = 0.35
 
 
+@one_thread()
 def pick(round: Round, n: int) -> Picks:
     """Choose up to `n` candidates that lie amid rows in need of a label, and far apart.
 
