@@ -5,7 +5,6 @@ python benchmarks/page.py
 
 import argparse
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -61,7 +60,7 @@ def main() -> None:
             try:
                 found = waits(server.stdout.readline().split()[-1], y, given.labels, given.pause)
             finally:
-                server.send_signal(signal.SIGINT)
+                server.terminate()
     median, slow, worst = np.percentile(found, [50, 95, 100])
     print(f"median {median:.0f} ms, 95th percentile {slow:.0f} ms, worst {worst:.0f} ms")
 
