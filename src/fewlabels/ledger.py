@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from fewlabels.history import Entry, History
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"fewL")
 _LOCK_WAIT_SECONDS = 120
+_OFFER_WAIT_MILLISECONDS = 100
 
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -154,6 +155,17 @@ class Ledger:
 
     def save_cache(self, name: str, data: bytes) -> None:
         self._run("INSERT OR REPLACE INTO caches VALUES (?, ?)", name, data)
+
+    def offer_cache(self, name: str, data: bytes) -> None:
+        """Save what can be made again, unless the file is read-only, full or in use."""
+        if self._connection.in_transaction:
+            return  # A failure here would undo the caller's own writing.
+        self._run(f"PRAGMA busy_timeout = {_OFFER_WAIT_MILLISECONDS}")
+        try:
+            with suppress(ProjectError), self.transaction():
+                self.save_cache(name, data)
+        finally:
+            self._run(f"PRAGMA busy_timeout = {1_000 * _LOCK_WAIT_SECONDS}")
 
     def drop_caches(self) -> None:
         self._run("DELETE FROM caches")

@@ -58,16 +58,21 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
 
 
 def frozen_model(state: State) -> Fitted:
-    """The certified model: trained again on the labels of that time, and checked to be the same."""
+    """The certified model. It takes the features of `frozen_state`'s pool."""
+    from fewlabels.models.training import class_array
+
+    model = frozen_state(state).delivered
+    return replace(model, classes_=class_array(state.history.freezes[-1].classes))
+
+
+def frozen_state(state: State) -> State:
+    """The rows and labels of the certified model, which is trained again and checked."""
     if not state.history.freezes:
         raise InputError(_NO_CERTIFICATION)
     freeze = state.history.freezes[-1]
     if freeze.detail["brought"]:
         raise InputError("The certified predictions were brought, so their model is not here.")
-    from fewlabels.models.training import class_array
-
-    model = state.cached("frozen model", lambda: _trained_again(state), key=freeze.position)
-    return replace(model, classes_=class_array(freeze.classes))
+    return state.cached("frozen state", lambda: _trained_again(state), key=freeze.position)
 
 
 def _frozen_by_default(state: State) -> bool:
@@ -77,25 +82,26 @@ def _frozen_by_default(state: State) -> bool:
     return now.open or not training_went_on(state)
 
 
-def _trained_again(state: State) -> Fitted:
-    then = History()
-    then.apply(state.history.entries[: state.history.freezes[-1].detail["trained_on"]])
-    grown = then.segments != state.history.segments
-    then.segments = state.history.segments
-    model = State(state.pool, then, state.model, state.strategy, state.audit, state.seed).delivered
+def _trained_again(state: State) -> State:
+    history = History()
+    history.apply(state.history.entries[: state.history.freezes[-1].detail["trained_on"]])
+    # An append changes every row's features, so those of that time are made again.
+    grown = history.segments != state.history.segments
+    pool = state.pool.first(sum(history.segments)) if grown else state.pool
+    then = State(pool, history, state.model, state.strategy, state.audit, state.seed)
     kept = frozen(state)[0]
     rows = np.arange(0, len(kept.codes), -(-len(kept.codes) // _COMPARED_ROWS))
-    again = model_predictions(state, model, rows)
+    again = model_predictions(then, then.delivered, rows)
     alike = np.allclose(again.confidence, kept.confidence[rows], rtol=0, atol=2e-3)
     if not alike or not np.array_equal(again.codes, kept.codes[rows]):
-        cause = "rows were appended" if grown else "its training now gives another result"
+        cause = "its training now gives another result"
         if state.history.freezes[-1].detail.get("own_model") and state.model is None:
             cause = "it was your own, which only Project(model=...) in Python has"
         raise InputError(
             f"The certified model cannot be made again, since {cause}. Its labels for the pool "
             "are kept: export --certified writes them."
         )
-    return model
+    return then
 
 
 def _labels(made: Predictions) -> np.ndarray:

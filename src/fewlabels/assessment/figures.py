@@ -58,7 +58,7 @@ def prevalence(state: State) -> dict[Label, Estimate]:
     if not history.labels:
         return dict.fromkeys(history.classes, _unknown(state, POOL, len(history.classes)))
     audit = latest_audit(state)
-    found = state.cached("shares", lambda: shares(audit, *share_inputs(state)))
+    [found] = state.kept("shares", lambda: [shares(audit, *share_inputs(state))])
     return {
         label: _estimate(figure, *audit.counts, POOL)
         for label, figure in zip(history.classes, found.T, strict=True)

@@ -39,6 +39,21 @@ def as_data(X: Data) -> Data:
     return np.asarray(array)
 
 
+def as_texts(X: Data) -> Data:
+    """The texts of a one-column table, or of a list. A gap is an empty text.
+
+    >>> as_texts(pd.DataFrame({"note": ["late", None]})).tolist()
+    ['late', '']
+    """
+    frame = pd.DataFrame(X)
+    if frame.shape[1] != 1:
+        raise InputError(
+            f"The model starts by reading one text a row, but the rows have the columns "
+            f"{examples(frame.columns)}. Give it one, or pick one with a ColumnTransformer."
+        )
+    return frame.iloc[:, 0].to_numpy(dtype=object, na_value="")
+
+
 def take(X: Data, rows: Ints | slice) -> Data:
     """Rows of `X` by position."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
@@ -56,6 +71,10 @@ class Pool:
     def __len__(self) -> int:
         return int(self._data.shape[0])
 
+    def first(self, count: int) -> Pool:
+        """The pool as it was before the later rows were appended."""
+        return Pool(take(self._data, slice(count)), self._unfitted)
+
     def rows(self, positions: Ints | slice) -> Data:
         """Rows as a user's pipeline takes them."""
         return take(self._data, positions)
@@ -67,6 +86,8 @@ class Pool:
             if missing := [name for name in ours.columns if name not in X.columns]:
                 raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
             return X[ours.columns]
+        if {X.shape[1:], ours.shape[1:]} == {(), (1,)}:  # A list of texts is a single column.
+            X = np.asarray(X).reshape(-1, *ours.shape[1:])
         if X.shape[1:] != ours.shape[1:]:
             raise InputError(
                 f"Each new row has shape {X.shape[1:]}, but the pool's have {ours.shape[1:]}."

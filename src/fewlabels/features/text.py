@@ -20,6 +20,11 @@ _MOST_CHARACTERS = 20_000
 _encoder = lru_cache(maxsize=2)(Encoder)
 
 
+def model_identity(model: str) -> str:
+    """Changes when the model's weights do."""
+    return "" if model.lower() == "tfidf" else _encoder(model).identity
+
+
 def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING) -> Floats:
     """Give each of one or more texts a float32 vector of length one."""
     encoder = _encoder(model)

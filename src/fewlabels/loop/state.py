@@ -45,6 +45,7 @@ class State:
     strategy: Strategy
     audit: float
     seed: int
+    keeper: Callable[[str, Callable[[], Sequence[Any]]], Sequence[Any]] | None = None
     _cache: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     _memo: dict[str, Any] = field(default_factory=dict)
 
@@ -54,6 +55,15 @@ class State:
         if name not in self._cache or self._cache[name][0] != key:
             self._cache[name] = key, compute()
         return self._cache[name][1]
+
+    def kept(self, name: str, compute: Callable[[], Sequence[Any]]) -> list[np.ndarray]:
+        """Like `cached`, for a few arrays of numbers, which a project also keeps in its file."""
+
+        def arrays() -> list[np.ndarray]:
+            found = self.keeper(name, compute) if self.keeper else compute()
+            return [np.asarray(values) for values in found]
+
+        return self.cached(f"kept {name}", arrays)
 
     def rng(self, stream: int) -> np.random.Generator:
         """Randomness for one use, fixed by the seed and by how many rows have been asked for."""

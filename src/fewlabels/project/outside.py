@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
 from fewlabels.features.copies import fingerprints, originals
+from fewlabels.features.text import model_identity
 from fewlabels.ledger import Ledger
 from fewlabels.progress import track
 from fewlabels.project.stored import StoredPool
@@ -34,6 +35,12 @@ class OutsidePool(StoredPool):
         self._folder = ledger.path.parent / ledger.settings()["folder"]
         super().__init__(ledger)
         check_unchanged(self._folder, self.settings["files"])
+
+    def identity(self) -> str:
+        """Texts are embedded when they are wanted, so the model's weights count too."""
+        model = self.settings["embedding"]
+        texts = any(column.kind == "text" for column in self.featurizer.columns_)
+        return super().identity() + (model_identity(model) if texts else "")
 
     @cached_property
     def features(self) -> Matrix:

@@ -27,11 +27,12 @@ def pipeline(project: Project, *, certified: bool = False) -> Any:
     """The fitted steps from raw rows to classes."""
     from sklearn.pipeline import Pipeline
 
+    from fewlabels.assessment.delivery import frozen_state
     from fewlabels.features.typed import Typed
 
-    state = project.state
     model = project.fitted(certified=certified)
-    featurizer = project.pool.featurizer
+    state = frozen_state(project.state) if certified else project.state
+    featurizer = state.pool.featurizer
     first = featurizer if state.trainer.uses_features else Typed(featurizer)
     return Pipeline([("features", first), ("model", model)])
 

@@ -22,8 +22,9 @@ from fewlabels.loop.checks import checked_classes, checked_rows, whole_number
 from fewlabels.loop.state import positions
 from fewlabels.project import creation, intake
 from fewlabels.project.layout import OURS
-from fewlabels.project.spelling import brought_labels
+from fewlabels.project.results import Results
 from fewlabels.project.stored import StoredPool, as_frame
+from fewlabels.spelling import brought_labels
 from fewlabels.tables import parts
 from fewlabels.tables.writing import atomic_write
 
@@ -67,6 +68,9 @@ class Project(Learner):
         saved, (model, strategy) = pool.settings, self._own
         strategy = saved["strategy"] if strategy is None else strategy
         self._start(pool, history, model, strategy, saved["debias"], saved["audit"], saved["seed"])
+        # Nothing tells whether a user's own model or strategy is the same as last time.
+        if all(own is None for own in self._own):
+            self._state.keeper = Results(self.ledger, history, pool.identity)
 
     @classmethod
     def create(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import io
+import json
+import math
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -18,6 +19,7 @@ from fewlabels.features.copies import fingerprints, originals
 from fewlabels.features.pool import Pool, as_data
 from fewlabels.ledger import Ledger
 from fewlabels.project.layout import Layout
+from fewlabels.project.results import from_bytes, to_bytes
 from fewlabels.tables.parts import Part, unpacked
 
 if TYPE_CHECKING:
@@ -42,15 +44,24 @@ def as_frame(X: Data) -> pd.DataFrame:
 class StoredPool(Pool):
     """Reads no more of the file than each job needs."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, count: float = math.inf) -> None:
         self._ledger = ledger
         self.settings = ledger.settings()
         self.layout = Layout(self.settings["columns"], self.settings["id"], self.settings["label"])
-        self.parts = [self._part(*found) for found in ledger.parts()]
+        self.parts = [self._part(*found) for found in ledger.parts() if found[0] < count]
         self._starts = np.array([part.start for part in self.parts])
 
     def __len__(self) -> int:
         return self.parts[-1].start + self.parts[-1].count
+
+    def first(self, count: int) -> StoredPool:
+        earlier = StoredPool(self._ledger, count)
+        earlier.compute()
+        return earlier
+
+    def identity(self) -> str:
+        """Differs between pools whose features may differ, given the same entries."""
+        return json.dumps(self.settings, sort_keys=True)
 
     def table(self, positions: Ints | slice, columns: list[str] | None = None) -> pa.Table:
         """Rows as they came, in the order of `positions`."""
@@ -109,7 +120,7 @@ class StoredPool(Pool):
         if "features" in self.__dict__:
             return self.__dict__["features"]
         with self._ledger.transaction(writing=False):
-            starts = _arrays(self._cache("features"))[0]
+            starts = from_bytes(self._cache("features"))[0]
             pieces = (_matrix(self._cache(f"features {start}")) for start in starts[:-1])
             return stacked(pieces, starts[-1])[: len(self)]
 
@@ -118,7 +129,7 @@ class StoredPool(Pool):
         self._renew_old_caches()
         if "originals" in self.__dict__:
             return self.__dict__["originals"]
-        copies, firsts = _arrays(self._cache("copies"))
+        copies, firsts = from_bytes(self._cache("copies"))
         found = np.arange(len(self))
         found[copies[copies < len(self)]] = firsts[copies < len(self)]
         return found
@@ -138,18 +149,18 @@ class StoredPool(Pool):
             self._ledger.drop_caches()
             self._ledger.save_cache("version", _CACHE_VERSION)
             self._ledger.save_cache("featurizer", self.featurizer.to_json().encode())
-            self._ledger.save_cache("copies", _bytes(copies, self.originals[copies]))
+            self._ledger.save_cache("copies", to_bytes(copies, self.originals[copies]))
             self._save_features()
 
     def _save_features(self) -> None:
         features, count = self.features, self.features.shape[0]
         parts = list(blocks(count, max(1, _CACHE_BYTES * count // max(1, 4 * features.size))))
-        self._ledger.save_cache("features", _bytes([*(part.start for part in parts), count]))
+        self._ledger.save_cache("features", to_bytes([*(part.start for part in parts), count]))
         for part in parts:
             piece = features[part]
             sparse = hasattr(piece, "indptr")
             arrays = (piece.data, piece.indices, piece.indptr, piece.shape) if sparse else (piece,)
-            self._ledger.save_cache(f"features {part.start}", _bytes(*arrays))
+            self._ledger.save_cache(f"features {part.start}", to_bytes(*arrays))
 
     def _new_featurizer(self) -> Featurizer:
         from fewlabels.features.featurizer import Featurizer
@@ -184,22 +195,8 @@ class StoredPool(Pool):
         return [(p, at - p.start) for p, at in zip(self.parts, pieces, strict=True) if len(at)]
 
 
-def _bytes(*arrays: Any) -> bytes:
-    stream = io.BytesIO()
-    for array in arrays:
-        np.save(stream, array, allow_pickle=False)
-    return stream.getvalue()
-
-
-def _arrays(data: bytes) -> list[np.ndarray]:
-    stream, arrays = io.BytesIO(data), []
-    while stream.tell() < len(data):
-        arrays.append(np.load(stream, allow_pickle=False))
-    return arrays
-
-
 def _matrix(data: bytes) -> Matrix:
-    *arrays, last = _arrays(data)
+    *arrays, last = from_bytes(data)
     if not arrays:
         return last
     from scipy.sparse import csr_matrix
