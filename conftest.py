@@ -40,6 +40,18 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def loopback():
+    """A real Dask cluster of two workers, which live in this process."""
+    distributed = pytest.importorskip("distributed")
+    local = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    local |= {"host": "127.0.0.1", "protocol": "tcp", "scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=False, **local
+    ) as cluster:
+        yield cluster
+
+
 @pytest.fixture(autouse=True, scope="session")
 def own_cache(tmp_path_factory):
     """Keep the tests' embeddings out of the user's cache."""

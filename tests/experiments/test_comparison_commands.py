@@ -1,5 +1,6 @@
-"""`fewlabels simulate` and `fewlabels reproduce pool`."""
+"""`fewlabels simulate` and `fewlabels reproduce`."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -56,6 +57,7 @@ def test_simulate_reads_a_file_as_people_save_it(flowers):
         ("simulate iris.csv --label kind --batch-size 5,x", "'x' is not a valid integer"),
         ("reproduce pool --data .", "has none of ex8a-svmstyle.txt"),
         ("reproduce pool --data . --sets iris", "Unknown set 'iris'"),
+        ("reproduce stream --data . --sets splice", "no splice.csv"),
     ],
 )
 def test_mistakes_get_a_message(command, message):
@@ -81,3 +83,35 @@ def test_published_figures_are_shown_only_beside_comparable_ones(tmp_path):
     protocol = pool_paper.Protocol(trials=1, budget=5)
     found = pool_paper.reproduce(tmp_path, protocol, sets=["ex8a"], arms=["random"])
     assert "(" not in found.areas().loc["random", "ex8a"]
+
+
+@pytest.fixture
+def two_classes(flowers):
+    """One small table, under a name of each paper's."""
+    frame = flowers[50:].rename(columns={"kind": "label"})
+    for name in "parkinsons.csv", "ex8a.csv":
+        frame.to_csv(name, index=False)
+
+
+def test_reproduce_stream_matches_the_rates_and_draws_the_figures(tmp_path, two_classes):
+    run("reproduce stream --data . --sets parkinsons --quick -j 1 -o out")
+    rates = pd.read_csv("out/runs.csv")["rate"]
+    assert len(rates) == 10
+    assert np.ptp(rates) < 0.2
+    assert len(list((tmp_path / "out").glob("*.png"))) == 3
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"simulate iris.csv {QUICK.removesuffix(' -j 1')}",
+        "reproduce pool --data . --sets ex8a --arms random,upal --trials 2",
+        "reproduce stream --data . --sets parkinsons --trials 2",
+    ],
+)
+def test_a_cluster_gives_the_curves_of_one_process(command, tmp_path, two_classes, loopback):
+    run(f"{command} -o here -j 1")
+    run(f"{command} -o there --dask {loopback.scheduler_address}")
+    assert sum(worker.state.executed_count for worker in loopback.workers.values()) >= 2
+    here, there = ((tmp_path / name / "curves.csv").read_text() for name in ("here", "there"))
+    assert here == there

@@ -1,4 +1,4 @@
-"""What `simulate` and `reproduce pool` share: lists of names, result folders and tables."""
+"""What `simulate` and `reproduce` share: lists of names, result folders and tables."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -7,9 +7,24 @@ import click
 
 from fewlabels.cli import comparisons, options
 from fewlabels.cli.comparisons import COUNT, markdown, split_names
-from fewlabels.cli.reproduce_stream import stream_command
 
-_RESULTS = ("tables.md", "curves.csv", "aubc.csv", "figure-1.png", "figure-2.png")
+_sets_option = click.option(
+    "--sets", metavar="A,B", multiple=True, callback=split_names, help="Only these sets."
+)
+
+
+def _data_option(paper: str, count: str) -> options.Decorator:
+    return click.option(
+        "--data",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        required=True,
+        help=f"The folder with the paper's {count} sets; see docs/papers/{paper}.md.",
+    )
+
+
+def _publish(parts: list[str], output: Path) -> None:
+    click.echo(text := "\n\n".join(parts))
+    (output / "tables.md").write_text(text + "\n", encoding="utf-8")
 
 
 @click.group("reproduce")
@@ -22,18 +37,10 @@ def reproduce_command() -> None:
     """
 
 
-reproduce_command.add_command(stream_command, "stream")
-
-
 @reproduce_command.command("pool")
-@click.option(
-    "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    required=True,
-    help="The folder with the paper's eight sets; see docs/papers/pool.md.",
-)
+@_data_option("pool", "eight")
 @click.option("--quick", is_flag=True, help="Three trials of 100 labels: a few minutes.")
-@click.option("--sets", metavar="A,B", multiple=True, callback=split_names, help="Only these sets.")
+@_sets_option
 @click.option("--arms", metavar="A,B", multiple=True, callback=split_names, help="Only these arms.")
 @click.option("--trials", type=COUNT, help="Random splits.  [default: 10]")
 @click.option("--slow-trials", type=COUNT, help="Fewer trials for expected error and our defaults.")
@@ -74,7 +81,8 @@ def pool_command(
 
     from fewlabels.experiments import pool_paper
 
-    comparisons.refuse_overwrite(output, _RESULTS, force)
+    names = ["tables.md", "curves.csv", "aubc.csv", "figure-1.png", "figure-2.png"]
+    comparisons.refuse_overwrite(output, names, force)
     protocol = pool_paper.QUICK if quick else pool_paper.Protocol()
     protocol = replace(protocol, **{name: value for name, value in limits.items() if value})
     found = pool_paper.reproduce(
@@ -87,8 +95,7 @@ def pool_command(
             "Table 1. Stars: a paired t-test against bmdr+zhan (* p < 0.05, ** 0.01, *** 0.001)."
         )
         parts.append(markdown(table.reset_index()))
-    click.echo(text := "\n\n".join(parts))
-    (output / "tables.md").write_text(text + "\n", encoding="utf-8")
+    _publish(parts, output)
     for name, tables in {
         "curves.csv": {name: result.curves for name, result in found.simulations.items()},
         "aubc.csv": {name: result.aubc() for name, result in found.simulations.items()},
@@ -96,4 +103,58 @@ def pool_command(
         pd.concat(tables, names=["set", None]).droplevel(1).to_csv(output / name)
     found.figure_1().savefig(output / "figure-1.png")
     found.figure_2().savefig(output / "figure-2.png")
-    click.echo(f"\nWrote {', '.join(_RESULTS)} to {output}.")
+    click.echo(f"\nWrote {', '.join(names)} to {output}.")
+
+
+@reproduce_command.command("stream")
+@_data_option("stream", "six")
+@click.option("--quick", is_flag=True, help="One trial of at most 1,000 rows.")
+@_sets_option
+@click.option("--trials", type=COUNT, help="Random splits.  [default: 5]")
+@click.option(
+    "-o",
+    "--output",
+    type=comparisons.FOLDER,
+    default="reproduce-stream",
+    show_default=True,
+    help="The folder for tables and figures.",
+)
+@comparisons.force_option
+@comparisons.jobs_option
+@options.dask_option
+def stream_command(
+    data: Path,
+    quick: bool,
+    sets: list[str],
+    trials: int | None,
+    output: Path,
+    force: bool,
+    jobs: int | None,
+) -> None:
+    """The stream paper's arms at matched rates, with true, predicted and noisy losses.
+
+    \b
+    Example:
+      fewlabels reproduce stream --data FOLDER --quick
+    """
+    from fewlabels.experiments.stream_paper import reproduce
+    from fewlabels.experiments.stream_plots import FIGURES, plot_losses
+    from fewlabels.tables.writing import check_target, write_table
+
+    names = ["tables.md", "runs.csv", "curves.csv", *(f"{name}.png" for name in FIGURES)]
+    output.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        check_target(output / name, force=force)
+    trials, rows = trials or (1 if quick else 5), 1000 if quick else 20_000
+    found = reproduce(data, sets=sets, trials=trials, rows=rows, jobs=jobs or -1)
+    splits = options.plural(trials, "random split")
+    parts = [f"Means over {splits}. Arms that use the true loss save no labels."]
+    for figure, values in found.means().items():
+        table = values.unstack("set", sort=False).map("{:.3f}".format)
+        parts += [f"{str(figure).capitalize()}:", markdown(table.reset_index())]
+    _publish(parts, output)
+    write_table(found.runs, output / "runs.csv", force=force)
+    write_table(found.curves, output / "curves.csv", force=force)
+    for name, arms in FIGURES.items():
+        plot_losses(found.curves, arms).savefig(output / f"{name}.png")
+    click.echo(f"\nWrote {', '.join(names)} to {output}.")

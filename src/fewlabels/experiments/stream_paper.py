@@ -16,7 +16,7 @@ from scipy import sparse
 
 from fewlabels.arrays import Floats, Ints, Matrix, blocks
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.progress import track
+from fewlabels.experiments.parallel import in_parallel
 from fewlabels.stream.engine import Engine, Outcome
 from fewlabels.stream.settings import Settings
 from fewlabels.tables.reading import read_table
@@ -137,9 +137,7 @@ def _arms(X: Matrix, y: Ints, fixed: Constants, seed: int) -> Iterator[tuple[str
     yield "our default", *_pass(X, y, {"rate": rate, "seed": seed})
 
 
-def _trial(
-    name: str, X: Matrix, y: Ints, seed: int, most: int
-) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+def _trial(name: str, X: Matrix, y: Ints, seed: int, most: int) -> Reproduction:
     order = np.random.default_rng(seed).permutation(len(y))
     test, train = order[: len(y) // 4], order[len(y) // 4 :][:most]
     if name == "mushrooms":
@@ -149,7 +147,7 @@ def _trial(
             np.ptp(X[train], axis=0), X[train].std(axis=0), 1
         )
     rows = np.unique(np.linspace(1, len(train), _CURVE_POINTS).round().astype(int))
-    X_test = X[test]
+    X_test, runs, curves = X[test], [], []
     for arm, engine, (bought, _, trace) in _arms(X[train], y[train], SETS[name], seed):
         key = {"set": name, "arm": arm, "trial": seed}
         margins = np.diff(engine.final_scores(X_test, flatten=True))[:, 0] * (2 * y[test] - 1)
@@ -161,22 +159,26 @@ def _trial(
             "test accuracy": np.mean(margins > 0),
         }
         points = {"rows": rows, "labels": np.searchsorted(bought, rows)}
-        yield (
-            key | figures,
-            pd.DataFrame(key | points | {"loss": trace[:, 2].cumsum()[rows - 1] / rows}),
-        )
+        runs.append(key | figures)
+        curves.append(pd.DataFrame(key | points | {"loss": trace[:, 2].cumsum()[rows - 1] / rows}))
+    return Reproduction(pd.DataFrame(runs), pd.concat(curves))
 
 
 def reproduce(
-    folder: Path, *, sets: Sequence[str] = (), trials: int = 5, rows: int = 20_000
+    folder: Path,
+    *,
+    sets: Sequence[str] = (),
+    trials: int = 5,
+    rows: int = 20_000,
+    jobs: int | None = None,
 ) -> Reproduction:
     """Run every arm on the sets in `folder`, over at most `rows` rows of each."""
     paths = {name: _path(folder, name) for name in sets or SETS}
-    runs, curves = [], []
-    for name, path in paths.items():
-        X, y = _load(path, name)
-        for seed in track(range(trials), name):
-            for run, curve in _trial(name, X, y, seed, rows):
-                runs.append(run)
-                curves.append(curve)
-    return Reproduction(pd.DataFrame(runs), pd.concat(curves, ignore_index=True))
+    loaded = {name: _load(path, name) for name, path in paths.items()}
+    runs = [(name, *loaded[name], seed, rows) for name in loaded for seed in range(trials)]
+    done = dict(in_parallel(_trial, dict(enumerate(runs)), jobs=jobs, description="Streaming"))
+    in_order = [done[place] for place in range(len(runs))]
+    return Reproduction(
+        pd.concat([trial.runs for trial in in_order], ignore_index=True),
+        pd.concat([trial.curves for trial in in_order], ignore_index=True),
+    )

@@ -14,9 +14,9 @@ import pandas as pd
 
 from fewlabels.arrays import Data, Floats, Ints
 from fewlabels.experiments.metrics import measure
+from fewlabels.experiments.parallel import in_parallel
 from fewlabels.features.pool import take
 from fewlabels.learner import Learner
-from fewlabels.progress import quiet, track
 
 Curve = list[dict[str, float]]
 
@@ -79,11 +79,9 @@ def run_trials(
         data = joblib.hash((X, y, version("fewlabels")))
         paths = [folder / f"{_fingerprint(data, arm, trial)}.json" for arm, trial in runs]
         curves = {place: curve for place, path in enumerate(paths) if (curve := _saved(path))}
-    missing = [place for place in range(len(runs)) if place not in curves]
-    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
-    done = parallel(joblib.delayed(_numbered)(place, X, y, *runs[place]) for place in missing)
+    missing = {place: (X, y, *run) for place, run in enumerate(runs) if place not in curves}
     # Only this process writes, so workers need not share its disk.
-    for place, curve in track(done, description, total=len(missing)):
+    for place, curve in in_parallel(learning_curve, missing, jobs=jobs, description=description):
         curves[place] = curve
         if paths:
             paths[place].write_text(json.dumps({"format": 1, "curve": curve}))
@@ -120,11 +118,6 @@ def _probabilities(learner: Learner, inputs: Data, count: int, classes: int, see
     probabilities = np.zeros((count, classes))
     probabilities[:, model.classes_] = model.predict_proba(inputs)
     return probabilities
-
-
-def _numbered(place: int, X: Data, y: Ints, arm: Arm, trial: Trial) -> tuple[int, Curve]:
-    with quiet():
-        return place, learning_curve(X, y, arm, trial)
 
 
 def _fingerprint(data: str, arm: Arm, trial: Trial) -> str:
