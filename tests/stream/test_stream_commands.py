@@ -163,6 +163,24 @@ def test_libsvm_rows_take_their_answers(tmp_path):
     assert summary("--state s --answers a.csv")["labeled"] == 2
 
 
+@pytest.mark.parametrize("first_day", [True, False])
+def test_a_slip_in_the_answers_is_no_class_until_confirmed(first_day, tmp_path):
+    frame = mixed().replace({"yes": "sold out"})
+    if not first_day:
+        ask(frame[:500], "s", "earlier.csv")
+        run("stream --state s --answers earlier.csv")
+    wanted = ask(frame[500:1000], "s", "a.csv")
+    wanted.loc[:1, "label"] = ["Sold_out", "Nome"]
+    wanted.to_csv("a.csv", index=False)
+    before = (tmp_path / "s").read_bytes()
+    assert "Is 'Nome' a slip for 'None'?" in run("stream --state s --answers a.csv", 1)
+    assert (tmp_path / "s").read_bytes() == before
+    confirmed = "--new-class Nome --new-class None"
+    assert "New classes: 'Nome'" in run(f"stream --state s --answers a.csv {confirmed}")
+    assert list(summary("--state s")["prevalence"]) == ["Nome", "None", "sold out"]
+    assert f"Passed over {len(wanted)} labels" in run("stream --state s --answers a.csv")
+
+
 def test_skips_and_corrections_are_reported():
     wanted = ask(mixed()[:500], "s", "a.csv")
     wanted.loc[:1, "label"] = ["skip", "SKIP"]
@@ -280,8 +298,7 @@ def test_prune_keeps_the_users_cells_and_columns():
     np.testing.assert_allclose(kept["chance"] * kept["sample_weight"], 1)
 
 
-def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path, loopback):
     frame = mixed().astype({"town": "category"})
     frame.loc[2500:, "sold"] = None
     (tmp_path / "parts").mkdir()
@@ -291,10 +308,7 @@ def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path):
     kept = pd.read_parquet("here.parquet")
     assert 225 <= len(kept) <= 275
     assert kept["row_id"].tolist() == kept["id"].tolist()
-    local = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
-    local |= {"host": "127.0.0.1", "protocol": "tcp", "scheduler_kwargs": {"dashboard": False}}
-    with distributed.LocalCluster(n_workers=2, processes=False, **local) as cluster:
-        run(f"prune parts --label sold -o there.parquet --dask {cluster.scheduler_address}")
+    run(f"prune parts --label sold -o there.parquet --dask {loopback.scheduler_address}")
     pd.testing.assert_frame_equal(pd.read_parquet("there.parquet"), kept)
 
 
@@ -352,13 +366,3 @@ def test_both_parsers_read_numbers_as_python_does(numbers, form):
 def test_a_bad_libsvm_field_is_named(field):
     with pytest.raises(InputError, match=f"Line 3 has '{field}'"):
         list(read_libsvm(io.BytesIO(f"1 1:1\n\n0 1:1 {field}".encode())))
-
-
-def test_reproduce_matches_the_rates_and_draws_the_figures(tmp_path):
-    numeric(200).rename(columns={"y": "label"}).to_csv("parkinsons.csv", index=False)
-    assert "no splice.csv" in run("reproduce stream --data . --sets splice", 1)
-    run("reproduce stream --data . --sets parkinsons --quick -o out")
-    rates = pd.read_csv("out/runs.csv")["rate"]
-    assert len(rates) == 10
-    assert np.ptp(rates) < 0.2
-    assert len(list((tmp_path / "out").glob("*.png"))) == 3

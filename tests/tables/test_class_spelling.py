@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from fewlabels.errors import InputError
-from fewlabels.project.spelling import as_class, brought_labels, read_labels
+from fewlabels.spelling import as_class, brought_labels, read_labels
 
 
 def read(text, known, **options):

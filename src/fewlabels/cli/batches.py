@@ -27,7 +27,7 @@ def next_command(
       fewlabels next tickets.fl -n 20 -o batch.csv
     """
     from fewlabels.project.batches import check_batch_path, config_path, write_batch
-    from fewlabels.project.spelling import as_class
+    from fewlabels.spelling import as_class
 
     config = config_path(output)
     for target in filter(None, (output, config)):

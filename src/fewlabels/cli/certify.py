@@ -89,7 +89,7 @@ def _column(project: Project, name: str) -> pd.Series:
 def _labels(project: Project, name: str) -> pd.Series:
     import pandas as pd
 
-    from fewlabels.project.spelling import brought_labels
+    from fewlabels.spelling import brought_labels
 
     column = _column(project, name)
     labels = brought_labels(column, project.classes_.tolist())

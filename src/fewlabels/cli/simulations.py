@@ -108,7 +108,7 @@ def simulate_command(
 def _labelled(frame: pd.DataFrame, label: str, ignore: tuple[str, ...]) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
     from fewlabels.project.intake import column_named
-    from fewlabels.project.spelling import brought_labels
+    from fewlabels.spelling import brought_labels
 
     names = [name for text in ignore for name in ([text] if text in frame else text.split(","))]
     label, *names = (column_named(name, list(frame)) for name in [label, *names])

@@ -89,6 +89,13 @@ def _given(**settings: Any) -> dict[str, Any]:
 @click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
 @click.option("--state", type=FILE, help="Resume from this file if it exists, and save to it.")
 @click.option("--answers", type=options.EXISTING, help="An earlier output with labels filled in.")
+@click.option(
+    "--new-class",
+    "new_classes",
+    metavar="CLASS",
+    multiple=True,
+    help="Confirm a class in the answers that looks like a slip. Repeatable.",
+)
 @_classes
 @_ignore
 @_kind
@@ -107,6 +114,7 @@ def stream_command(
     force: bool,
     state: Path | None,
     answers: Path | None,
+    new_classes: tuple[str, ...],
     classes: str,
     ignore: tuple[str, ...],
     kind: tuple[str, ...],
@@ -149,7 +157,7 @@ def stream_command(
         **_given(**settings),
     )
     if answers:
-        _report(session.answer(answers), answers, as_json)
+        _report(session.answer(answers, new_classes=new_classes), answers, as_json)
     if data:
         source = Source(_opened(data), encoding=encoding, separator=separator, sheet=sheet)
         if not (source.is_libsvm or label or state or output):
@@ -168,6 +176,8 @@ def stream_command(
 
 def _report(taken: Taken, path: Path, as_json: bool) -> None:
     lines = [f"Took {plural(taken.learned, 'label')} from {path}."]
+    if taken.new_classes:
+        lines.append(f"New classes: {examples(taken.new_classes, most=20)}.")
     if taken.repeated:
         lines.append(f"Passed over {plural(taken.repeated, 'label')} taken before.")
     if taken.skipped:

@@ -15,7 +15,7 @@ from fewlabels.history import Entry, History
 from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers, spelled
 from fewlabels.project.matching import match_rows
 from fewlabels.project.project import Project
-from fewlabels.project.spelling import as_class, read_labels
+from fewlabels.spelling import as_class, read_labels
 from fewlabels.tables import label_studio
 from fewlabels.tables.writing import atomic_write, check_target, table_format, write_table
 

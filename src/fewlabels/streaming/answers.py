@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Taken(NamedTuple):
     changed: list[tuple[int, str, str]]
     skipped: int
     unawaited: list[int]
+    new_classes: list[str]
 
 
 @dataclass
@@ -48,26 +50,40 @@ class Answers:
         spans = zip(X.indptr[:-1].tolist(), X.indptr[1:].tolist(), strict=True)
         return [f"{self.name}-{zlib.crc32(cells[start:stop].data):08x}" for start, stop in spans]
 
-    def take(self, path: Path, desk: Desk, gaps: Gaps, spellings: Spellings) -> Taken:
-        """Learn the labels of the rows that wait or, if the file cannot be used, none."""
-        given = self._read(path, desk, gaps, spellings)
-        count, known = len(given), map(str.casefold, [*desk.engine.classes, *gaps.declared])
-        if "skip" not in known:
-            given = {row: label for row, label in given.items() if label.casefold() != "skip"}
+    def take(
+        self, path: Path, desk: Desk, gaps: Gaps, spellings: Spellings, *, new: Iterable[str]
+    ) -> Taken:
+        """Learn the labels of the rows that wait or, if the file cannot be used, none.
+
+        A label that may be a slip is refused, unless it is in `new`.
+        """
+        from fewlabels.spelling import read_labels
+
+        lines = self._read(path, desk, gaps)
+        classes = list(dict.fromkeys([*desk.engine.classes, *map(spellings.of, gaps.declared)]))
+        texts = [text for _, text in lines]
+        meaning = read_labels(texts, classes, closed=False, renamed={}, new=new)
+        typed: dict[int, str | None] = {}
+        for row, text in lines:
+            if typed.setdefault(row, meaning[text]) != meaning[text]:
+                raise InputError(f"{path} gives row {row} two different labels.")
+        given = {row: label for row, label in typed.items() if label is not None}
         earlier = dict(zip(self.rows, self.labels, strict=True))
         rows = sorted(row for row in given if row in desk.waiting)
-        labels = [given[row] for row in rows]
+        labels = [spellings.of(given[row]) for row in rows]
         changed = [
-            (row, earlier[row], new) for row, new in given.items() if earlier.get(row, new) != new
+            (row, earlier[row], now) for row, now in given.items() if earlier.get(row, now) != now
         ]
         repeated = len(given.keys() & earlier.keys()) - len(changed)
         unawaited = sorted(given.keys() - earlier.keys() - desk.waiting.keys())
         desk.tell(rows, labels)
         most = int(desk.engine.settings.max_pending)
         self.rows, self.labels = (self.rows + rows)[-most:], (self.labels + labels)[-most:]
-        return Taken(len(rows), repeated, changed, count - len(given), unawaited)
+        new_classes = sorted(set(labels) - set(classes))
+        return Taken(len(rows), repeated, changed, len(typed) - len(given), unawaited, new_classes)
 
-    def _read(self, path: Path, desk: Desk, gaps: Gaps, spellings: Spellings) -> dict[int, str]:
+    def _read(self, path: Path, desk: Desk, gaps: Gaps) -> list[tuple[int, str]]:
+        """The row and the text of each line that has a label."""
         import pandas as pd
 
         from fewlabels.streaming.frames import find_column, labels_in, needed_column
@@ -77,8 +93,7 @@ class Answers:
         ids, labels = frame[needed_column("row_id", frame)], frame[needed_column("label", frame)]
         rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
         marks = frame[column].tolist() if (column := find_column(MARK, frame)) else [""] * len(ids)
-        names = spellings.over(labels_in(labels, gaps))
-        given: dict[int, str] = {}
+        names, lines = labels_in(labels, gaps), []
         for i in np.flatnonzero(names.keys >= 0).tolist():
             mark = str(marks[i]).strip().lower()
             if mark and not mark.startswith(self.name):
@@ -94,6 +109,5 @@ class Answers:
                     f"In {path}, the line with row_id {row} is about another row. Were only some "
                     "columns sorted, or is it from another copy of the state?"
                 )
-            if given.setdefault(row, names.at(i)) != names.at(i):
-                raise InputError(f"{path} gives row {row} two different labels.")
-        return given
+            lines.append((row, names.at(i)))
+        return lines

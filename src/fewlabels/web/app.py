@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from fewlabels.errors import FewLabelsError, InputError, unknown_name
 from fewlabels.project import Project
-from fewlabels.project.spelling import as_class
+from fewlabels.spelling import as_class
 from fewlabels.web import views
 from fewlabels.web.background import Background
 from fewlabels.web.guard import guard
