@@ -13,14 +13,16 @@ import pandas as pd
 from distributed import Client, LocalCluster
 from timing import clusters, command
 
+from fewlabels.arrays import blocks
+
 FILE_ROWS = 250_000
 
 
 def write_folder(folder: Path, count: int) -> np.ndarray:
     folder.mkdir()
     labels = []
-    for number in range(count // FILE_ROWS):
-        X, y = clusters(FILE_ROWS, seed=number)
+    for number, block in enumerate(blocks(count, FILE_ROWS)):
+        X, y = clusters(block.stop - block.start, seed=number)
         frame = pd.DataFrame(X).add_prefix("x").assign(label=y)
         options = {"row_group_size": FILE_ROWS // 2, "use_dictionary": False}
         frame.to_parquet(folder / f"{number:04}.parquet", **options)

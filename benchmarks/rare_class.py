@@ -3,13 +3,15 @@
 python benchmarks/rare_class.py
 """
 
+import argparse
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from timing import clusters
 
 from fewlabels import Learner
 
-ROWS, BUDGET, RARE = 1_000_000, 200, 10
+BUDGET, RARE = 200, 10
 
 
 def labels_to_meet(learner: Learner, y: np.ndarray) -> str:
@@ -22,12 +24,16 @@ def labels_to_meet(learner: Learner, y: np.ndarray) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    count = parser.parse_args().rows
     print("| rare class's distance | defaults | margin over every row |\n|---|---|---|")
     for distance in (12, 6):
-        X, y = clusters(ROWS)
+        X, y = clusters(count)
         rng = np.random.default_rng(distance)
-        rare, direction = rng.choice(ROWS, ROWS // 1_000, replace=False), rng.normal(size=50)
-        X[rare] = distance * direction / np.linalg.norm(direction) + rng.normal(size=(1_000, 50))
+        rare, direction = rng.choice(count, count // 1_000, replace=False), rng.normal(size=50)
+        centre = distance * direction / np.linalg.norm(direction)
+        X[rare] = centre + rng.normal(size=(len(rare), 50))
         y[rare] = RARE
         cells = [
             ", ".join(labels_to_meet(Learner(X, *how, seed=seed), y) for seed in range(3))

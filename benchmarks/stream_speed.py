@@ -169,7 +169,8 @@ def row_by_row(classes: int, rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--parts", nargs="+", default=["memory", "files", "rows"])
+    parts = ["memory", "files", "rows"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=2_000_000)
     options = parser.parse_args()
     for part, measure in ("memory", from_memory), ("files", from_files):
