@@ -1,10 +1,14 @@
-"""Running one function over the parts of a table: in this process, or on a Dask cluster."""
+"""Running one function over the parts of a table: on threads, or on a Dask cluster."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from itertools import chain, islice
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from fewlabels.errors import FewLabelsError, InputError
 
@@ -12,6 +16,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
+_on_a_thread = ContextVar("on a thread", default=False)
+# Each thread holds a block in memory, and beyond a few they only queue for the interpreter.
+_MOST_THREADS = 8
 
 
 @contextmanager
@@ -63,6 +70,37 @@ def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
+
+
+def thread_count() -> int:
+    """As many as Arrow uses: one for each core, or `OMP_NUM_THREADS`."""
+    return 1 if _on_a_thread.get() else min(pa.cpu_count(), _MOST_THREADS)
+
+
+def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on threads, a few items ahead. `items` is read on the caller's thread.
+
+    >>> list(threaded(abs, [-1, 2, -3]))
+    [1, 2, 3]
+    """
+    items, threads = iter(items), thread_count()
+    first = list(islice(items, 2)) if threads > 1 else []
+    if len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+
+    def call(item: Item) -> Result:
+        _on_a_thread.set(True)
+        return function(item)
+
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as executor:
+        for item in chain(first, items):
+            running.append(executor.submit(copy_context().run, call, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
 
 class _Opaque:

@@ -67,3 +67,16 @@ def test_unfit_paths_are_refused(tmp_path):
     for name, message in [("a.doc", "'.csv'"), ("no/a.csv", "no folder"), ("a.xlsx", "32,767")]:
         with pytest.raises(InputError, match=message):
             write_table(frame, tmp_path / name)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    odd=st.lists(st.text("1.-+e=,'\" ", max_size=4), min_size=1, max_size=3), at=st.integers(0, 60)
+)
+def test_a_few_other_cells_among_numbers_are_written_as_among_words(tmp_path_factory, odd, at):
+    path, lines = tmp_path_factory.getbasetemp() / "few.csv", []
+    for usual in ("-1.5", "word"):
+        frame = pd.DataFrame({"a": ["=skipped", *[usual] * at, *odd, *[usual] * (60 - at)]})
+        write_table(frame[1:], path, force=True)
+        lines.append(path.read_text().split("\n")[1 + at :][: len(odd)])
+    assert lines[0] == lines[1]

@@ -106,7 +106,8 @@ def _describe(project: Project) -> None:
     found = {column.name: (column.kind, column.reason) for column in pool.featurizer.columns_}
     found |= dict.fromkeys(answers, ("ignore", "left out: looks like the answers"))
     found |= {name: (use, "") for name, use in [(layout.id, "id"), (layout.label, "label")] if name}
-    names = [name for name in layout.columns if name not in layout.vectors]
+    vectors = set(layout.vectors)
+    names = [name for name in layout.columns if name not in vectors]
     many = len(names) > _MOST_LINES
     by_reading: dict[Any, list[str]] = {}
     for name in names:

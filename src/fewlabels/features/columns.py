@@ -14,6 +14,8 @@ from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.cells import Distinct, categories, matches, spaced_sample, texts
 from fewlabels.features.inputs import Columns
 from fewlabels.features.parsing import STYLES, Cells, Parsed
+from fewlabels.features.summary import is_whole
+from fewlabels.workers import threaded
 
 KINDS = (
     *("number", "category", "date", "text", "ignore"),
@@ -34,6 +36,7 @@ _DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_]))|[a-z]D
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\S*\pL\S*"
 _LIKE_ID = "every value differs, like an id"
 _CONSTANT = "the same in every row"
+_THREADED_ROWS = 10_000
 
 
 @dataclass
@@ -91,22 +94,29 @@ def read_pool(
     if table.bare and not given and not Cells(table["text"]).are_typed:
         return [(Column("text", "text", "a list of texts"), texts(table["text"]))]
 
-    def read(name: str, styles: Mapping[str, str]) -> _Reading:
-        if given.get(name) == "ignore":
-            return _Reading(Column(name, "ignore", "left out, as asked"))
-        cells = Cells(table[name])
-        if name in given:
-            return _as_given(name, cells, given[name], styles)
-        return _decide(name, cells, styles)
+    def read(names: list[str], styles: Mapping[str, str]) -> dict[str, _Reading]:
+        def one(column: tuple[str, Any]) -> _Reading:
+            name, cells = column
+            if cells is None:
+                return _Reading(Column(name, "ignore", "left out, as asked"))
+            if name in given:
+                return _as_given(name, Cells(cells), given[name], styles)
+            return _decide(name, Cells(cells), styles)
 
-    found = {name: read(name, {}) for name in table.names}
+        columns = ((name, None if given.get(name) == "ignore" else table[name]) for name in names)
+        each = threaded if len(table) >= _THREADED_ROWS else map
+        return dict(zip(names, each(one, columns), strict=True))
+
+    found = read(table.names, {})
     # What one column leaves open, such as 1.234 or 01/02/2024, the others may settle.
     sure = Counter((c.kind, c.style) for c, _, unsure in found.values() if c.style and not unsure)
     styles = {kind: str(style) for (kind, style), _ in reversed(sure.most_common())}
+    again = []
     for name, (column, _, ambiguous) in found.items():
         plain = column.style is None and not column.whole and styles.get(column.kind) == "comma"
         if column.kind in styles and (plain or ambiguous):
-            found[name] = read(name, styles)
+            again.append(name)
+    found |= read(again, styles)
     _keep_only_text(found, table)
     return [(column, values) for column, values, _ in found.values()]
 
@@ -144,28 +154,25 @@ def _as_given(name: str, cells: Cells, given: str, styles: Mapping[str, str]) ->
 def _measured(
     name: str, kind: str, parsed: Parsed, reason: str, styles: Mapping[str, str]
 ) -> _Reading:
-    values = np.ascontiguousarray(parsed.values)
+    summary = parsed.summary
     if parsed.style:
         reason += f", {_STYLE_WORDS[parsed.style]}"
     if ambiguous := parsed.ambiguous and kind not in styles:
         other = next(style for style in STYLES[kind] if style != parsed.style)
         reason += f" (if {_STYLE_WORDS[other]}, give the kind {kind}:{other})"
-    if gaps := int(np.isnan(values).sum()):
-        reason += f"; {_gaps(gaps)}"
+    if summary.gaps:
+        reason += f"; {_gaps(summary.gaps)}"
     if parsed.strays:
         reason += f", counting {examples(parsed.strays, most=3)}"
     column = Column(name, kind, reason, style=parsed.style, lenient=bool(parsed.strays))
     column.style = column.style or styles.get(kind)
-    column.whole, column.largest = _is_whole(values), _largest(values)
+    column.whole, column.largest = summary.whole, max(map(abs, summary.scale["range"]))
+    column.encoding = summary.scale
     return _Reading(column, parsed.values, ambiguous)
 
 
 def _gaps(count: int) -> str:
     return f"{count:,} gap{'s' * (count != 1)}"
-
-
-def _is_whole(values: Floats) -> bool:
-    return not any((part > np.floor(part)).any() for part in (values[:100], values))
 
 
 def _largest(values: Floats) -> float:
@@ -190,22 +197,20 @@ def _has_few_words(parsed: Parsed) -> bool:
 def _decide_measured(
     name: str, kind: str, cells: Cells, parsed: Parsed, styles: Mapping[str, str]
 ) -> _Reading:
-    values = np.ascontiguousarray(parsed.values)
-    gaps = np.isnan(values)
-    present = values[~gaps] if gaps.any() else values
-    if not len(present):
+    summary, values = parsed.summary, parsed.values
+    low, high = summary.low, summary.high
+    if summary.gaps == len(values):
         return _left_out(name, "empty")
-    low, high = float(present.min()), float(present.max())
-    if low == high and len(present) == len(values):
+    if low == high and not summary.gaps:
         return _left_out(name, _CONSTANT)
-    if kind == "number" and np.isfinite(high - low) and _is_whole(present):
+    if kind == "number" and np.isfinite(high - low) and summary.whole:
         if _ID_NAME.search(name) or _CODE_NAME.search(name) or _are_long_codes(low, high):
             return _decide_codes(name, categories(cells.folded))
         compact = low >= 1900_01_01 and high <= 2099_12_31
         serial = low >= 10_000 and high < 80_000 and _DATE_NAME.search(name)
         if (compact or serial) and not (days := cells.parse("date")).strays:
             return _measured(name, "date", days, "dates", styles)
-        if _avoid_each_other(present, high - low + 1):
+        if _avoid_each_other(values, len(values) - summary.gaps, high - low + 1):
             return _left_out(name, _LIKE_ID)
     return _measured(name, kind, parsed, f"{kind}s", styles)
 
@@ -216,13 +221,13 @@ def _are_long_codes(low: float, high: float) -> bool:
     return low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and not times
 
 
-def _avoid_each_other(values: Floats, span: float) -> bool:
+def _avoid_each_other(values: Floats, count: int, span: float) -> bool:
     """Tell whether whole numbers all differ where measurements would often be equal by chance."""
     # Spread evenly and independently, this many pairs would be equal; unevenly, more.
-    expected_ties = len(values) ** 2 / (2 * span)
-    if expected_ties < 10 or span < len(values):
+    expected_ties = count**2 / (2 * span)
+    if expected_ties < 10 or span < count:
         return False
-    return bool(np.diff(np.sort(values)).all())
+    return bool(np.diff(np.sort(values)[:count]).all())
 
 
 def _decide_codes(name: str, distinct: Distinct) -> _Reading:
@@ -273,11 +278,11 @@ def read_values(column: Column, cells: Any) -> Values:
 def _like_the_pool(column: Column, source: Cells, parsed: Parsed) -> Parsed:
     """Take 1,234 the other way if only that fits the pool: new rows may be saved differently."""
     if column.whole:
-        fits = _is_whole(parsed.values)
+        fits = is_whole(parsed.values)
     else:
         fits = not parsed.ambiguous or _largest(parsed.values) <= 30 * column.largest
     if fits:
         return parsed
     other = source.parse("number", "point" if parsed.style == "comma" else "comma")
     in_range = _largest(other.values) <= 30 * column.largest
-    return other if in_range and (_is_whole(other.values) or not column.whole) else parsed
+    return other if in_range and (is_whole(other.values) or not column.whole) else parsed

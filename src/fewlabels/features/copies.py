@@ -6,9 +6,33 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewlabels.arrays import Data, Ints, blocks
+from fewlabels.arrays import Bools, Data, Ints, blocks
 
 Fingerprints = NDArray[np.uint64]
+
+
+def find_originals(X: Data) -> Ints:
+    """`originals` of the rows. Most differ in their first columns, so the rest are not read.
+
+    >>> find_originals(np.array([[1, 2], [3, 4], [1, 2]]))
+    array([0, 1, 0])
+    """
+    if hasattr(X, "indptr") or X.ndim != 2:
+        return originals(fingerprints(X))
+    cells = X.iloc if isinstance(X, pd.DataFrame) else X
+    found = np.arange(X.shape[0])
+    rows, prints, start = found, np.zeros(len(found), np.uint64), 0
+    while start < X.shape[1] and len(rows):
+        columns = slice(start, 3 * start + 3)
+        whole = len(rows) > len(found) / 2  # Copying so many rows would cost more than it saves.
+        more = (
+            fingerprints(cells[:, columns])[rows] if whole else fingerprints(cells[rows, columns])
+        )
+        prints = _scramble(prints, more)
+        alike = _repeated(prints)
+        rows, prints, start = rows[alike], prints[alike], columns.stop
+    found[rows] = rows[originals(prints)]
+    return found
 
 
 def fingerprints(X: Data) -> Fingerprints:
@@ -38,6 +62,11 @@ def originals(prints: Fingerprints) -> Ints:
     first = np.empty(len(distinct), dtype=np.intp)
     first[groups[::-1]] = np.arange(len(prints))[::-1]
     return first[groups]
+
+
+def _repeated(prints: Fingerprints) -> Bools:
+    ordered = np.sort(prints)
+    return pd.Index(prints).isin(ordered[1:][ordered[1:] == ordered[:-1]])
 
 
 def _of_sparse(X: Data, salts: Fingerprints) -> Fingerprints:

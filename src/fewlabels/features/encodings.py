@@ -28,10 +28,16 @@ def column_piece(column: Column, values: Any, embedding: str, *, fit: bool) -> P
     """One column's part of the matrix. With `fit`, its encoding is learnt from these values."""
     if column.kind == "text":
         return _text_piece(column, values, embedding, fit=fit)
-    learn, piece = _ENCODINGS[column.kind]
+    if column.kind == "category":
+        if fit:
+            column.encoding = _learn_category(values)
+        return _category_piece(values, column.encoding)
+    # The scale of numbers and dates was measured when they were read.
+    if column.kind == "number":
+        return _number_piece(values, column.encoding)
     if fit:
-        column.encoding = learn(values)
-    return piece(values, column.encoding)
+        column.encoding["cycles"] = _cycles(values, *column.encoding["range"])
+    return _date_piece(values, column.encoding)
 
 
 def array_piece(X: np.ndarray, columns: list[Column]) -> Piece | None:
@@ -45,29 +51,6 @@ def array_piece(X: np.ndarray, columns: list[Column]) -> Piece | None:
     }
     keep = slice(None) if len(used) == len(columns) else used
     return lambda rows: _standardized(X[rows][:, keep], learnt)
-
-
-def _learn_number(values: Floats) -> dict[str, Any]:
-    values = values.astype(np.float64)
-    finite = np.isfinite(values)
-    gaps = bool(np.isnan(values).any())
-    present = values if finite.all() else values[finite]
-    low, high = (float(present.min()), float(present.max())) if len(present) else (0.0, 0.0)
-    # Dividing first keeps the squares of huge numbers finite.
-    size = max(abs(low), abs(high)) or 1.0
-    present = present / size if len(present) else np.zeros(1)
-    fill = float(present.mean()) * size
-    if ((values == low) | (values == high) | ~finite).all():
-        centre, spread = low, high - low  # Two values are a category: 0 and 1.
-    else:
-        centre, spread = fill, float(present.std()) * size
-    return {
-        "centre": centre,
-        "spread": spread or 1.0,
-        "fill": fill,
-        "range": [low, high],
-        "gaps": gaps,
-    }
 
 
 def _standardized(values: Floats, learnt: dict[str, Any]) -> Floats:
@@ -91,17 +74,15 @@ def _number_piece(values: Floats, learnt: dict[str, Any]) -> Piece:
     return piece
 
 
-def _learn_date(days: Floats) -> dict[str, Any]:
-    """Keep the cycles that the dates go round at least once, and in which they differ."""
-    learnt = _learn_number(days)
-    low, high = learnt["range"]
+def _cycles(days: Floats, low: float, high: float) -> list[float]:
+    """The cycles that the dates go round at least once, and in which they differ."""
     present = days[np.isfinite(days)]
-    learnt["cycles"] = [
+    return [
         length
         for length in _CYCLE_DAYS.values()
-        if high - low >= 0.9 * length and np.ptp(present % length) > 1e-6
+        if high - low >= 0.9 * length
+        and any(np.ptp(part % length) > 1e-6 for part in (present[:100], present))
     ]
-    return learnt
 
 
 def _date_piece(days: Floats, learnt: dict[str, Any]) -> Piece:
@@ -154,10 +135,3 @@ def _text_piece(column: Column, distinct: Distinct, model: str, *, fit: bool) ->
     if not fit and vectors.shape[1] != column.stop - column.start:
         raise InputError(f"The embedding model {model!r} is not the one that read the pool.")
     return lambda block: vectors[distinct.codes[block]] * (distinct.codes[block, None] >= 0)
-
-
-_ENCODINGS: dict[str, tuple[Callable[[Any], dict[str, Any]], Callable[[Any, Any], Piece]]] = {
-    "number": (_learn_number, _number_piece),
-    "date": (_learn_date, _date_piece),
-    "category": (_learn_category, _category_piece),
-}

@@ -18,9 +18,11 @@ from fewlabels.features.inputs import Columns
 from fewlabels.features.sparse_rows import fit_sparse, scale_sparse
 from fewlabels.features.text import DEFAULT_EMBEDDING
 from fewlabels.features.typed import typed_frame
+from fewlabels.workers import threaded
 
 _FORMAT = 1
 _COPIED_BYTES = 2**26
+_PIECE_CELLS = 2**16
 
 
 class Featurizer(TransformerMixin, BaseEstimator):
@@ -171,10 +173,15 @@ class _OnDemand:
             return sparse.hstack(parts, format="csr")
         wanted = range(self.shape[0])[rows] if isinstance(rows, slice) else rows
         matrix = np.empty((len(wanted), self.shape[1]), np.float32)
-        for block in blocks(len(wanted), 4_096):
+
+        def fill(block: slice) -> None:
             some, start = wanted[block], 0
             for piece in self.pieces:
                 part = piece(slice(some.start, some.stop) if isinstance(some, range) else some)
                 matrix[block, start : start + part.shape[1]] = part
                 start += part.shape[1]
+
+        # Each piece's numbers should fit the processor's cache.
+        size = np.clip(_PIECE_CELLS * len(self.pieces) // max(1, self.shape[1]), 64, 8_192)
+        list(threaded(fill, blocks(len(wanted), int(size))))
         return matrix

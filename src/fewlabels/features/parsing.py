@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from fewlabels.arrays import Floats
 from fewlabels.features import dates, numbers
 from fewlabels.features.cells import Distinct, folded, matches, spaced_sample, texts
+from fewlabels.features.summary import Summary, summarize
 
 STYLES = {"number": numbers.STYLES, "date": dates.STYLES}
 _PARSERS = {"number": numbers.parse_numbers, "date": dates.parse_dates}
@@ -29,6 +30,10 @@ class Parsed:
     ambiguous: bool = False
     strays: tuple[str, ...] = ()
     stray_rows: int = 0
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarize(self.values)
 
 
 class Cells:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +11,10 @@ import pandas as pd
 
 from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks
 from fewlabels.errors import InputError, examples
-from fewlabels.features.copies import fingerprints, originals
+from fewlabels.features.copies import find_originals
 from fewlabels.progress import track
+from fewlabels.threads import one_thread
+from fewlabels.workers import threaded
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
@@ -59,6 +61,17 @@ def take(X: Data, rows: Ints | slice) -> Data:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
+def joined_results(
+    function: Callable[[Any], Floats], parts: Iterable[Any], *, threads: bool
+) -> Floats:
+    """The function's results on each part, one below the other."""
+    if not threads:
+        return np.concatenate(list(map(function, parts)))
+    # Set from several threads at once, the limit would not be taken back.
+    with one_thread():
+        return np.concatenate(list(threaded(function, parts)))
+
+
 class Pool:
     """Rows in memory. Features are computed on first use, as a user's pipeline may need none."""
 
@@ -98,19 +111,28 @@ class Pool:
         """New rows in the form of `features`."""
         return self.featurizer.transform(as_data(X))
 
-    def scan(self, function: Callable[[Data], Any], rows: Ints, *, features: bool) -> Floats:
-        """Apply a function to the features of `rows`, or to the rows themselves, block by block."""
+    def scan(
+        self, function: Callable[[Data], Any], rows: Ints, *, features: bool, threads: bool = False
+    ) -> Floats:
+        """Apply a function to the features of `rows`, or to the rows themselves, block by block.
+
+        `threads` says that the function can be called on several blocks at once.
+        """
         fetch = self.features.__getitem__ if features else self.rows
-        results = []
-        for block in track(list(blocks(len(rows))), "Scoring rows"):
+
+        def fetched(block: slice) -> tuple[Data, Ints | slice]:
             part = rows[block]
             first, stop = int(part.min()), int(part.max()) + 1
             if stop - first <= 1.3 * len(part):
                 # With few rows left out, scoring those too is cheaper than copying the others.
-                results.append(np.asarray(function(fetch(slice(first, stop))))[part - first])
-            else:
-                results.append(np.asarray(function(fetch(part))))
-        return np.concatenate(results)
+                return fetch(slice(first, stop)), part - first
+            return fetch(part), slice(None)
+
+        def applied(block: tuple[Data, Ints | slice]) -> Floats:
+            return np.asarray(function(block[0]))[block[1]]
+
+        parts = map(fetched, track(list(blocks(len(rows))), "Scoring rows"))
+        return joined_results(applied, parts, threads=threads)
 
     @property
     def featurizer(self) -> Featurizer:
@@ -125,7 +147,7 @@ class Pool:
     @cached_property
     def originals(self) -> Ints:
         """For each row, the position of its first exact copy, which is usually its own."""
-        return originals(fingerprints(self._data))
+        return find_originals(self._data)
 
     @cached_property
     def _featurized(self) -> tuple[Featurizer, Matrix]:

@@ -15,6 +15,7 @@ from fewlabels.tables.writing import to_arrow
 
 _ANSWER_NAMES = {"label", "labels", "target", "y", "class", "answer", "ground truth", "true label"}
 _COMMON_VALUES = {"0", "1", "yes", "no", "y", "n", "true", "false"}
+_SAMPLE_ROWS = 2_000
 
 
 def column_named(name: str, columns: Sequence[str]) -> str:
@@ -102,16 +103,25 @@ def repeated_ids(name: str, repeated: Iterable[str]) -> InputError:
 def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
     """Columns that are named like the answers, or that hold the declared classes."""
     declared = {_plain(label) for label in classes}
-    found = []
-    for name in frame:
-        values = {_plain(value) for value in frame[name].head(2_000).dropna()} - {"", "?"}
-        measured = len(values) > 20 and len(values) > min(len(frame), 2_000) / 2
-        named = _plain(name) in _ANSWER_NAMES and not measured
+
+    def values(name: str, rows: int) -> set[str]:
+        return {_plain(value) for value in frame[name].iloc[:rows].dropna().tolist()} - {"", "?"}
+
+    def is_named(name: str) -> bool:
+        """A column of measurements may have such a name too."""
+        most = max(20, min(len(frame), _SAMPLE_ROWS) / 2)
+        return _plain(name) in _ANSWER_NAMES and len(values(name, _SAMPLE_ROWS)) <= most
+
+    def holds_classes(name: str) -> bool:
+        if not declared or not values(name, 10) <= declared:
+            return False
+        found = values(name, _SAMPLE_ROWS)
         # Many columns hold yes and no, or small numbers, without being the answers.
-        telling = {value for value in values - _COMMON_VALUES if not value.lstrip("-").isdigit()}
-        if named or (telling and values <= declared):
-            found.append(name)
-    return found
+        return found <= declared and any(
+            not value.lstrip("-").isdigit() for value in found - _COMMON_VALUES
+        )
+
+    return [name for name in frame if is_named(name) or holds_classes(name)]
 
 
 def _plain(name: object) -> str:

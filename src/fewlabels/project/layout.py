@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ class Layout:
     id: str | None = None
     label: str | None = None
 
-    @property
+    @cached_property
     def vectors(self) -> list[str]:
         return [name for name in self.columns if name.startswith(VECTOR_PREFIX)]
 

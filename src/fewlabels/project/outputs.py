@@ -37,19 +37,22 @@ def export(project: Project, path: Path, *, certified: bool | None, force: bool)
     # One type for the whole column, whichever classes a run of rows happens to hold.
     kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
 
-    def frame(run: list[Part]) -> pd.DataFrame:
-        table = pool.run_table(run)
-        here = slice(run[0].start, run[0].start + len(table))
-        numbers = pa.array(np.arange(here.start, here.stop))
-        ids = id_texts(numbers if pool.layout.id is None else table[pool.layout.id])
-        return pool.layout.for_writing(as_written(table)).assign(
-            row_id=ids.to_pandas(),
-            label=pd.array(labels[here], dtype=kind),
-            source=pd.Categorical.from_codes(by_person[here].astype(np.int8), ["model", "person"]),
-            confidence=confidence[here].round(4),
-        )
+    def frames() -> Iterator[pd.DataFrame]:
+        here = slice(0, 0)
+        for table in pool.runs("Writing rows"):
+            here = slice(here.stop, here.stop + len(table))
+            numbers = pa.array(np.arange(here.start, here.stop))
+            ids = id_texts(numbers if pool.layout.id is None else table[pool.layout.id])
+            yield pool.layout.for_writing(as_written(table)).assign(
+                row_id=ids.to_pandas(),
+                label=pd.array(labels[here], dtype=kind),
+                source=pd.Categorical.from_codes(
+                    by_person[here].astype(np.int8), ["model", "person"]
+                ),
+                confidence=confidence[here].round(4),
+            )
 
-    write_table(map(frame, track(pool.runs(), "Writing rows")), path, force=force)
+    write_table(frames(), path, force=force)
     return machine.note
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
 from fewlabels.features.copies import fingerprints, originals
+from fewlabels.features.pool import joined_results
 from fewlabels.features.text import model_identity
 from fewlabels.ledger import Ledger
 from fewlabels.progress import track
@@ -46,12 +47,14 @@ class OutsidePool(StoredPool):
     def features(self) -> Matrix:
         return _Features(self)
 
-    def scan(self, function: Callable[[Data], Any], rows: Ints, *, features: bool) -> Floats:
+    def scan(
+        self, function: Callable[[Data], Any], rows: Ints, *, features: bool, threads: bool = False
+    ) -> Floats:
         if features and len(rows) <= _FEW_ROWS:
             # So few rows are likely to be wanted again, by the next fold or the next model.
             known = self.features[rows]
-            return np.concatenate([function(known[block]) for block in blocks(len(rows))])
-        work = partial(_apply, function, self.featurizer, features)
+            return joined_results(function, (known[b] for b in blocks(len(rows))), threads=threads)
+        work = partial(_apply, function, self.featurizer, features, threads)
         order = np.argsort(rows, kind="stable")
         results = self._by_part(work, rows[order], self.used_columns, "Scoring rows")
         return stacked(results, len(rows))[np.argsort(order, kind="stable")]
@@ -81,8 +84,8 @@ class OutsidePool(StoredPool):
         file = (self._folder / source["file"]).resolve()
         return Part(start, count, file, tuple(source["groups"]))
 
-    def _read(self, part: Part, columns: list[str] | None = None) -> pa.Table:
-        return part.read(columns)
+    def _reader(self, part: Part, columns: list[str] | None = None) -> Callable[[], pa.Table]:
+        return partial(part.read, columns)
 
 
 @dataclass
@@ -122,8 +125,12 @@ def _on_share(
 
 
 def _apply(
-    function: Callable[[Data], Any], featurizer: Featurizer, features: bool, frame: pd.DataFrame
+    function: Callable[[Data], Any],
+    featurizer: Featurizer,
+    features: bool,
+    threads: bool,
+    frame: pd.DataFrame,
 ) -> Floats:
     prepare = featurizer.transform if features else featurizer.typed
-    results = [function(prepare(frame.iloc[block])) for block in blocks(len(frame))]
-    return np.concatenate(results)
+    parts = (prepare(frame.iloc[block]) for block in blocks(len(frame)))
+    return joined_results(function, parts, threads=threads)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +16,14 @@ import pyarrow as pa
 
 from fewlabels.arrays import Data, Ints, Matrix, blocks, stacked
 from fewlabels.errors import InputError, ProjectError, examples
-from fewlabels.features.copies import fingerprints, originals
+from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
 from fewlabels.ledger import Ledger
+from fewlabels.progress import track
 from fewlabels.project.layout import Layout
 from fewlabels.project.results import from_bytes, to_bytes
 from fewlabels.tables.parts import Part, unpacked
+from fewlabels.workers import threaded
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
@@ -68,18 +71,19 @@ class StoredPool(Pool):
         if isinstance(positions, slice):
             positions = np.arange(*positions.indices(len(self)))
         if not len(positions):
-            return self._read(self.parts[0], columns)[:0]
+            return self._reader(self.parts[0], columns)()[:0]
         order = np.argsort(positions, kind="stable")
-        pieces = [self._read(part, columns).take(at) for part, at in self._cut(positions[order])]
+        shares = ((self._reader(part, columns), at) for part, at in self._cut(positions[order]))
+        pieces = threaded(lambda share: share[0]().take(share[1]), shares)
         return pa.concat_tables(pieces).take(np.argsort(order))
 
-    def runs(self) -> list[list[Part]]:
-        """The parts, grouped into runs that are worth handling at once."""
-        together = groupby(self.parts, key=lambda part: part.start // _RUN_ROWS)
-        return [list(run) for _, run in together]
-
-    def run_table(self, run: list[Part]) -> pa.Table:
-        return pa.concat_tables(map(self._read, run)).combine_chunks()
+    def runs(self, description: str) -> Iterator[pa.Table]:
+        """All rows in order, in runs that are worth handling at once."""
+        runs = [list(run) for _, run in groupby(self.parts, lambda part: part.start // _RUN_ROWS)]
+        readers = (list(map(self._reader, run)) for run in track(runs, description))
+        return threaded(
+            lambda run: pa.concat_tables(read() for read in run).combine_chunks(), readers
+        )
 
     def rows(self, positions: Ints | slice) -> Data:
         return self.alike(self.table(positions, self.layout.inputs).to_pandas())
@@ -140,7 +144,7 @@ class StoredPool(Pool):
             frame = self.table(slice(None), self.layout.inputs).to_pandas()
         self.featurizer = self._new_featurizer()
         self.features = self.featurizer.fit_transform(frame[self.layout.inputs])
-        self.originals = originals(fingerprints(frame[self.used_columns]))
+        self.originals = find_originals(frame[self.used_columns])
 
     def save_caches(self) -> None:
         """Keep what `compute` found in the file."""
@@ -186,8 +190,9 @@ class StoredPool(Pool):
     def _part(self, start: int, count: int, source: dict[str, Any] | None) -> Part:
         return Part(start, count)
 
-    def _read(self, part: Part, columns: list[str] | None = None) -> pa.Table:
-        return unpacked(self._ledger.part_rows(part.start), columns)
+    def _reader(self, part: Part, columns: list[str] | None = None) -> Callable[[], pa.Table]:
+        """What is left of reading a part once the ledger has done its share. Any thread may."""
+        return partial(unpacked, self._ledger.part_rows(part.start), columns)
 
     def _cut(self, rows: Ints) -> list[tuple[Part, Ints]]:
         """Divide ascending rows among the parts, as positions within each."""

@@ -19,8 +19,10 @@ from fewlabels.errors import InputError
 from fewlabels.tables.formulas import unguard
 from fewlabels.tables.headers import HEAD_ROWS, extent, find_header, header_position
 from fewlabels.tables.limits import MAX_CELL, MAX_ROW
+from fewlabels.workers import thread_count
 
 _BLOCK = 1 << 22
+_LEAST_FOR_A_THREAD = 1 << 20
 # On a tie the earlier one wins: commas also turn up in prose and in numbers.
 _SEPARATORS = "\t;|,"
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
@@ -161,10 +163,13 @@ class DelimitedReader:
         if len(self._text) > MAX_ROW:
             raise InputError(f"Line {self._line:,} is past the limit of {MAX_ROW:,} characters.")
         more = self._stream.read(_BLOCK)
-        if more.count("\0") > 100 + len(more) // 4 or len(_CONTROLS.findall(more[:2_000])) > 50:
+        zeros = more.count("\0") if "\0" in more else 0
+        if zeros > 100 + len(more) // 4 or len(_CONTROLS.findall(more[:2_000])) > 50:
             raise InputError("It is neither text nor a kind of table that can be read.")
         self._final = len(more) < _BLOCK
-        self._text += more.replace("\0", "")  # Fixed-width exports pad with these.
+        self._text += (
+            more.replace("\0", "") if zeros else more
+        )  # Fixed-width exports pad with these.
         if self._final:
             # Old Windows programs end a file with Ctrl-Z.
             self._text = self._text.removesuffix("\x1a") + "\n"
@@ -181,11 +186,14 @@ class DelimitedReader:
             if end < len(text) and (self._final or 2 * end < len(text)):
                 return None
         numbers = [str(position) for position in range(len(self._names))]
-        data = text[:end].encode()
+        data, threads = text[:end].encode(), thread_count()
+        size = max(len(data) // threads + 1, _LEAST_FOR_A_THREAD)
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
-                csv.ReadOptions(column_names=numbers, block_size=len(data) + 1, use_threads=False),
+                csv.ReadOptions(
+                    column_names=numbers, block_size=size, use_threads=size < len(data)
+                ),
                 csv.ParseOptions(
                     delimiter=dialect.separator,
                     quote_char='"' if dialect.quoted else False,

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from fewlabels.arrays import blocks
 from fewlabels.errors import InputError, ProjectError, examples
+from fewlabels.workers import threaded
 
 # Small stored parts let a batch fetch its few rows without decoding many others.
 _STORED_ROWS = 2_048
@@ -38,11 +39,13 @@ class Part:
 def packed(table: pa.Table) -> Iterator[tuple[int, bytes]]:
     """Cut a table into parts to store: each one's row count, and its rows as Parquet."""
     size = max(1, min(_STORED_ROWS, _STORED_BYTES * len(table) // max(1, table.nbytes)))
-    for block in blocks(len(table), size):
-        sink = pa.BufferOutputStream()
-        options = {"use_dictionary": False, "write_statistics": False}
-        pq.write_table(table[block], sink, compression="zstd", **options)
-        yield block.stop - block.start, sink.getvalue().to_pybytes()
+    return threaded(_packed, (table[block] for block in blocks(len(table), size)))
+
+
+def _packed(table: pa.Table) -> tuple[int, bytes]:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_statistics=False)
+    return len(table), sink.getvalue().to_pybytes()
 
 
 def unpacked(data: bytes, columns: list[str] | None = None) -> pa.Table:

@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, TypeAlias
 
@@ -64,7 +65,9 @@ class Opened:
             if self._whole:
                 # The first accent of a large file may come late.
                 file = self.seekable()
-                sample = file.read()
+                if not all(map(bytes.isascii, iter(partial(file.read, 1 << 20), b""))):
+                    file.seek(0)
+                    sample = file.read()
                 file.seek(0)
                 _, self.stream = _peek(file)
             found = chardet.detect(

@@ -11,13 +11,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.arrays import blocks
+from fewlabels.arrays import Ints, blocks
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.tables.formulas import guard
+from fewlabels.workers import threaded
 
 _TEXT_FORMATS = (".csv", ".tsv", ".jsonl")
 _FORMATS = (*_TEXT_FORMATS, *(f"{name}.gz" for name in _TEXT_FORMATS), ".xlsx", ".parquet")
@@ -179,12 +181,11 @@ def _write_text(tables: Iterable[pa.Table], first: pa.Table, path: Path, ending:
             if any(pc.all(pc.string_is_ascii(cells)).as_py() is False for cells in texts):
                 file.write(b"\xef\xbb\xbf")
             file.write(header)
-        for table in tables:
-            for block in blocks(table.num_rows):
-                part = table[block]
-                file.write(
-                    _objects(part) if ".jsonl" in ending else _lines(part.columns, separator)
-                )
+        parts = (table[block] for table in tables for block in blocks(table.num_rows))
+        if ".jsonl" in ending:
+            file.writelines(map(_objects, parts))
+        else:
+            file.writelines(threaded(lambda part: _lines(part.columns, separator), parts))
 
 
 def _objects(table: pa.Table) -> bytes:
@@ -198,11 +199,38 @@ def _large(text: str) -> pa.Scalar:
 
 def _spelled(cells: Any) -> pa.Array:
     """Spell a column for CSV, quoting only the cells that need it."""
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return cells.cast(pa.large_string()).fill_null("")
     if cells.type != pa.large_string():
         cells = pa.array(cells.to_pandas().astype("str"), pa.large_string())
-    cells = guard(cells.fill_null(""))
+    cells = cells.fill_null("") if cells.null_count else cells
+    odd = _not_plain_numbers(cells)
+    if odd is not None and (not len(odd) or _escaped(cells.take(odd)) == cells.take(odd)):
+        return cells
+    return _escaped(cells)
+
+
+def _bytes_of(cells: pa.Array) -> tuple[Ints, Ints]:
+    """The bytes of all texts in a row, and where each text starts, and the last one ends."""
+    _, offsets, data = cells.buffers()
+    edges = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    return np.frombuffer(data or b"", np.uint8)[edges[0] : edges[-1]], edges - edges[0]
+
+
+def _not_plain_numbers(cells: pa.Array) -> Ints | None:
+    """The cells with more than digits, points and a leading minus; None if there are many."""
+    data, edges = _bytes_of(cells)
+    odd = (data - ord("0") > 9) & (data != ord("."))
+    starts = edges[: np.searchsorted(edges, len(data))]
+    odd[starts] &= data[starts] != ord("-")
+    if np.count_nonzero(odd) > len(cells) // 4:
+        return None
+    return np.searchsorted(edges, np.flatnonzero(odd), "right") - 1
+
+
+def _escaped(cells: pa.Array) -> pa.Array:
+    cells = guard(cells)
     # Any usual separator is quoted, since a spreadsheet may split at another one than ours.
     special = pc.match_substring_regex(cells, '[",;|\t\r\n]')
     if not pc.any(special).as_py():
@@ -212,6 +240,7 @@ def _spelled(cells: Any) -> pa.Array:
     return pc.if_else(special, quoted, cells)
 
 
-def _lines(columns: Sequence[Any], separator: str) -> bytes:
-    lines = pc.binary_join_element_wise(*map(_spelled, columns), _large(separator))
-    return ("\n".join(lines.to_pylist()) + "\n").encode()
+def _lines(columns: Sequence[Any], separator: str) -> memoryview:
+    *cells, last = map(_spelled, columns)
+    last = pc.binary_join_element_wise(last, _large(""), _large("\n"))
+    return _bytes_of(pc.binary_join_element_wise(*cells, last, _large(separator)))[0].data
