@@ -6,6 +6,7 @@ from typing import Any
 
 from fewlabels.errors import InputError, examples
 
+MOST_CLASSES = 1_000
 # These three are matched against text in lower case.
 SPREADSHEET_ERROR = re.compile(r"#(?:n/a|name\?|value!|ref!|div/0!|num!|null!|##+)")
 GAP = re.compile(rf"|\?|-?nan|null|<na>|\\n|{SPREADSHEET_ERROR.pattern}")

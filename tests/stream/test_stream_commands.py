@@ -181,6 +181,19 @@ def test_a_slip_in_the_answers_is_no_class_until_confirmed(first_day, tmp_path):
     assert f"Passed over {len(wanted)} labels" in run("stream --state s --answers a.csv")
 
 
+def test_the_spellings_of_a_class_are_one_class():
+    frame = mixed().replace({"yes": "sold out"})
+    frame.to_csv("a.csv", index=False)
+    frame.loc[500:, "sold"] = frame["sold"].replace({"sold out": "Sold_out"})
+    frame.to_csv("b.csv", index=False)
+    assert summary("b.csv --label sold") == summary("a.csv --label sold")
+
+
+def test_answers_alone_are_read_in_the_encoding_given():
+    ask(mixed()[:500], "s", "a.csv").assign(label="да").to_csv("a.csv", encoding="cp1251")
+    assert list(summary("--state s --answers a.csv --encoding cp1251")["prevalence"]) == ["да"]
+
+
 def test_skips_and_corrections_are_reported():
     wanted = ask(mixed()[:500], "s", "a.csv")
     wanted.loc[:1, "label"] = ["skip", "SKIP"]

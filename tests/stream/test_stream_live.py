@@ -206,6 +206,8 @@ def test_tell_takes_all_labels_or_none():
         ([first, decisions.rows[~decisions.wanted][0]], ["a", "b"], "No label is awaited"),
         ([first, first], ["a", "b"], "named twice"),
         ([first, second], "ab", "is a list"),
+        (first, ["a"], "use tell_one"),
+        ([first], 1, "use tell_one"),
         ([first, second], {"a", "b"}, "no order"),
         ([first, second], {first: "a"}, "no label for rows"),
         ([first, second], pd.Series(["a", "b"], [second, first]), "another order"),

@@ -59,6 +59,28 @@ def test_the_exceptions_in_frames_and_texts_are_kept(form):
     assert odd[kept.rows].sum() > 0.7 * odd.sum()
 
 
+def test_every_form_of_the_rows_keeps_the_same_ones():
+    texts, y = [None, *["it was good", "it was bad"] * 100], [0, *[1, 0] * 100]
+    kept = prune(texts, y).rows.tolist()
+    assert prune(pd.Series(texts, range(5, 206), name="note"), y).rows.tolist() == kept
+    X, y = make(200)
+    frame = pd.DataFrame(X).add_prefix("x")
+    assert prune(frame.to_dict("records"), y).rows.tolist() == prune(frame, y).rows.tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rate": 0.2}, "Unknown option 'rate'. Choose from 'share'"),
+        ({"classes": "a,b"}, "classes is a list"),
+        ({"rule_options": 5}, "is a dictionary"),
+    ],
+)
+def test_unfit_options_are_explained(options, message):
+    with pytest.raises(InputError, match=message):
+        prune(*make(10), **options)
+
+
 def test_a_row_without_a_label_is_named():
     with pytest.raises(InputError, match="Row 2 has no label"):
         prune(np.eye(4), ["a", "b", None, "a"])

@@ -119,9 +119,6 @@ def stream_command(
     ignore: tuple[str, ...],
     kind: tuple[str, ...],
     as_json: bool,
-    encoding: str | None,
-    separator: str | None,
-    sheet: str | None,
     **settings: Any,
 ) -> None:
     """Learn from rows that go by once, using the labels of only a share of them.
@@ -149,6 +146,7 @@ def stream_command(
         _check_outputs([output], force, data, answers)
     if state:
         _check_outputs([state], True, data, answers)
+    reading = {name: settings.pop(name) for name in ("encoding", "separator", "sheet")}
     session = Session(
         state,
         label=label,
@@ -157,9 +155,11 @@ def stream_command(
         **_given(**settings),
     )
     if answers:
-        _report(session.answer(answers, new_classes=new_classes), answers, as_json)
+        # With two files, the reading options are about the rows.
+        taken = session.answer(answers, new_classes=new_classes, **({} if data else reading))
+        _report(taken, answers, as_json)
     if data:
-        source = Source(_opened(data), encoding=encoding, separator=separator, sheet=sheet)
+        source = Source(_opened(data), **reading)
         if not (source.is_libsvm or label or state or output):
             raise InputError("Name the column of labels with --label, or list wanted rows with -o.")
         if output:

@@ -14,6 +14,7 @@ from fewlabels.errors import InputError, unknown_name
 from fewlabels.experiments.results import Simulation
 from fewlabels.experiments.svm import SigmoidSVC
 from fewlabels.experiments.trials import Arm, make_trial, run_trials
+from fewlabels.features.featurizer import Featurizer
 from fewlabels.features.pool import as_data
 from fewlabels.loop.checks import checked_labels, whole_number
 from fewlabels.pool.strategies import resolve
@@ -42,6 +43,7 @@ def simulate(
     initial: int = 0,
     test_size: int | None = None,
     seed: int = 0,
+    featurizer: Featurizer | None = None,
     jobs: int | None = None,
     folder: str | Path | None = None,
 ) -> Simulation:
@@ -64,6 +66,8 @@ def simulate(
         How many labels to buy, and how many random rows start with one.
     test_size
         How many rows to test on. By default 40% of them, and at most 5,000.
+    featurizer
+        A `Featurizer` with your own column kinds or embedding model.
     jobs
         How many runs at once, with -1 for every core. None leaves it to `joblib.parallel_config`.
     folder
@@ -95,7 +99,7 @@ def simulate(
         )
     if jobs == 0:
         raise InputError("jobs must be 1 or more, or -1 for every core; got 0.")
-    arms = _arms(strategies, models, batch_sizes)
+    arms = _arms(strategies, models, batch_sizes, featurizer)
     if len(arms) * trials > _MOST_RUNS:
         raise InputError(f"That makes {len(arms) * trials:,} runs; the limit is {_MOST_RUNS:,}.")
     sizes = {"pool": count, "test": test_size, "initial": initial, "budget": budget}
@@ -115,7 +119,9 @@ def _codes(y: Any, count: int) -> Ints:
     return np.array([classes[label] for label in labels])
 
 
-def _arms(strategies: Any, models: Any, batch_sizes: Any) -> list[Arm]:
+def _arms(
+    strategies: Any, models: Any, batch_sizes: Any, featurizer: Featurizer | None
+) -> list[Arm]:
     sizes = batch_sizes if isinstance(batch_sizes, Iterable) else [batch_sizes]
     sizes = dict.fromkeys(whole_number("A batch size", size, least=1) for size in sizes)
     chosen = {name: _strategy(choice) for name, choice in _named(strategies).items()}
@@ -124,7 +130,7 @@ def _arms(strategies: Any, models: Any, batch_sizes: Any) -> list[Arm]:
         raise InputError("A simulation needs at least one model and one batch size.")
     chosen = {"random": ("random", None)} | chosen
     return [
-        Arm(name, model, size, *chosen[name], fitted[model])
+        Arm(name, model, size, *chosen[name], fitted[model], featurizer)
         for model, size, name in product(fitted, sizes, chosen)
     ]
 

@@ -72,8 +72,8 @@ def _load(path: Path, name: str) -> tuple[Matrix, Ints]:
     if name == "splice":
         frame = frame[frame["label"] != "N"]
     y, classes = pd.factorize(frame.pop("label"), sort=True)
-    if len(classes) != 2 or len(y) < 8:
-        raise InputError(f"{path} should hold two classes, and at least 8 rows.")
+    if len(classes) != 2 or len(y) < 8 or frame.empty:
+        raise InputError(f"{path} should hold two classes, at least 8 rows, and other columns.")
     parts = []
     for _, cells in frame.items():
         try:

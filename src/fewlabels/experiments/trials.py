@@ -31,6 +31,7 @@ class Arm:
     strategy: Any
     debias: Any
     model: Any
+    featurizer: Any = None
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,10 @@ def run_trials(
 def learning_curve(X: Data, y: Ints, arm: Arm, trial: Trial) -> Curve:
     """Let the known labels answer one learner, and test its model after every batch."""
     answers, truth = y[trial.pool], y[trial.test]
-    learner = Learner(take(X, trial.pool), arm.model, arm.strategy, arm.debias, 0, seed=trial.seed)
+    how = arm.model, arm.strategy, arm.debias
+    learner = Learner(
+        take(X, trial.pool), *how, audit=0, seed=trial.seed, featurizer=arm.featurizer
+    )
     inputs = learner.state.trainer.new_inputs(take(X, trial.test))
     rows: Ints = np.arange(trial.initial)
     labels, curve = 0, []
@@ -130,7 +134,7 @@ def _fingerprint(data: str, arm: Arm, trial: Trial) -> str:
         # The wrapper can pickle code, so a function that was edited is run again.
         code = getattr(strategy, "__code__", None)
         strategy = joblib.wrap_non_picklable_objects((strategy, code))
-    return joblib.hash((data, model, strategy, arm.debias, arm.batch_size, trial))
+    return joblib.hash((data, model, strategy, arm.debias, arm.batch_size, arm.featurizer, trial))
 
 
 def _saved(path: Path) -> Curve | None:

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,7 +18,7 @@ from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels import in_order_of
 from fewlabels.stream import running, saving
-from fewlabels.stream.engine import Engine, softmax
+from fewlabels.stream.engine import Engine
 from fewlabels.stream.live import Decision, Decisions, Desk, one_row
 from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
 from fewlabels.stream.settings import Settings
@@ -231,8 +232,9 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         `labels` are paired with `rows` by position, or looked up if they are a mapping.
         """
         check_is_fitted(self)
-        if isinstance(labels, str):
-            raise InputError(f"labels is a list, such as [{labels!r}]. For one row, use tell_one.")
+        for name, one in ("rows", rows), ("labels", labels):
+            if isinstance(one, str) or not isinstance(one, Iterable):
+                raise InputError(f"{name} is a list, such as [{one!r}]. For one row, use tell_one.")
         rows = list(rows)
         self._desk.tell(rows, list(in_order_of(rows, labels)))
 
@@ -255,7 +257,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Data) -> Floats:
         """The softmax of the scores. Only the logistic loss trains them to be probabilities."""
-        return softmax(self._scores(X))
+        return softmax(self._scores(X), axis=1)
 
     def predict(self, X: Data) -> Any:
         """The class with the highest score."""

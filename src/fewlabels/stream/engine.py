@@ -9,9 +9,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from fewlabels.arrays import Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, NoLabelsError
+from fewlabels.labels import MOST_CLASSES
 from fewlabels.stream.compiled.losses import HUGE
 from fewlabels.stream.compiled.sweep import (
     MISSING,
@@ -42,7 +44,6 @@ from fewlabels.stream.state import Model, blank_model, enlarged, first_control, 
 if TYPE_CHECKING:
     from fewlabels.stream.predictor import LossPredictor
 
-MOST_CLASSES = 1000
 _MOST_WEIGHTS = 2**28
 _COPIED_CELLS = 2**17  # A converted block should still be in the cache when it is swept.
 _NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
@@ -143,6 +144,8 @@ class Engine:
         return self._numbers[label]
 
     def declare(self, classes: Iterable[Label] | None) -> None:
+        if isinstance(classes, str):
+            raise InputError(f"classes is a list, such as {classes.split(',')}.")
         for label in () if classes is None else classes:
             self.number_of(label, self.count("seen"))
 
@@ -252,7 +255,7 @@ class Engine:
         return scores * [-0.5, 0.5] if len(weights) == 1 else scores
 
     def _current_probabilities(self, X: Matrix) -> Floats:
-        return softmax(self.scores(X, average=False))
+        return softmax(self.scores(X, average=False), axis=1)
 
     def final_scores(self, X: Matrix, *, flatten: bool = False) -> Floats:
         """The delivered model's scores, for the classes that have been met.
@@ -266,8 +269,3 @@ class Engine:
         if flatten and self.settings.step_kind == Step.BAYES:
             scores *= flattening(self.model, X)[:, None]
         return scores
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

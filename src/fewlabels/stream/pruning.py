@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from fewlabels.arrays import Data, Floats, Ints, Matrix
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, unknown_name
 from fewlabels.stream.engine import Engine
 from fewlabels.stream.rows import as_matrix, is_sparse
 from fewlabels.stream.settings import Settings, check_number
@@ -37,7 +37,10 @@ def prune_chunks(
     [100, 100]
     """
     check_number("share", share, most=1)
-    regressor = options.pop("regressor", None)
+    known = [name for name in Settings.__dataclass_fields__ if name not in ("rate", "simulate")]
+    regressor, classes = options.pop("regressor", None), options.pop("classes", None)
+    if unknown := [name for name in options if name not in known]:
+        raise unknown_name("option", unknown[0], ["share", "regressor", "classes", *known])
     # A high floor bounds the weights, and so the harm of one row that the guide misjudged.
     defaults: dict[str, Any] = {"rule": "variance", "floor": share / 4}
     settings = Settings(rate=share, simulate=True, **defaults | options)
@@ -46,6 +49,7 @@ def prune_chunks(
         X = as_matrix(X, engine.count("seen") if engine else 0)
         engine = engine or Engine(settings, X.shape[1], sparse=is_sparse(X), regressor=regressor)
         engine.widen(X.shape[1])
+        engine.declare(classes)
         outcome = engine.run(X, y)
         yield Pruned(outcome.bought, outcome.chances)
 
@@ -63,9 +67,9 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     y
         A class for every row.
     options
-        Any option of `StreamClassifier`. The `rule` is "variance" unless given. One that reads the
-        label, such as "absolute-error", keeps the guide's mistakes, and a model must then be
-        trained with the weights.
+        Any option of `StreamClassifier` but `rate` and `simulate`. The `rule` is "variance" unless
+        given. One that reads the label, such as "absolute-error", keeps the guide's mistakes, and a
+        model must then be trained with the weights.
 
     Examples
     --------
@@ -78,13 +82,16 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     >>> 225 <= len(kept.rows) <= 275, model.score(X, y) > 0.98
     (True, True)
     """
+    import pandas as pd
+
+    from fewlabels.features.growing import GrowingFeatures
+    from fewlabels.features.pool import as_data
+
     if y is None:
         raise InputError("prune needs a label for every row.")
-    if hasattr(X, "columns") or (not is_sparse(X) and isinstance(next(iter(X), None), str)):
-        import pandas as pd
-
-        from fewlabels.features.growing import GrowingFeatures
-
-        frame = pd.DataFrame(X)
-        X = GrowingFeatures(None if hasattr(X, "columns") else {"0": "text"}).transform(frame)
+    X = as_data(X)
+    if isinstance(X, pd.DataFrame):
+        X = GrowingFeatures().transform(X)
+    elif X.ndim == 1:
+        X = GrowingFeatures({"text": "text"}).transform(pd.DataFrame({"text": X}))
     return next(prune_chunks([(X, y)], share=share, seed=seed, **options))

@@ -132,6 +132,8 @@ class Settings:
 
     def _check_rule_options(self) -> None:
         known = _RULE_OPTIONS.get(self.rule_kind, {})
+        if not isinstance(self.rule_options or {}, dict):
+            raise InputError(f"rule_options is a dictionary, not {self.rule_options!r}.")
         for name, value in (self.rule_options or {}).items():
             if not known:
                 raise InputError(f"The rule {self.rule!r} has no rule_options.")

@@ -51,7 +51,14 @@ class Answers:
         return [f"{self.name}-{zlib.crc32(cells[start:stop].data):08x}" for start, stop in spans]
 
     def take(
-        self, path: Path, desk: Desk, gaps: Gaps, spellings: Spellings, *, new: Iterable[str]
+        self,
+        path: Path,
+        desk: Desk,
+        gaps: Gaps,
+        spellings: Spellings,
+        *,
+        new: Iterable[str],
+        **reading: str | None,
     ) -> Taken:
         """Learn the labels of the rows that wait or, if the file cannot be used, none.
 
@@ -59,7 +66,7 @@ class Answers:
         """
         from fewlabels.spelling import read_labels
 
-        lines = self._read(path, desk, gaps)
+        lines = self._read(path, desk, gaps, **reading)
         classes = list(dict.fromkeys([*desk.engine.classes, *map(spellings.of, gaps.declared)]))
         texts = [text for _, text in lines]
         meaning = read_labels(texts, classes, closed=False, renamed={}, new=new)
@@ -82,14 +89,16 @@ class Answers:
         new_classes = sorted(set(labels) - set(classes))
         return Taken(len(rows), repeated, changed, len(typed) - len(given), unawaited, new_classes)
 
-    def _read(self, path: Path, desk: Desk, gaps: Gaps) -> list[tuple[int, str]]:
+    def _read(
+        self, path: Path, desk: Desk, gaps: Gaps, **reading: str | None
+    ) -> list[tuple[int, str]]:
         """The row and the text of each line that has a label."""
         import pandas as pd
 
         from fewlabels.streaming.frames import find_column, labels_in, needed_column
         from fewlabels.tables.reading import read_table
 
-        frame = read_table(path).frame
+        frame = read_table(path, **reading).frame
         ids, labels = frame[needed_column("row_id", frame)], frame[needed_column("label", frame)]
         rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
         marks = frame[column].tolist() if (column := find_column(MARK, frame)) else [""] * len(ids)

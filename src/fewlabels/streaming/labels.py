@@ -11,6 +11,7 @@ from fewlabels.arrays import Ints
 from fewlabels.errors import InputError
 from fewlabels.labels import GAP, GAPS_OR_CLASSES
 from fewlabels.stream.rows import Labels
+from fewlabels.tables.mangling import class_key
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0)?")
 _NO_WORD = re.compile(r"[-+.,\d]+|true|false")
@@ -79,17 +80,18 @@ class Gaps:
 
 
 class Spellings:
-    """Stands in for a list of names, and gives each in the letter case first asked for.
+    """Stands in for a list of names, and gives each class in the spelling first asked for.
 
     Only the labels that are bought are asked for, so the others neither count nor take up memory.
     """
 
     def __init__(self, known: Iterable[str] = ()) -> None:
-        self._first = {name.casefold(): name for name in known}
+        self._known = set(known)
+        self._first = {class_key(name): name for name in sorted(self._known)}
         self._names: Sequence[str] = ()
 
     def of(self, name: str) -> str:
-        return self._first.setdefault(name.casefold(), name)
+        return name if name in self._known else self._first.setdefault(class_key(name), name)
 
     def over(self, labels: Labels) -> Labels:
         """The same labels, respelled, until the next call."""

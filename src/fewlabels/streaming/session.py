@@ -81,11 +81,13 @@ class Session:
         labels = {"declared": self._gaps.declared, "met": self._gaps.met}
         save(self.desk, state, notes | labels | {"answers": vars(self._answers)})
 
-    def answer(self, path: Path, *, new_classes: Iterable[str]) -> Taken:
+    def answer(self, path: Path, *, new_classes: Iterable[str], **reading: str | None) -> Taken:
         """Learn a filled file of wanted rows. `new_classes` are no slips of the fingers."""
         if self.desk is None or self._answers is None:
             raise InputError("--answers needs the --state of the run that asked for them.")
-        return self._answers.take(path, self.desk, self._gaps, self._spellings, new=new_classes)
+        return self._answers.take(
+            path, self.desk, self._gaps, self._spellings, new=new_classes, **reading
+        )
 
     def _chunks(self, source: Source, keep_cells: bool) -> Iterator[Chunk]:
         if self.desk and source.is_libsvm != (self.features is None):
