@@ -4,8 +4,7 @@ import numpy as np
 
 from fewlabels.arrays import Floats, Ints, blocks
 from fewlabels.models.error_regression import fit_errors, predicted_errors
-from fewlabels.pool.choosing import highest
-from fewlabels.pool.round import Picks, Round
+from fewlabels.pool.round import Round
 
 _FOLDS = 3
 # The weight, in labelled rows, of the model's own forecast of its error against the regressor's.
@@ -37,8 +36,3 @@ def scores(round: Round, rows: Ints) -> Floats:
         errors[block] = predicted_errors(fitted, round.features[rows[block]], probabilities[block])
     trust = len(round.y) / (len(round.y) + _OWN_FORECAST_ROWS)
     return trust * errors + (1 - trust) * (1 - (probabilities**2).sum(axis=1))
-
-
-def pick(round: Round, n: int) -> Picks:
-    """The candidates with the highest predicted errors."""
-    return Picks(round.candidates[highest(scores(round, round.candidates), n, round.rng)])

@@ -47,7 +47,7 @@ _METHODS = {
     "bmdr": _Method(
         "bmdr", _BOTH, {"bandwidth": positive(None), "balance": positive(1000), "batch": count(10)}
     ),
-    "predicted-loss": _Method("predicted_loss", _BOTH),
+    "predicted-loss": _Method("predicted_loss", ("scores",)),
     "core-set": _Method("core_set", _BOTH),
     "badge": _Method("badge", _BOTH),
     "upal": _Method("upal", _WEIGHTED, {"decay": positive(1), **_SCALE}),
