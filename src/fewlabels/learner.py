@@ -200,7 +200,11 @@ class Learner:
 
     def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
         """The likeliest class of each new row, in your own values. See `fitted` for the option."""
-        return self.fitted(certified=certified).predict(self._state.trainer.new_inputs(X))
+        from fewlabels.assessment.delivery import frozen_state
+
+        model = self.fitted(certified=certified)
+        state = frozen_state(self._state) if certified else self._state
+        return model.predict(state.trainer.new_inputs(X))
 
     def predict_proba(self, X: Data) -> Floats:
         """Class probabilities for new rows, with one column for each of `classes_`."""

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -12,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from fewlabels import Featurizer, Learner, Project, load_model
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.features.text import embed
+from fewlabels.project.outputs import predictions
 
 
 @pytest.fixture
@@ -159,3 +161,27 @@ def test_reopening_computes_no_features(project, monkeypatch):
         monkeypatch.delattr(Featurizer, name, raising=False)
     with Project(project.path) as reopened:
         assert len(reopened.ask(10)) == 10
+
+
+def test_the_certified_model_outlives_an_append(project, orders):
+    frame = orders[0]
+    project.certify(0.8)
+    before = pd.concat(predictions(project, frame, certified=True))
+    project.append(frame.assign(order=frame["order"].map("more {}".format), amount=1e4))
+    with Project(project.path) as reopened:
+        assert pd.concat(predictions(reopened, frame, certified=True)).equals(before)
+        assert reopened.predict(frame, certified=True).tolist() == before["label"].tolist()
+        assert not pd.concat(predictions(reopened, frame)).equals(before)
+
+
+def test_a_text_pipeline_gets_a_projects_only_text(tmp_path):
+    texts = [f"my card number {n} was {end}" for n in range(20) for end in ("lost", "charged")]
+    Project.create(tmp_path / "t.fl", texts, embedding="tfidf").close()
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    with Project(tmp_path / "t.fl", model=model) as project:
+        project.tell(range(20), ["lost", "charged"] * 10)
+        assert project.predict(["charged"]).tolist() == ["charged"]
+        assert project.machine_labels().labels.tolist() == ["lost", "charged"] * 20
+        assert (
+            pd.concat(predictions(project, pd.DataFrame({"text": ["lost"]})))["label"][0] == "lost"
+        )

@@ -1,5 +1,6 @@
 """The model as it was with fewer labels."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -21,26 +22,34 @@ def learning_curve(state: State) -> dict[int, Estimate]:
     """The accuracy after so many labels, each judged by the whole of today's audit."""
     if not (total := len(state.history.labels)):
         return {}
-    order = _arrival_order(state)
     sizes = [size for share in _CURVE_SHARES if (size := round(share * total)) >= _LEAST_LABELS]
-    curve = {
-        size: accuracy_in(audit_of(state, trained_on(state, order[:size])))
-        for size in track(sizes, "Tracing the learning curve")
-    }
-    return curve | {total: accuracy(state)}
+
+    def trace() -> list[tuple[float, ...]]:
+        order = _arrival_order(state)
+        points = (
+            accuracy_in(audit_of(state, trained_on(state, order[:size])))
+            for size in track(sizes, "Tracing the learning curve")
+        )
+        return [(point.value, point.low, point.high) for point in points]
+
+    now, points = accuracy(state), (point.tolist() for point in state.kept("curve", trace))
+    return {
+        size: replace(now, value=value, low=low, high=high)
+        for size, (value, low, high) in zip(sizes, points, strict=True)
+    } | {total: now}
 
 
 def forecast(state: State, more: int) -> float:
     """What so many more labels would likely add to the accuracy."""
-    rows, now = scored_rest(state)
 
-    def last_doubling() -> float:
-        order = _arrival_order(state)
+    def signs() -> tuple[float, float]:
+        order, (rows, now) = _arrival_order(state), scored_rest(state)
         earlier = trained_on(state, order[: len(order) // 2]).model
-        return believed_gain(state.trainer.probabilities(earlier, rows), now)
+        doubt = 1 - float(now.max(axis=1).mean())
+        return believed_gain(state.trainer.probabilities(earlier, rows), now), doubt
 
-    doubt, labels = 1 - float(now.max(axis=1).mean()), len(state.history.labels)
-    return likely_gain(state.cached("last doubling", last_doubling), doubt, labels, more)
+    last_doubling, doubt = map(float, state.kept("forecast", signs))
+    return likely_gain(last_doubling, doubt, len(state.history.labels), more)
 
 
 def _arrival_order(state: State) -> Ints:

@@ -1,7 +1,10 @@
 """What models say about the audit's rows without having seen their labels, and about the rest."""
 
+from __future__ import annotations
+
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +12,10 @@ from fewlabels.arrays import Floats, Ints
 from fewlabels.assessment.sample import audit_sample
 from fewlabels.estimates.audit import Audit
 from fewlabels.loop.state import State, positions
-from fewlabels.models.training import Fitted
 from fewlabels.progress import track
+
+if TYPE_CHECKING:
+    from fewlabels.models.training import Fitted
 
 # A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
 # The share grows with the labels, as the learning curve flattens and each fit takes longer.
@@ -40,7 +45,8 @@ def trained_on(state: State, used: Ints) -> Stage:
 
 def latest_audit(state: State) -> Audit:
     """The audit of the delivered model."""
-    return state.cached("audit", lambda: audit_of(state, latest(state)))
+    arrays = state.kept("audit", lambda: astuple(audit_of(state, latest(state))))
+    return state.cached("audit", lambda: Audit(*arrays))
 
 
 def audit_of(state: State, stage: Stage) -> Audit:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Label
+from fewlabels.arrays import Floats, Ints, Label
 from fewlabels.loop.state import State
 
 
@@ -21,12 +21,8 @@ def suspects(state: State) -> list[Suspect]:
     """Labels that are more likely wrong than right, the likeliest first."""
     if len(set(state.history.labels.values())) < 2:
         return []
-    from fewlabels.models.suspects import suspicion
-
     data = state.training
-    ours = state.delivered.estimator if state.model is None else None
-    features = state.pool.features[data.rows]
-    chance, suggested = suspicion(features, data.y, seed=state.seed, model=ours)
+    chance, suggested = state.kept("suspicion", lambda: _suspicion(state))
     return [
         Suspect(
             int(data.rows[i]), data.classes[data.y[i]], data.classes[suggested[i]], float(chance[i])
@@ -34,3 +30,11 @@ def suspects(state: State) -> list[Suspect]:
         for i in np.argsort(-chance, kind="stable")
         if chance[i] > 0.5
     ]
+
+
+def _suspicion(state: State) -> tuple[Floats, Ints]:
+    from fewlabels.models.suspects import suspicion
+
+    data = state.training
+    ours = state.delivered.estimator if state.model is None else None
+    return suspicion(state.pool.features[data.rows], data.y, seed=state.seed, model=ours)

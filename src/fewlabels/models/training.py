@@ -11,13 +11,13 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
 from sklearn.dummy import DummyClassifier
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels.arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
-from fewlabels.features.pool import Pool
+from fewlabels.features.pool import Pool, as_texts
 
 # scikit-learn's transformers that take numbers only, so that a pipeline needs our features first.
 _NUMBERS_ONLY = (
@@ -48,6 +48,7 @@ class Fitted(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Data) -> Floats:
         """One column for each of `classes_`. Margins stand in where a model has nothing better."""
+        X = _as_taken(self.estimator, X)
         if hasattr(self.estimator, "predict_proba"):
             known = self.estimator.predict_proba(X)
         elif hasattr(self.estimator, "decision_function"):
@@ -107,7 +108,7 @@ class Trainer:
         else:
             estimator = self._new_model([classes[code] for code in present])
             options = {} if weights is None else {weight_parameter(estimator): weights}
-        estimator.fit(self.inputs(rows), codes, **options)
+        estimator.fit(_as_taken(estimator, self.inputs(rows)), codes, **options)
         return Fitted(estimator, class_array(classes), present)
 
     def probabilities(self, model: Fitted, rows: Ints) -> Floats:
@@ -121,7 +122,8 @@ class Trainer:
 
         The function may be sent to a cluster, so it should hold the model and not the round.
         """
-        return self.pool.scan(function, rows, features=self.uses_features)
+        ours = self.model is None  # A user's model may not bear being called from several threads.
+        return self.pool.scan(function, rows, features=self.uses_features, threads=ours)
 
     def _has_unwelcome_gaps(self) -> bool:
         if get_tags(_first_step(self.model)).input_tags.allow_nan:
@@ -179,6 +181,18 @@ def _first_step(model: Any) -> Any:
         return _first_step(next(step for _, step in model.steps if hasattr(step, "fit")))
     inner = getattr(model, "estimator", None)
     return _first_step(inner) if isinstance(inner, Pipeline) else model
+
+
+def _as_taken(model: Any, X: Data) -> Data:
+    """A text vectorizer takes a list of texts, and would read a frame's headers instead."""
+    return as_texts(X) if _reads_texts(model) else X
+
+
+def _reads_texts(model: Any) -> bool:
+    first = _first_step(model)
+    if isinstance(first, FeatureUnion):
+        return any(_reads_texts(step) for _, step in first.transformer_list)
+    return hasattr(first, "build_analyzer")
 
 
 def _reads_raw_rows(model: Any) -> bool:
