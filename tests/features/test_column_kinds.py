@@ -217,3 +217,11 @@ def test_reading_needs_neither_scikit_learn_nor_scipy():
         "sys.exit('sklearn' in sys.modules or 'scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("gap", ["NA", "n/a", " NULL ", "?", "#DIV/0!"])
+@pytest.mark.parametrize("at", [0, 150])
+def test_a_word_for_a_gap_among_numbers_is_read_as_a_blank(gap, at):
+    cells = [f"{n / 8}" for n in range(200)]
+    found = read([*cells[:at], gap, *cells[at:]])
+    assert np.array_equal(found, np.insert(np.arange(200) / 8, at, np.nan), equal_nan=True)

@@ -55,12 +55,16 @@ def _merge(distinct: Distinct, spellings: pa.Array) -> Distinct:
     return Distinct(merged.values, distinct.spread(merged.codes, -1).astype(np.int32))
 
 
+def are_gaps(values: Any) -> Any:
+    """Tell which texts say that a value is missing."""
+    return pc.is_in(pc.ascii_lower(values), pa.array(_GAPS, values.type))
+
+
 def texts(cells: Any) -> Distinct:
     """Find the distinct texts, without the blanks around them."""
     distinct = _encode(_spelled(cells))
     trimmed = pc.utf8_trim_whitespace(pc.utf8_normalize(distinct.values, "NFC"))
-    is_gap = pc.is_in(pc.ascii_lower(trimmed), pa.array(_GAPS, trimmed.type))
-    return _merge(distinct, pc.if_else(is_gap, None, trimmed))
+    return _merge(distinct, pc.if_else(are_gaps(trimmed), None, trimmed))
 
 
 def folded(distinct: Distinct) -> Distinct:

@@ -29,6 +29,7 @@ _MONTHS = (
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _NAME = r"(?P<name>\pL{3,10})\.?"
+_MAY_BE_NAME = r"[^ -@]{3}"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
@@ -49,20 +50,25 @@ _DATES = (
 _PATTERNS = [rf"^{_WEEKDAY}{date}(?:(?:t|,? | at ){_CLOCK})?$" for date in _DATES] + [f"^{_CLOCK}$"]
 
 
-def parse_dates(values: pa.Array, style: str) -> Floats:
-    """Read lower-case texts; NaN where one is no date. A time with a zone is moved to UTC.
+def parse_dates(values: pa.Array) -> dict[str, Floats]:
+    """Read lower-case texts in each style; NaN where one is no date. Zones are moved to UTC.
 
-    >>> parse_dates(pa.array(["1970-01-02 12:00", "3 jan 1970", "04/01/70"]), "dmy").tolist()
+    >>> parse_dates(pa.array(["1970-01-02 12:00", "3 jan 1970", "04/01/70"]))["dmy"].tolist()
     [1.5, 2.0, 3.0]
     """
-    days = np.full(len(values), np.nan)
-    left = np.arange(len(values))
+    days = np.full((len(STYLES), len(values)), np.nan)
+    left = np.flatnonzero(matches(values, r"\d\d"))
+    values = values.take(left)
     for pattern in _PATTERNS:
-        if len(left) and (matched := matches(values, pattern)).any():
+        # Arrow compiles a pattern at every call, which takes long where it has a month's name.
+        if not len(left) or (_NAME in pattern and not matches(values, _MAY_BE_NAME).any()):
+            continue
+        if (matched := matches(values, pattern)).any():
             found = pc.extract_regex(values.filter(matched), pattern)
-            days[left[matched]] = _days(found, style)
+            styles = STYLES if "<first>" in pattern else STYLES[:1]
+            days[:, left[matched]] = [_days(found, style) for style in styles]
             values, left = values.filter(~matched), left[~matched]
-    return days
+    return dict(zip(STYLES, days, strict=True))
 
 
 def _days(found: pa.StructArray, style: str) -> Floats:

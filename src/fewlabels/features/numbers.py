@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels.arrays import Floats
-from fewlabels.features.cells import floats
+from fewlabels.features.cells import are_gaps, floats
 
 STYLES = ("point", "comma")
 """The decimal marks."""
@@ -28,12 +28,18 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 def plain_numbers(cells: Any) -> Floats | None:
-    """Convert Arrow text in which every cell is blank or a number such as -1.5e3; else `None`."""
+    """Convert Arrow text in which every cell is a gap or a number such as -1.5e3; else `None`."""
+
+    def converted(part: Any, gaps: Any) -> Floats:
+        return floats(pc.if_else(gaps, None, part) if pc.any(gaps).as_py() else part)
+
     try:
         # A failed cast is slow, so the first cells are tried alone.
         for part in (cells[:100], cells):
-            blank = pc.equal(pc.binary_length(part), 0)
-            values = floats(pc.if_else(blank, None, part) if pc.any(blank).as_py() else part)
+            try:
+                values = converted(part, pc.equal(pc.binary_length(part), 0))
+            except pa.ArrowInvalid:
+                values = converted(part, are_gaps(part))
     except pa.ArrowInvalid:
         return None
     return values
@@ -45,17 +51,20 @@ def _without_measure(values: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(values, _MEASURE, r"\1") if len(units) == 1 else values
 
 
-def parse_numbers(values: pa.Array, style: str) -> Floats:
-    """Read lower-case texts with the given decimal mark; NaN where one is no number.
+def parse_numbers(values: pa.Array) -> dict[str, Floats]:
+    """Read lower-case texts with each decimal mark; NaN where one is no number.
 
-    >>> parse_numbers(pa.array(["1.234,5 €", "(3)", "12%", "many"]), "comma").tolist()
+    >>> parse_numbers(pa.array(["1.234,5 €", "(3)", "12%", "many"]))["comma"].tolist()
     [1234.5, -3.0, 12.0, nan]
     """
-    decimal, thousands = ".," if style == "point" else ",."
     text = pc.replace_substring(pc.utf8_ltrim(values, "'"), "−", "-")
     text = pc.replace_substring_regex(_without_measure(text), _UNITS, r"\1\2")
     # Accountants write a negative amount as (3) or 3-.
     text = pc.replace_substring_regex(text, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+    return {"point": _read(text, ".", ","), "comma": _read(text, ",", ".")}
+
+
+def _read(text: pa.Array, decimal: str, thousands: str) -> Floats:
     text = pc.if_else(pc.match_substring_regex(text, _pattern(decimal, thousands)), text, None)
     text = pc.replace_substring_regex(text, f"[{thousands} '’]", "")
     return floats(pc.replace_substring(text, ",", ".")).astype(np.float64)

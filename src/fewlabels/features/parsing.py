@@ -63,7 +63,7 @@ class Cells:
         if self.are_stamps or self._plain is not None:
             return kind == ("date" if self.are_stamps else "number")
         few = spaced_sample(self.folded.values)
-        failures = (np.isnan(_PARSERS[kind](few, style)) for style in STYLES[kind])
+        failures = map(np.isnan, _PARSERS[kind](few).values())
         return len(few) > 0 and any(failed.mean() <= 0.5 for failed in failures)
 
     def parse(self, kind: str, prefer: str | None = None, *, only: bool = False) -> Parsed:
@@ -77,8 +77,8 @@ class Cells:
         dotted = kind == "date" and matches(spellings, r"^\d\d?\.").all()
         prefer = "dmy" if dotted and not only else prefer  # Nobody puts the month first with dots.
         first, second = sorted(STYLES[kind], key=lambda style: style != prefer)
-        values = _PARSERS[kind](spellings, first)
-        others = values if only else _PARSERS[kind](spellings, second)
+        readings = _PARSERS[kind](spellings)
+        values, others = readings[first], readings[first if only else second]
         counts[matches(spellings, r"^[-–—.]+$")] = 0
         lead = counts[np.isnan(others)].sum() - counts[np.isnan(values)].sum()
         if lead < 0:
