@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -132,8 +133,18 @@ class Ledger:
             "SELECT kind, row, label, purpose, chance, who, detail FROM entries "
             "WHERE position >= ? ORDER BY position"
         )
+        # Rows share a few labels, and the rows of one file share their detail.
+        shared = cache(_loaded)
         return [
-            Entry(kind, row, _loaded(label), purpose, chance, who, _loaded(detail))
+            Entry(
+                kind,
+                row,
+                shared(label),
+                purpose,
+                chance,
+                who,
+                (_loaded if row is None else shared)(detail),
+            )
             for kind, row, label, purpose, chance, who, detail in self._run(query, start)
         ]
 

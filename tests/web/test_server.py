@@ -103,3 +103,19 @@ def test_a_row_says_nothing_of_the_model_or_the_audit(project):
 def test_a_bad_answer_is_refused(project, body):
     reply = post(client(project), "label", **body)
     assert reply.status_code == 400 and reply.json["error"] and project.labels == {}
+
+
+def test_the_history_is_paged_newest_first_and_searched(tmp_path):
+    rows = pd.DataFrame({"x": [n / 2 for n in range(1_200)]})
+    with Project.create(tmp_path / "long.fl", rows, strategy="random") as project:
+        project.tell(range(1_200), ["rare"] * 31 + ["usual"] * 1_169)
+        page = client(project)
+
+        def listed(**body):
+            found = post(page, "history", **body).json
+            return [item["row"] for item in found["items"]], found["more"]
+
+        assert listed(start=30) == (list(range(1_169, 1_139, -1)), True)
+        assert listed(search="Rare") == (list(range(30, 0, -1)), True)
+        assert listed(search="rare", start=30) == ([0], False)
+        assert listed(start=10**30) == ([], False)

@@ -50,7 +50,8 @@ class Returned:
 
 def spelled(values: pd.Series) -> list[str]:
     """Give the cells of any column as text, with a gap as ""."""
-    return values.astype("str").fillna("").tolist()
+    texts = values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")
+    return texts.to_numpy(dtype=object, na_value="").tolist()
 
 
 def read_answers(path: Path, layout: Layout, **reading: Any) -> Returned:

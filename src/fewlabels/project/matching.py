@@ -25,6 +25,7 @@ class _Ids:
 
     def __init__(self, project: Project, written: set[str]) -> None:
         self._project = project
+        self._numbered = project.pool.layout.id is None
         self.exact = project.find_ids(list(written))
         asked = list(project.state.history.asked)
         # An id that the file holds intact has not also been turned into another.
@@ -50,7 +51,7 @@ class _Ids:
 
     def candidates(self, id: str) -> list[int]:
         rows = [self.exact[id]] if id in self.exact else []
-        if rows and self._project.pool.layout.id is None:
+        if rows and (self._numbered or not self._others):
             return rows
         for value, slack in number_ranges(id):
             # Only long numbers are rounded.

@@ -1,15 +1,18 @@
 """What the page is told about rows and classes. The model's guesses are never among it."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from fewlabels.arrays import blocks
 from fewlabels.history import History
 from fewlabels.project import Project
 
 _PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif"}
-_PAGE = 30
+_PAGE, _IDS_AT_ONCE = 30, 1_000
 
 
 def row_view(project: Project, row: int, images: Path | None) -> dict[str, Any]:
@@ -27,22 +30,24 @@ def history_view(project: Project, search: str, start: int) -> dict[str, Any]:
     """A page of answered rows, newest first, whose id, class or person holds `search`."""
     history = project.state.history
     rows = sorted(history.answered, key=history.answered.__getitem__, reverse=True)
-    items = [
-        _answer(history, row) | {"id": id} for row, id in zip(rows, project.ids(rows), strict=True)
-    ]
     wanted = search.strip().casefold()
-    items = [
-        item
-        for item in items
-        if wanted in f"{item['id']}\n{item['label'] or 'skipped'}\n{item['who'] or ''}".casefold()
-    ]
-    page = items[start : start + _PAGE]
+
+    def matching() -> Iterator[dict[str, Any]]:
+        for block in blocks(len(rows), _IDS_AT_ONCE):
+            for row, id in zip(rows[block], project.ids(rows[block]), strict=True):
+                item = _answer(history, row)
+                if wanted in f"{id}\n{item['label'] or 'skipped'}\n{item['who'] or ''}".casefold():
+                    yield item | {"id": id}
+
+    start = min(start, len(rows))
+    items = list(islice(matching(), start, start + _PAGE + 1))
+    page = items[:_PAGE]
     table = project.table([item["row"] for item in page])
     table = table.drop(columns=project.pool.layout.id or [])
     for item, cells in zip(page, _texts(table), strict=True):
         prose = [value for value in cells.values() if len(value) > 30]
         item["summary"] = " · ".join(prose or cells.values())[:160]
-    return {"items": page, "more": start + _PAGE < len(items)}
+    return {"items": page, "more": len(items) > _PAGE}
 
 
 def classes_in_order(history: History, before: list[str]) -> list[str]:
