@@ -225,3 +225,20 @@ def test_a_word_for_a_gap_among_numbers_is_read_as_a_blank(gap, at):
     cells = [f"{n / 8}" for n in range(200)]
     found = read([*cells[:at], gap, *cells[at:]])
     assert np.array_equal(found, np.insert(np.arange(200) / 8, at, np.nan), equal_nan=True)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(
+    cells=st.lists(
+        st.from_regex(r"-?[0-9]{0,4}([,.][0-9]{0,4}){0,2}|NA", fullmatch=True), max_size=4
+    ),
+    kind=st.sampled_from([None, "number", "number:point", "number:comma"]),
+)
+def test_the_short_cut_for_decimal_commas_changes_nothing(cells, kind):
+    def outcome(first):
+        rows = pd.DataFrame({"a": [first, "7", *cells]})
+        featurizer = fitted(rows, kinds=kind and {"a": kind})
+        return featurizer.to_json(), featurizer.transform(rows).tolist()
+
+    # A blank in front keeps the column from the short cut.
+    assert outcome("1,25") == outcome(" 1,25")

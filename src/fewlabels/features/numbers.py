@@ -45,6 +45,18 @@ def plain_numbers(cells: Any) -> Floats | None:
     return values
 
 
+def comma_numbers(cells: Any) -> Floats | None:
+    """As `plain_numbers`, for a column in which a cell such as 1,25 shows the comma to be decimal.
+
+    >>> comma_numbers(pa.array(["1,25", "1,250", "3"])).tolist()
+    [1.25, 1.25, 3.0]
+    """
+    sure = pc.match_substring_regex(cells[:100], r"^-?\d+,(?:\d\d?|\d{4,})$")
+    if not pc.any(sure).as_py() or pc.any(pc.match_substring(cells, ".")).as_py():
+        return None
+    return plain_numbers(pc.replace_substring(cells, ",", "."))
+
+
 def _without_measure(values: pa.Array) -> pa.Array:
     """Take off a unit such as kg, if it is the only one in the column."""
     units = pc.extract_regex(values, _MEASURE).drop_null().field("unit").unique()

@@ -58,9 +58,15 @@ class Cells:
             return self._cells
         return None if self.are_stamps else numbers.plain_numbers(self._cells)
 
+    @cached_property
+    def _with_commas(self) -> Floats | None:
+        if self.are_stamps or self._plain is not None:
+            return None
+        return numbers.comma_numbers(self._cells)
+
     def may_be(self, kind: str) -> bool:
         """Try a few values, so that a million texts are not put through every parser."""
-        if self.are_stamps or self._plain is not None:
+        if self.are_stamps or self._plain is not None or self._with_commas is not None:
             return kind == ("date" if self.are_stamps else "number")
         few = spaced_sample(self.folded.values)
         failures = map(np.isnan, _PARSERS[kind](few).values())
@@ -73,6 +79,8 @@ class Cells:
         # Where decimals follow a comma, a plain 1.234 may be a thousand and more.
         if kind == "number" and (self.are_typed or prefer != "comma") and self._plain is not None:
             return Parsed(self._plain)
+        if kind == "number" and not (only and prefer == "point") and self._with_commas is not None:
+            return Parsed(self._with_commas, "comma")
         spellings, counts = self.folded.values, self.folded.counts()
         dotted = kind == "date" and matches(spellings, r"^\d\d?\.").all()
         prefer = "dmy" if dotted and not only else prefer  # Nobody puts the month first with dots.
