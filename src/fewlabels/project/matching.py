@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from fewlabels.errors import InputError, examples
 from fewlabels.project.answers import Answer, spelled
@@ -75,12 +75,21 @@ class _Ids:
         return list(self._project.find_ids(sorted(padded)).values())
 
 
+def _lines(table: pa.Table, columns: list[str]) -> Iterator[tuple[str, ...]]:
+    """Each row's cells as text. Those that are text already need no detour through pandas."""
+    typed = [field.name for field in table.schema if field.type != pa.large_string()]
+    texts = {name: spelled(cells) for name, cells in as_written(table.select(typed)).items()}
+    cells = (
+        texts.get(name) or [text or "" for text in table[name].to_pylist()] for name in columns
+    )
+    return zip(*cells, strict=True)
+
+
 def _stored(project: Project, rows: Iterable[int], columns: list[str]) -> dict[int, dict[str, str]]:
     rows = sorted(set(rows))
     if not columns or not rows:
         return {row: {} for row in rows}
-    frame = as_written(project.pool.table(np.array(rows), columns))
-    lines = zip(*(spelled(frame[name]) for name in columns), strict=True)
+    lines = _lines(project.pool.table(np.array(rows), columns), columns)
     return {
         row: dict(zip(columns, line, strict=True)) for row, line in zip(rows, lines, strict=True)
     }
@@ -168,13 +177,12 @@ def _by_content(project: Project, answers: list[Answer]) -> list[int]:
     columns = list(answers[0].cells)
     if not columns:
         raise InputError("Its tasks have no row_id, and none of the project's columns.")
-    frame = as_written(project.pool.table(slice(None), columns))
+    table = project.pool.table(slice(None), columns)
     whole = set(columns) >= set(project.pool.layout.shown)
     wanted = {tuple(answer.cells[name].strip() for name in columns) for answer in answers}
     found = defaultdict(list)
-    cells = (pd.Series(spelled(frame[name])).str.strip() for name in columns)
-    for row, line in enumerate(zip(*cells, strict=True)):
-        if line in wanted:
+    for row, cells in enumerate(_lines(table, columns)):
+        if (line := tuple(map(str.strip, cells))) in wanted:
             found[line].append(row)
     rows = []
     for answer in answers:
