@@ -3,7 +3,8 @@
     python benchmarks/interfaces.py --data FOLDER [--only NAME ...]
 
 Labels are hidden, and filled in by this script. `next` and `add` are timed on the last batch;
-the earlier ones go through the library, except for adult and banking77.
+the earlier ones go through the library, except for adult and banking77. `status` runs twice,
+and `report` after it, so both `again` and `report` use the results that the project has kept.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from timing import clusters, command
 from fewlabels import Project
 from fewlabels.tables.writing import write_table
 
-COMMANDS = ("init", "next", "add", "status", "export", "predict", "report")
+COMMANDS = ("init", "next", "add", "status", "again", "export", "predict", "report")
 ALL_BY_COMMAND = ("adult", "banking77")
 Input = tuple[pd.DataFrame, np.ndarray]
 
@@ -32,6 +33,26 @@ def made_up(*shape: int) -> Callable[[Path], Input]:
         return pd.DataFrame(X.round(3)).add_prefix("x"), y.astype(str)
 
     return make
+
+
+def mixed(_: Path) -> Input:
+    """Numbers, amounts, dates, times, and categories with few and with many values; 5% gaps."""
+    (X, y), rng = clusters(22_000, 300), np.random.default_rng(0)
+    start = pd.Timestamp("2020-01-01")
+    spellings = [
+        lambda x: x.round(3).astype(str),
+        lambda x: x.round(5).astype(str),
+        lambda x: np.exp(7 + x).map("${:,.2f}".format),
+        lambda x: (start + pd.to_timedelta(300 * x, "D")).dt.strftime("%d/%m/%Y"),
+        lambda x: (start + pd.to_timedelta((1e7 * x).round(), "s")).astype(str),
+        lambda x: x.round().map("group{:.0f}".format),
+        lambda x: np.exp(3 * x).map("shop{:.0f}".format),
+    ]
+    columns = {
+        f"x{n}": spellings[n % len(spellings)](x).mask(rng.random(len(x)) < 0.05, "NA")
+        for n, x in pd.DataFrame(X, dtype=float).items()
+    }
+    return pd.DataFrame(columns), y.astype(str)
 
 
 def public(name: str) -> Callable[[Path], Input]:
@@ -51,6 +72,7 @@ INPUTS = {
     "long texts": (public("text/review_screening"), 300, 20, []),
     "sparse": (public("text/ag_news"), 300, 20, ["--embedding", "tfidf"]),
     "wide": (made_up(5_000, 2_000), 300, 20, []),
+    "mixed": (mixed, 300, 100, []),
     "150 classes": (made_up(20_000, 50, 150), 1_000, 100, []),
     "10,000 labels": (made_up(100_000), 10_000, 2_000, []),
     "million": (made_up(1_002_000), 300, 100, []),
@@ -76,6 +98,7 @@ def measure(name: str, data: Path, folder: Path) -> str:
         rows.assign(label=y[rows["row_id"].astype(int)]).to_csv(answers, index=False)
         cost["add"] = command("add", path, answers)
     cost["status"] = command("status", path, "--json")
+    cost["again"] = command("status", path, "--json")
     cost["export"] = command("export", path, "-o", folder / "all.csv")
     cost["predict"] = command("predict", path, new, "-o", folder / "predicted.csv")
     cost["report"] = command("report", path, "-o", folder / "report.html")
