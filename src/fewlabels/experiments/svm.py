@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from sklearn.utils.validation import check_array
 
 from fewlabels.arrays import Floats, Matrix, blocks
-from fewlabels.pool.distances import squared_distances
+from fewlabels.models.distances import squared
 
 
 class SigmoidSVC(ClassifierMixin, BaseEstimator):
@@ -62,7 +62,7 @@ class SigmoidSVC(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def _kernel(self, X: Matrix, Z: Matrix) -> Floats:
-        return np.exp(-self.gamma_ * squared_distances(X, Z))
+        return np.exp(-self.gamma_ * squared(X, Z))
 
     def _margins(self, kernel: Floats) -> Floats:
         """For classes k and j and each column of the support vectors' kernel, k's lead over j."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from fewlabels.arrays import Label
 from fewlabels.errors import InputError, examples
+from fewlabels.labels import MOST_CLASSES
 
-MOST_CLASSES = 1_000
 _SPELLED = re.compile(r"-?\d+(\.\d+)?|True|False")
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 from scipy import sparse
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from fewlabels.arrays import Floats, Ints, Matrix, blocks
 
@@ -14,12 +15,6 @@ def dense(X: Matrix) -> Floats:
     return X.toarray() if sparse.issparse(X) else X
 
 
-def _squared_lengths(X: Matrix) -> Floats:
-    if sparse.issparse(X):
-        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
-    return np.einsum("ij,ij->i", X, X)
-
-
 def squared(X: Matrix, Z: Matrix) -> Floats:
     """Squared Euclidean distances, in the precision of `X`.
 
@@ -27,9 +22,9 @@ def squared(X: Matrix, Z: Matrix) -> Floats:
     [[25.0]]
     """
     Z = Z.astype(X.dtype, copy=False)
-    result = np.asarray(dense(X @ (-2 * Z).T), order="C")
-    result += _squared_lengths(X)[:, None]
-    result += _squared_lengths(Z)
+    result = np.asarray(safe_sparse_dot(X, (-2 * Z).T, dense_output=True), order="C")
+    result += row_norms(X, squared=True)[:, None]
+    result += row_norms(Z, squared=True)
     return np.maximum(result, 0, out=result)
 
 
@@ -74,11 +69,11 @@ def nearest(X: Floats, Z: Floats, count: int) -> tuple[Ints, Floats]:
     left = np.column_stack([X, np.ones(len(X), X.dtype)])
     right = np.zeros((left.shape[1], len(Z) + -len(Z) % _LANES), X.dtype)
     right[-1] = np.finfo(X.dtype).max
-    right[:-1, : len(Z)], right[-1, : len(Z)] = -2 * Z.T, _squared_lengths(Z)
+    right[:-1, : len(Z)], right[-1, : len(Z)] = -2 * Z.T, row_norms(Z, squared=True)
     rows, ranks = np.zeros((len(X), count), np.intp), np.full((len(X), count), np.inf, X.dtype)
     for block in blocks(len(X), max(16, 2**18 // len(Z))):
         _keep_smallest(left[block] @ right, rows[block], ranks[block])
-    return rows, np.maximum(ranks + _squared_lengths(X)[:, None], 0)
+    return rows, np.maximum(ranks + row_norms(X, squared=True)[:, None], 0)
 
 
 @njit(cache=True, fastmath={"nnan", "nsz"})

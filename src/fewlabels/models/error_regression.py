@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from fewlabels.arrays import Floats, Ints, Matrix
 from fewlabels.errors import InputError
+from fewlabels.models.distances import dense
 
 _WIDEST_DENSE = 2048
 _LARGEST = 1e30  # Trees work in single precision.
@@ -20,7 +21,7 @@ def _inputs(X: Matrix, probabilities: Floats) -> Matrix:
         inputs = sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix(view)], format="csr")
         inputs.data = inputs.data.clip(-_LARGEST, _LARGEST)
         return inputs
-    return np.hstack([X.toarray() if sparse.issparse(X) else X, view]).clip(-_LARGEST, _LARGEST)
+    return np.hstack([dense(X), view]).clip(-_LARGEST, _LARGEST)
 
 
 def fit_errors(

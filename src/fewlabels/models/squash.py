@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fewlabels.arrays import Floats, Matrix
+from fewlabels.models.distances import dense
 
 _GENTLE_KNEE = 4.0
 _SHARP_KNEE = 0.3
@@ -25,8 +26,7 @@ class Squash(NamedTuple):
             return _GENTLE_KNEE * (X / _GENTLE_KNEE).arcsinh()
         if not len(self.knee):
             return self(sparse.csr_matrix(X))
-        X = X.toarray() if sparse.issparse(X) else X
-        return self.gain * np.arcsinh((X - self.middle) / self.knee)
+        return self.gain * np.arcsinh((dense(X) - self.middle) / self.knee)
 
 
 def fit_squash(X: Matrix) -> Squash:

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels.models.distances import squared
 from fewlabels.pool import batch_program
 from fewlabels.pool.choosing import highest, some
-from fewlabels.pool.distances import distance_blocks, squared_distances
+from fewlabels.pool.distances import distance_blocks
 from fewlabels.pool.past import remembered
 from fewlabels.pool.round import Picks, Round
 
@@ -109,7 +110,7 @@ class Problem:
     def kernel(self, rows: Ints, others: Ints) -> Floats:
         """exp(−γ‖x − x'‖²) in double precision."""
         X, Z = (self.round.features[part].astype(float) for part in (rows, others))
-        return np.exp(-self._gamma * squared_distances(X, Z))
+        return np.exp(-self._gamma * squared(X, Z))
 
     def product(self, rows: Ints, others: Ints, values: Floats) -> Floats:
         """kernel(rows, others) @ values, in the features' precision and a block at a time."""
@@ -134,7 +135,7 @@ class Problem:
             return 1 / self.bandwidth**2
         X = self.round.features[self._landmarks].astype(float)
         centre = np.asarray(X.mean(axis=0)).reshape(1, -1)
-        return 1 / (float(squared_distances(X, centre).mean()) or 1.0)
+        return 1 / (float(squared(X, centre).mean()) or 1.0)
 
     @cached_property
     def _density(self) -> Floats:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fewlabels.arrays import Floats, Ints, Matrix
-from fewlabels.pool.distances import distance_blocks, nearest_distances, squared_distances
+from fewlabels.models.distances import squared
+from fewlabels.pool.distances import distance_blocks, nearest_distances
 from fewlabels.pool.round import Picks, Round
 
 _SHORTLIST = 2048
@@ -51,6 +52,6 @@ def _greedy(X: Matrix, gaps: Floats, bar: float, most: int) -> list[int]:
     chosen: list[int] = []
     while len(chosen) < most and gaps[best := int(gaps.argmax())] >= max(bar, 0):
         chosen.append(best)
-        np.minimum(gaps, squared_distances(X, X[best : best + 1])[:, 0], out=gaps)
+        np.minimum(gaps, squared(X, X[best : best + 1])[:, 0], out=gaps)
         gaps[best] = -1
     return chosen

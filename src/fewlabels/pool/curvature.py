@@ -4,10 +4,10 @@ Coefficients are laid out class by class, each class with its intercept first.
 """
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from fewlabels.arrays import Floats, Matrix
+from fewlabels.models.distances import dense
 
 _MOST_COEFFICIENTS = 2048
 _MOST_DIRECTIONS = 256
@@ -25,7 +25,7 @@ def design(X: Matrix, directions: Floats | None) -> Floats:
     """Dense coordinates along `directions`, after a leading column of ones."""
     if directions is not None:
         X = X @ directions
-    return np.column_stack([np.ones(X.shape[0]), X.toarray() if sparse.issparse(X) else X])
+    return np.column_stack([np.ones(X.shape[0]), dense(X)])
 
 
 def label_covariance(probabilities: Floats) -> Floats:
