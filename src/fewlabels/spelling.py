@@ -100,7 +100,7 @@ def brought_labels(
     if unsure and not closed and any(str(label)[-1:].isalpha() for label in known.all):
         raise InputError(
             f"In column {column.name!r}, {unsure[0]!r} may be a class or a missing label. List the "
-            "classes, with it or without it: --classes at init, or `fewlabels classes --add`."
+            "classes, with it or without it, in --classes; later, in `fewlabels classes --add`."
         )
     pairs = zip(column.index.tolist(), values, strict=True)
     return {row: meaning[value] for row, value in pairs if value in meaning}

@@ -49,6 +49,16 @@ def test_simulate_reads_a_file_as_people_save_it(flowers):
     assert table(result) == table(run(f"simulate iris.csv {QUICK}")) != []
 
 
+def test_simulate_reads_columns_and_classes_as_told(flowers):
+    notes = flowers["kind"].map("seems to be a {} to me".format)
+    frame = pd.DataFrame({"Note": notes, "kind": flowers["kind"].replace("setosa", "NA")})
+    frame.to_csv("notes.csv", index=False)
+    command = f"simulate notes.csv {QUICK} --kind note=text --embedding tfidf"
+    assert "'NA' may be a class" in run(command).output
+    assert "Left out" not in run(f"{command} --classes NA -o out").output
+    assert pd.read_csv("out/summary.csv")["final_accuracy"].tolist() == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

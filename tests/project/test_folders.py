@@ -63,6 +63,15 @@ def test_a_changed_folder_is_refused_and_a_moved_one_is_not(tmp_path, folder):
         Project(tmp_path / "p.fl")
 
 
+def test_nothing_is_written_among_the_rows(folder, run):
+    ROWS.assign(label=Y)[:200].to_csv("new.csv", index=False)
+    run("init", "p.fl", folder)
+    for words in ["next"], ["export"], ["history"], ["predict", "new.csv"]:
+        said = run(words[0], "p.fl", *words[1:], "-o", folder / "out.parquet", fails=True)
+        assert "among the project's own rows" in said
+    assert "0 pending" in run("status", "p.fl")
+
+
 def test_files_with_other_columns_are_refused(tmp_path, folder):
     ROWS.drop(columns="c").to_parquet(folder / "9.parquet")
     with pytest.raises(InputError, match=r"9\.parquet"):

@@ -311,6 +311,25 @@ def test_prune_keeps_the_users_cells_and_columns():
     np.testing.assert_allclose(kept["chance"] * kept["sample_weight"], 1)
 
 
+@pytest.mark.parametrize(
+    ("late", "output", "message"),
+    [
+        ({"note": "new"}, "out.csv", "Later rows have the columns 'note'"),
+        ({"note": "new"}, "out.parquet", "Later rows have the columns 'note'"),
+        ({"count": 1.5}, "out.parquet", "changes its type"),
+    ],
+)
+def test_rows_that_outgrow_the_output_are_refused(late, output, message, monkeypatch, tmp_path):
+    monkeypatch.setattr("fewlabels.tables.records._CHUNK_ROWS", 100)
+    rows = numeric(200).assign(count=1).to_dict("records")
+    rows[100:] = [row | late for row in rows[100:]]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    for command in "prune", "stream":
+        assert message in run(f"{command} a.jsonl --label y -o {output}", 1)
+    assert not (tmp_path / output).exists()
+    run("prune a.jsonl --label y -o out.jsonl")
+
+
 def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path, loopback):
     frame = mixed().astype({"town": "category"})
     frame.loc[2500:, "sold"] = None
@@ -331,6 +350,7 @@ def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path, loopback)
         ("stream a.csv", "--label"),
         ("stream a.csv --label nope", "Unknown column 'nope'"),
         ("stream a.csv -o out.csv", "looks like the answers"),
+        ("stream y.csv -o out.csv", "'Y' looks like the answers"),
         ("stream a.csv --label label --rule zero-one", "saves no labels"),
         ("stream a.csv --label label -o s", "already exists"),
         ("stream a.csv --label label -o a.csv --force", "is an input"),
@@ -345,6 +365,7 @@ def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path, loopback)
 )
 def test_mistakes_are_explained(line, message, tmp_path):
     (tmp_path / "a.csv").write_text("x,gaps,label\n1,,a\n2,,b\n")
+    (tmp_path / "y.csv").write_text("x,Y\n1,a\n2,b\n")
     (tmp_path / "empty").touch()
     run("stream a.csv --label label --state s")
     assert message in run(line, 1)

@@ -33,7 +33,7 @@ def next_command(
     for target in filter(None, (output, config)):
         options.check_output(target)
     check_batch_path(output, force=force)
-    project = options.open_project(path)
+    project = options.open_project(path, output=output)
     history = project.state.history
     waiting = set(history.pending)
     wanted = None if find is None else as_class(find, history.classes)

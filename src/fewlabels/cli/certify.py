@@ -80,7 +80,7 @@ def certify_command(
 
 
 def _column(project: Project, name: str) -> pd.Series:
-    from fewlabels.project.intake import column_named
+    from fewlabels.tables.names import column_named
 
     name = column_named(name, project.pool.layout.shown)
     return project.pool.table(slice(None), [name])[name].to_pandas().rename(name)

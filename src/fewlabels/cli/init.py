@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import shlex
 from collections import Counter
 from pathlib import Path
@@ -18,18 +17,6 @@ if TYPE_CHECKING:
 _MOST_LINES = 40
 
 
-def _names(text: str) -> list[str]:
-    return [
-        name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip()
-    ]
-
-
-def _kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if unfit := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"write COLUMN=KIND, not {unfit[0]!r}.")
-    return {name: kind.strip().lower() for name, _, kind in (p.rpartition("=") for p in pairs)}
-
-
 @click.command("init")
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
@@ -37,18 +24,8 @@ def _kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dic
 @click.option("--label", metavar="COL", help="A column with the labels that you already have.")
 @click.option("--random-sample", is_flag=True, help="Those labelled rows were drawn at random.")
 @click.option("--classes", metavar="A,B", help="The only labels allowed.")
-@click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column.")
-@click.option(
-    "--kind",
-    "kinds",
-    metavar="COL=KIND",
-    multiple=True,
-    callback=_kinds,
-    help="Read a column as number, category, date or text.",
-)
-@click.option(
-    "--embedding", help="For prose: a model's name or folder, or 'tfidf' to stay offline."
-)
+@options.column_options
+@options.embedding_option
 @options.features_option
 @click.option("--strategy", default="auto", show_default=True, help="How rows are picked.")
 @click.option("--debias", help="Draw by score and train with importance weights, such as 'zhan'.")
@@ -85,14 +62,14 @@ def init_command(
     from fewlabels.project.creation import check_free
 
     check_free(path)
-    reading = {name: given.pop(name) for name in ("encoding", "separator", "sheet")}
+    reading = options.pop_reading(given)
     rows = data if data.is_dir() else options.read_rows(data, **reading)
     columns = () if isinstance(rows, Path) else rows.columns
     with Project.create(
         path,
         rows,
-        classes=None if classes is None else _names(classes),
-        ignore=[name for text in ignore for name in ([text] if text in columns else _names(text))],
+        classes=None if classes is None else options.listed(classes),
+        ignore=options.listed_columns(ignore, columns),
         features=options.read_features(features),
         **{name: value for name, value in given.items() if value is not None},
     ) as project:

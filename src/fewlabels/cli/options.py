@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import csv
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,12 @@ def _start_cluster(context: click.Context, _: click.Parameter, where: str | None
         context.with_resource(cluster(where))
 
 
+def _kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if unfit := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"write COLUMN=KIND, not {unfit[0]!r}.")
+    return {name: kind.strip().lower() for name, _, kind in (p.rpartition("=") for p in pairs)}
+
+
 project_argument = click.argument("path", metavar="PROJECT", type=FILE)
 output_options = _together(
     click.option("-o", "--output", type=FILE, required=True, help="The file to write."),
@@ -45,6 +52,23 @@ reading_options = _together(
     click.option("--encoding", help="The file's encoding, if it is misread: utf-8, cp1252, ..."),
     click.option("--separator", help="The character between cells, if it is misread."),
     click.option("--sheet", help="The Excel sheet to read."),
+)
+column_options = _together(
+    click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column."),
+    click.option(
+        "--kind",
+        "kinds",
+        metavar="COL=KIND",
+        multiple=True,
+        callback=_kinds,
+        help="Read a column as number, category, date or text.",
+    ),
+)
+embedding_option = click.option(
+    "--embedding", help="For prose: a model's name or folder, or 'tfidf' to stay offline."
+)
+expected_classes_option = click.option(
+    "--classes", metavar="A,B", default="", help="Classes to expect. NA is one only if listed."
 )
 features_option = click.option(
     "--features", type=EXISTING, help="A .npy file of your own numbers, one line for each row."
@@ -59,11 +83,34 @@ dask_option = click.option(
 )
 
 
-def open_project(path: Path) -> Project:
-    """Open the project until the command ends."""
+def listed(text: str) -> list[str]:
+    """The names between commas. One that holds a comma stands in double quotes.
+
+    >>> listed('spam, "ham, cured",')
+    ['spam', 'ham, cured']
+    """
+    names = next(csv.reader([text], skipinitialspace=True))
+    return [name.strip() for name in names if name.strip()]
+
+
+def listed_columns(texts: Iterable[str], columns: Container[str]) -> list[str]:
+    """The names in a repeated option, each of whose values is a column or a list of them."""
+    return [name for text in texts for name in ([text] if text in columns else listed(text))]
+
+
+def pop_reading(given: dict[str, Any]) -> dict[str, str | None]:
+    """Take the values of `reading_options` out of a command's other ones."""
+    return {name: given.pop(name) for name in ("encoding", "separator", "sheet")}
+
+
+def open_project(path: Path, *, output: Path | None = None) -> Project:
+    """Open the project until the command ends, unless writing `output` would spoil it."""
     from fewlabels.project import Project
 
-    return click.get_current_context().with_resource(Project(path))
+    project = click.get_current_context().with_resource(Project(path))
+    if output:
+        project.pool.check_output(output)
+    return project
 
 
 def read_rows(data: Path, **reading: str | None) -> pd.DataFrame:

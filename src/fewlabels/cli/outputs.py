@@ -63,7 +63,7 @@ def predict_command(
     from fewlabels.tables.writing import write_table
 
     options.check_output(output, data, features)
-    project = options.open_project(path)
+    project = options.open_project(path, output=output)
     if data.is_dir():
         frames = predictions(project, folder_parts(data), certified=certified)
     else:
@@ -105,6 +105,6 @@ def history_command(path: Path, output: Path, force: bool) -> None:
     from fewlabels.tables.writing import write_table
 
     options.check_output(output)
-    frame = options.open_project(path).history()
+    frame = options.open_project(path, output=output).history()
     write_table(frame, output, force=force)
     click.echo(f"Wrote {options.plural(len(frame), 'event')} to {output}.")

@@ -26,7 +26,9 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
 @click.command("simulate")
 @click.argument("data", type=options.EXISTING)
 @click.option("--label", metavar="COL", required=True, help="The column with the true labels.")
-@click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column.")
+@options.expected_classes_option
+@options.column_options
+@options.embedding_option
 @click.option(
     "--strategy",
     "--strategies",
@@ -77,7 +79,10 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
 def simulate_command(
     data: Path,
     label: str,
+    classes: str,
     ignore: tuple[str, ...],
+    kinds: dict[str, str],
+    embedding: str | None,
     output: Path | None,
     force: bool,
     jobs: int | None,
@@ -90,13 +95,18 @@ def simulate_command(
       fewlabels simulate tickets.csv --label topic --strategy auto,margin+tempered -o trial
     """
     from fewlabels.experiments.simulation import simulate
+    from fewlabels.features.featurizer import Featurizer
+    from fewlabels.features.text import DEFAULT_EMBEDDING
+    from fewlabels.tables.names import column_named
 
     if output:
         comparisons.refuse_overwrite(output, _RESULTS, force)
         for name in _RESULTS:
             options.check_output(output / name, data)
-    reading = {name: given.pop(name) for name in ("encoding", "separator", "sheet")}
-    rows, labels = _labelled(options.read_rows(data, **reading), label, ignore)
+    frame = options.read_rows(data, **options.pop_reading(given))
+    rows, labels = _labelled(frame, label, ignore, options.listed(classes))
+    kinds = {column_named(name, rows): kind for name, kind in kinds.items()}
+    given["featurizer"] = Featurizer(kinds=kinds, embedding=embedding or DEFAULT_EMBEDDING)
     result = simulate(rows, labels, jobs=jobs or -1, folder=output and output / "runs", **given)
     summary = result.summary()
     _print_summary(summary, result.curves)
@@ -105,14 +115,16 @@ def simulate_command(
         click.echo(f"Wrote {', '.join(_RESULTS)} to {output}.")
 
 
-def _labelled(frame: pd.DataFrame, label: str, ignore: tuple[str, ...]) -> tuple[Any, list[Any]]:
+def _labelled(
+    frame: pd.DataFrame, label: str, ignore: tuple[str, ...], classes: list[str]
+) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
-    from fewlabels.project.intake import column_named
     from fewlabels.spelling import brought_labels
+    from fewlabels.tables.names import column_named
 
-    names = [name for text in ignore for name in ([text] if text in frame else text.split(","))]
+    names = options.listed_columns(ignore, frame)
     label, *names = (column_named(name, list(frame)) for name in [label, *names])
-    labels = brought_labels(frame[label], [])
+    labels = brought_labels(frame[label], classes, closed=bool(classes))
     if blank := len(frame) - len(labels):
         click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
     rows = frame.iloc[list(labels)].drop(columns=[label, *names])

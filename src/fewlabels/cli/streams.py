@@ -21,32 +21,13 @@ if TYPE_CHECKING:
 _DATA = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _label = click.option("--label", metavar="COL", help="A table's column of labels.")
-_classes = click.option(
-    "--classes", metavar="A,B", default="", help="Classes to expect. NA is one only if listed."
-)
-_ignore = click.option(
-    "--ignore", metavar="COL", multiple=True, help="Do not learn from this column."
-)
-_kind = click.option(
-    "--kind",
-    metavar="COL=KIND",
-    multiple=True,
-    help="Read a column as number, category, date or text.",
-)
 _seed = click.option("--seed", type=click.IntRange(0), help="Fixes the draws.  [default: 0]")
-
-
-def _kinds(pairs: tuple[str, ...], ignore: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.UsageError("--kind takes COLUMN=KIND.")
-    kinds = {pair.rpartition("=")[0]: pair.rpartition("=")[2].lower() for pair in pairs}
-    return kinds | dict.fromkeys(ignore, "ignore")
 
 
 def _names(classes: str) -> list[str]:
     from fewlabels.streaming.labels import spelled
 
-    return [name for name in map(spelled, classes.split(",")) if name]
+    return [name for name in map(spelled, options.listed(classes)) if name]
 
 
 def _opened(data: Path) -> BinaryIO:
@@ -96,9 +77,8 @@ def _given(**settings: Any) -> dict[str, Any]:
     multiple=True,
     help="Confirm a class in the answers that looks like a slip. Repeatable.",
 )
-@_classes
-@_ignore
-@_kind
+@options.expected_classes_option
+@options.column_options
 @click.option("--rule", help="margin (default), or any other that does not read the label.")
 @click.option("--loss", help="logistic (default), hinge, squared-hinge or smooth-hinge.")
 @click.option("--step", help="auto (default), bayes, adagrad, constant or polyak.")
@@ -117,7 +97,7 @@ def stream_command(
     new_classes: tuple[str, ...],
     classes: str,
     ignore: tuple[str, ...],
-    kind: tuple[str, ...],
+    kinds: dict[str, str],
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -146,11 +126,11 @@ def stream_command(
         _check_outputs([output], force, data, answers)
     if state:
         _check_outputs([state], True, data, answers)
-    reading = {name: settings.pop(name) for name in ("encoding", "separator", "sheet")}
+    reading = options.pop_reading(settings)
     session = Session(
         state,
         label=label,
-        kinds=_kinds(kind, ignore),
+        kinds=kinds | dict.fromkeys(ignore, "ignore"),
         classes=_names(classes),
         **_given(**settings),
     )
@@ -240,9 +220,8 @@ def _summarise(session: Session, as_json: bool) -> None:
 @_label
 @click.option("--share", type=_SHARE, default=0.1, show_default=True, help="The share to keep.")
 @options.output_options
-@_classes
-@_ignore
-@_kind
+@options.expected_classes_option
+@options.column_options
 @click.option("--rule", help="Any sampling rule.  [default: variance]")
 @_seed
 @options.reading_options
@@ -255,7 +234,7 @@ def prune_command(
     force: bool,
     classes: str,
     ignore: tuple[str, ...],
-    kind: tuple[str, ...],
+    kinds: dict[str, str],
     rule: str | None,
     seed: int | None,
     **reading: str | None,
@@ -278,7 +257,8 @@ def prune_command(
     from fewlabels.streaming.labels import Gaps
     from fewlabels.streaming.pruning import Pruner
 
-    pruner, kinds = Pruner(**_given(share=share, rule=rule, seed=seed)), _kinds(kind, ignore)
+    pruner = Pruner(**_given(share=share, rule=rule, seed=seed))
+    kinds |= dict.fromkeys(ignore, "ignore")
     source = None if data.is_dir() else Source(_opened(data), **reading)
     gaps = Gaps(_names(classes))
     where: object = "the column sample_weight"

@@ -15,6 +15,7 @@ from fewlabels.project.layout import OURS
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.stored import StoredPool
 from fewlabels.tables import parts
+from fewlabels.tables.names import column_named, likely_answers
 from fewlabels.workers import spread
 
 
@@ -41,14 +42,14 @@ def column_settings(
 ) -> dict[str, Any]:
     """Settle what each column is for. One that looks like the answers is not learned from."""
     columns = list(frame.columns)
-    id, label = (name and intake.column_named(name, columns) for name in (id, label))
+    id, label = (name and column_named(name, columns) for name in (id, label))
     if id is not None and id == label:
         raise InputError(f"Column {id!r} cannot hold both the ids and the labels.")
     inputs = [name for name in columns if name not in (id, label)]
-    kinds = {intake.column_named(name, columns): kind for name, kind in kinds.items()}
+    kinds = {column_named(name, columns): kind for name, kind in kinds.items()}
     kinds = {name: kind for name, kind in kinds.items() if name in inputs}
     undecided = [name for name in inputs if name not in kinds]
-    answers = intake.likely_answers(frame[undecided], classes)
+    answers = likely_answers(frame[undecided], classes)
     exported = [name for name in undecided if name in OURS] if intake.is_export(frame) else []
     kinds |= dict.fromkeys(answers + exported, "ignore")
     return {"columns": columns, "id": id, "label": label, "kinds": kinds, "answers": answers}

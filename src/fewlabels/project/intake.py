@@ -1,31 +1,17 @@
-"""Taking a user's table into a project: its cells, its ids, and columns that look like answers."""
+"""Taking a user's table into a project: its cells and its ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.arrays import Label
-from fewlabels.errors import InputError, examples, unknown_name
+from fewlabels.errors import InputError, examples
 from fewlabels.features.cells import texts
 from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
+from fewlabels.tables.names import plain
 from fewlabels.tables.writing import to_arrow
-
-_ANSWER_NAMES = {"label", "labels", "target", "y", "class", "answer", "ground truth", "true label"}
-_COMMON_VALUES = {"0", "1", "yes", "no", "y", "n", "true", "false"}
-_SAMPLE_ROWS = 2_000
-
-
-def column_named(name: str, columns: Sequence[str]) -> str:
-    """The column that a user means, whatever the letter case."""
-    if name in columns:
-        return name
-    alike = [column for column in columns if _plain(column) == _plain(name)]
-    if len(alike) != 1:
-        raise unknown_name("column", name, columns)
-    return alike[0]
 
 
 def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
@@ -36,8 +22,8 @@ def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     # Where the user's own `confidence` was written as `confidence_original`, the former is ours.
     ours = {name: f"fewlabels:{name}" for name in moved.values()}
     frame = frame.rename(columns=ours | moved)
-    spelling = {_plain(name): name for name in layout.columns if name not in frame}
-    return frame.rename(columns={name: spelling.pop(_plain(name), name) for name in frame})
+    spelling = {plain(name): name for name in layout.columns if name not in frame}
+    return frame.rename(columns={name: spelling.pop(plain(name), name) for name in frame})
 
 
 def is_export(frame: pd.DataFrame) -> bool:
@@ -98,34 +84,6 @@ def repeated_ids(name: str, repeated: Iterable[str]) -> InputError:
         f"Each row needs its own id, but column {name!r} repeats {examples(repeated)}. "
         "Without an id column, rows are numbered."
     )
-
-
-def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
-    """Columns that are named like the answers, or that hold the declared classes."""
-    declared = {_plain(label) for label in classes}
-
-    def values(name: str, rows: int) -> set[str]:
-        return {_plain(value) for value in frame[name].iloc[:rows].dropna().tolist()} - {"", "?"}
-
-    def is_named(name: str) -> bool:
-        """A column of measurements may have such a name too."""
-        most = max(20, min(len(frame), _SAMPLE_ROWS) / 2)
-        return _plain(name) in _ANSWER_NAMES and len(values(name, _SAMPLE_ROWS)) <= most
-
-    def holds_classes(name: str) -> bool:
-        if not declared or not values(name, 10) <= declared:
-            return False
-        found = values(name, _SAMPLE_ROWS)
-        # Many columns hold yes and no, or small numbers, without being the answers.
-        return found <= declared and any(
-            not value.lstrip("-").isdigit() for value in found - _COMMON_VALUES
-        )
-
-    return [name for name in frame if is_named(name) or holds_classes(name)]
-
-
-def _plain(name: object) -> str:
-    return str(name).replace("_", " ").strip().casefold()
 
 
 def _cast(cells: pa.Array, field: pa.Field) -> pa.Array:

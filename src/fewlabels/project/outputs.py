@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 def export(project: Project, path: Path, *, certified: bool | None, force: bool) -> str:
     """Write every row with its label. People's labels always win over the model's."""
     table_format(path)
+    project.pool.check_output(path)
     check_target(path, force=force)
     machine = project.machine_labels(certified=certified)
     pool, told = project.pool, project.labels

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels.errors import InputError
 from fewlabels.features.copies import fingerprints, originals
 from fewlabels.features.pool import joined_results
 from fewlabels.features.text import model_identity
@@ -42,6 +44,10 @@ class OutsidePool(StoredPool):
         model = self.settings["embedding"]
         texts = any(column.kind == "text" for column in self.featurizer.columns_)
         return super().identity() + (model_identity(model) if texts else "")
+
+    def check_output(self, path: Path) -> None:
+        if path.suffix == ".parquet" and path.resolve().is_relative_to(self._folder.resolve()):
+            raise InputError(f"{path} is among the project's own rows. Choose another place.")
 
     @cached_property
     def features(self) -> Matrix:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,6 +66,9 @@ class StoredPool(Pool):
     def identity(self) -> str:
         """Differs between pools whose features may differ, given the same entries."""
         return json.dumps(self.settings, sort_keys=True)
+
+    def check_output(self, path: Path) -> None:
+        """Refuse a file to write that would become part of the pool."""
 
     def table(self, positions: Ints | slice, columns: list[str] | None = None) -> pa.Table:
         """Rows as they came, in the order of `positions`."""

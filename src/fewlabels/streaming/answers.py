@@ -95,11 +95,12 @@ class Answers:
         """The row and the text of each line that has a label."""
         import pandas as pd
 
-        from fewlabels.streaming.frames import find_column, labels_in, needed_column
+        from fewlabels.streaming.frames import labels_in
+        from fewlabels.tables.names import column_named, find_column
         from fewlabels.tables.reading import read_table
 
         frame = read_table(path, **reading).frame
-        ids, labels = frame[needed_column("row_id", frame)], frame[needed_column("label", frame)]
+        ids, labels = frame[column_named("row_id", frame)], frame[column_named("label", frame)]
         rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
         marks = frame[column].tolist() if (column := find_column(MARK, frame)) else [""] * len(ids)
         names, lines = labels_in(labels, gaps), []

@@ -6,7 +6,6 @@ pandas and Arrow load only for tables, as they would slow the start of a libsvm 
 from __future__ import annotations
 
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,6 +21,7 @@ from fewlabels.stream.rows import Labels
 from fewlabels.streaming.labels import coded, spelled
 from fewlabels.tables.byte_scanning import whole_lines
 from fewlabels.tables.libsvm import Block, read_libsvm
+from fewlabels.tables.pipes import joined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,23 +41,6 @@ class Chunk(NamedTuple):
     X: Matrix
     labels: Labels
     original: pd.DataFrame | Block | None
-
-
-class _Pieces(io.RawIOBase):
-    """Blocks of bytes as one stream."""
-
-    def __init__(self, pieces: Iterable[bytes], name: str) -> None:
-        self._pieces, self._piece, self.name = iter(pieces), io.BytesIO(), name
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not (count := self._piece.readinto(buffer)):
-            if (piece := next(self._pieces, None)) is None:
-                break
-            self._piece = io.BytesIO(piece)
-        return count
 
 
 class Source:
@@ -86,7 +69,7 @@ class Source:
             raise InputError(f"{self.name} is damaged or cut short ({error}).") from error
 
     def _joined(self, pieces: Iterable[bytes]) -> BinaryIO:
-        return io.BufferedReader(_Pieces(pieces, self.name))
+        return joined(pieces, self.name)
 
     def libsvm(self, width: int = 0) -> Iterator[Chunk]:
         """Chunks at least `width` wide."""

@@ -9,29 +9,17 @@ import numpy as np
 import pandas as pd
 
 from fewlabels.arrays import blocks
-from fewlabels.errors import InputError, unknown_name
+from fewlabels.errors import InputError
 from fewlabels.features.growing import GrowingFeatures
 from fewlabels.stream.rows import Labels
 from fewlabels.streaming.chunks import Chunk
 from fewlabels.streaming.labels import Gaps, coded
+from fewlabels.tables.names import column_named, find_column, likely_answers
 
 if TYPE_CHECKING:
     from fewlabels.tables.plain_csv import PlainRows
 
 _MOST_ROWS = 8192  # One-hot columns make a matrix much larger than its text.
-_ANSWER_NAMES = {"label", "labels", "class", "target"}
-
-
-def find_column(name: str, frame: pd.DataFrame) -> str | None:
-    """The frame's spelling of a column's name, whatever the letter case."""
-    alike = [each for each in frame if str(each).strip().casefold() == name.strip().casefold()]
-    return name if name in frame else alike[0] if len(alike) == 1 else None
-
-
-def needed_column(name: str, frame: pd.DataFrame) -> str:
-    if (found := find_column(name, frame)) is None:
-        raise unknown_name("column", name, frame.columns)
-    return found
 
 
 def labels_in(cells: pd.Series, gaps: Gaps) -> Labels:
@@ -61,16 +49,16 @@ class FrameEncoder:
 
     def _chunk(self, frame: pd.DataFrame) -> Chunk:
         features = self.features
-        label = self.label and (needed_column if self._required else find_column)(self.label, frame)
+        label = self.label and (column_named if self._required else find_column)(self.label, frame)
         inputs = frame.drop(columns=label) if label else frame
         if not features.names:
-            features.kinds = {needed_column(n, inputs): kind for n, kind in features.kinds.items()}
-            for name in () if label else inputs:
-                if name.casefold() in _ANSWER_NAMES and name not in features.kinds:
-                    raise InputError(
-                        f"Column {name!r} looks like the answers. Name it with --label, or "
-                        "leave it out with --ignore."
-                    )
+            features.kinds = {column_named(n, inputs): kind for n, kind in features.kinds.items()}
+            undecided = inputs.drop(columns=list(features.kinds))
+            if not label and (answers := likely_answers(undecided, self._gaps.declared)):
+                raise InputError(
+                    f"Column {answers[0]!r} looks like the answers. Name it with --label, leave it "
+                    "out with --ignore, or give it a --kind to learn from it."
+                )
         labels = (
             labels_in(frame[label], self._gaps) if label else coded(np.full(len(frame), -1), [])
         )

@@ -126,7 +126,8 @@ class Session:
         """Run, and give the wanted rows, with a `label` column to fill in where it is blank."""
         import pandas as pd
 
-        from fewlabels.streaming.frames import beside, find_column
+        from fewlabels.streaming.frames import beside
+        from fewlabels.tables.names import find_column
 
         for chunk, decisions in self.run(source, keep_cells=True):
             shown = np.flatnonzero(decisions.wanted | every_row)

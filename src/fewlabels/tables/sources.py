@@ -7,13 +7,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, TypeAlias
+from typing import BinaryIO, TextIO, TypeAlias
 
 import chardet
 import pyarrow as pa
 
 from fewlabels.errors import InputError
+from fewlabels.tables.pipes import joined
 
 Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 
@@ -22,22 +24,9 @@ _HEAD_BYTES = 1 << 22
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-class _Rejoined(io.RawIOBase):
-    """The bytes already taken from a pipe, and then the rest of it."""
-
-    def __init__(self, head: bytes, rest: BinaryIO) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._head.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
-
-
 def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
     head = stream.read(_HEAD_BYTES)
-    return head, io.BufferedReader(_Rejoined(head, stream), 1 << 20)
+    return head, joined(chain([head], iter(partial(stream.read, 1 << 20), b"")))
 
 
 class Opened:

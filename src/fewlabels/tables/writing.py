@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels.arrays import Ints, blocks
-from fewlabels.errors import InputError, unknown_name
+from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.tables.formulas import guard
 from fewlabels.workers import threaded
 
@@ -135,7 +135,7 @@ def write_table(
         first = next(tables, None)
         if first is None:
             raise InputError(f"There are no rows to write to {path}.")
-        everything = chain([first], tables)
+        everything = chain([first], tables if ".jsonl" in ending else _like(first, tables))
         if ending == ".xlsx":
             from fewlabels.tables.excel import write_sheet
 
@@ -144,6 +144,18 @@ def write_table(
             _write_parquet(everything, first.schema, temporary)
         else:
             _write_text(everything, first, temporary, ending)
+
+
+def _like(first: pa.Table, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The header is written already, so later chunks can bring no column of their own."""
+    known = set(first.column_names)
+    for table in tables:
+        if new := [name for name in table.column_names if name not in known]:
+            raise InputError(
+                f"Later rows have the columns {examples(new)}, which the first rows lack. "
+                "Write a .jsonl file instead."
+            )
+        yield table
 
 
 def to_arrow(frame: pd.DataFrame) -> pa.Table:
@@ -167,7 +179,13 @@ def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) ->
 
     with parquet.ParquetWriter(path, schema) as writer:
         for table in tables:
-            writer.write_table(table.cast(schema))
+            try:
+                table = table.cast(schema)
+            except pa.ArrowException as error:
+                raise InputError(
+                    f"A column changes its type in later rows ({error}). Write a .csv file instead."
+                ) from error
+            writer.write_table(table)
 
 
 def _write_text(tables: Iterable[pa.Table], first: pa.Table, path: Path, ending: str) -> None:
