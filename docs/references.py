@@ -9,7 +9,27 @@ from typing import Any
 import click
 
 import fewlabels
+from fewlabels.assessment.advice import Advice
+from fewlabels.assessment.certification import Certificate
+from fewlabels.assessment.delivery import MachineLabels
+from fewlabels.assessment.figures import Assessment
+from fewlabels.assessment.suspects import Suspect
 from fewlabels.cli import main
+from fewlabels.experiments.results import Simulation
+from fewlabels.stream.live import Decision, Decisions
+from fewlabels.stream.pruning import Pruned
+
+RESULTS = [
+    Advice,
+    Assessment,
+    Certificate,
+    Decision,
+    Decisions,
+    MachineLabels,
+    Pruned,
+    Simulation,
+    Suspect,
+]
 
 
 def commands_page() -> str:
@@ -23,9 +43,13 @@ def commands_page() -> str:
 
 def python_page() -> str:
     """Every public name, with its signature and docstring."""
-    sections = ["# Python", "Import these names from `fewlabels`."]
-    for name in sorted(fewlabels.__all__):
-        thing = getattr(fewlabels, name)
+    sections = [
+        "# Python",
+        "Import these names from `fewlabels`. From `Advice` on come the types that they return, "
+        "which need no import.",
+    ]
+    names = {name: getattr(fewlabels, name) for name in sorted(fewlabels.__all__)}
+    for name, thing in (names | {result.__name__: result for result in RESULTS}).items():
         sections += [f"## {name}", *_described(name, thing)]
         for attribute, member in vars(thing).items() if inspect.isclass(thing) else ():
             if not attribute.startswith(("_", "set_")) and _is_for_users(member):

@@ -40,6 +40,17 @@ def test_links_lead_somewhere(page):
             assert anchor in anchors, link
 
 
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_the_source_files_that_a_page_names_exist(page):
+    folders = ("src", "tests", "benchmarks", "docs")
+    files = [path.as_posix() for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`(?:: `(?:\w+\.)?(\w+)`)?", page.read_text(encoding="utf-8"))
+    for file, function in named:
+        found = [Path(path) for path in files if path.endswith(f"/{file}")]
+        assert found or file == "tutor.py", file
+        assert not function or f"def {function}(" in found[0].read_text(encoding="utf-8"), function
+
+
 def test_the_references_match_the_source():
     for file, page in runpy.run_path(str(ROOT / "docs" / "references.py"))["PAGES"].items():
         written = (ROOT / "docs" / file).read_text(encoding="utf-8")

@@ -70,6 +70,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(5000, 5))
     >>> y = np.where(X[:, 0] + X[:, 1] > 0, "yes", "no")
     >>> stream = StreamClassifier(rate=0.1).fit(X, y)
@@ -292,10 +293,12 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def coef_(self) -> Floats:
+        """The weights in the columns' own units: a line for each class, or one for two classes."""
         return self.iterate(average=self._engine.settings.averages)[0]
 
     @property
     def intercept_(self) -> Floats:
+        """The intercept of each line of `coef_`."""
         return self.iterate(average=self._engine.settings.averages)[1]
 
     @property
@@ -318,6 +321,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def n_seen_(self) -> int:
+        """How many rows have gone by."""
         return self._engine.count("seen")
 
     @property
