@@ -8,8 +8,6 @@ Each job runs in a process of its own. Memory is the growth of its peak during t
 import argparse
 import multiprocessing
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,8 +18,7 @@ import pyarrow as pa
 from pyarrow import csv
 from sklearn.preprocessing import StandardScaler
 
-from fewlabels import Featurizer, Project
-from fewlabels.project.batches import write_batch
+from fewlabels import Featurizer
 from fewlabels.tables.reading import read_table
 
 COLUMNS = 50
@@ -57,8 +54,6 @@ def write_files(path, rows):
     np.save(path.with_suffix(".npy"), array)
     table = pa.table({f"x{n}": array[:, n] for n in range(COLUMNS)})
     csv.write_csv(table, path, csv.WriteOptions(quoting_header="none"))
-    with Project.create(path.with_suffix(".fl"), array, strategy="random") as project:
-        write_batch(project, project.ask(20), path.with_name("batch.csv"))
 
 
 def measure(name, path):
@@ -68,16 +63,6 @@ def measure(name, path):
     job(given)
     seconds = time.process_time() - start
     print(f"| {name} | {seconds:.1f} s | {peak_megabytes() - memory:,.0f} MB |", flush=True)
-
-
-def measure_add(path):
-    batch = path.with_name("batch.csv")
-    pd.read_csv(batch, dtype=str).assign(label="a").to_csv(batch, index=False)
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [sys.executable, "-m", "fewlabels", "add", path.with_suffix(".fl"), batch]
-    subprocess.run(command, check=True, capture_output=True)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    print(f"| `fewlabels add`, 20 labels, start-up included | {seconds:.2f} s | |")
 
 
 def apart(function, *arguments):
@@ -97,7 +82,6 @@ def main():
         print("| job | CPU time | memory |\n|---|---|---|", flush=True)
         for name in JOBS:
             apart(measure, name, path)
-        measure_add(path)
 
 
 if __name__ == "__main__":
