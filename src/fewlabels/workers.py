@@ -38,7 +38,6 @@ def cluster(where: Any = "local") -> Iterator[None]:
         from distributed import Client, LocalCluster
     except ImportError as error:
         raise FewLabelsError("This needs Dask: install fewlabels with its `dask` extra.") from error
-    from joblib import parallel_config
 
     with ExitStack() as stack:
         if where == "local":
@@ -49,14 +48,18 @@ def cluster(where: Any = "local") -> Iterator[None]:
                 where = stack.enter_context(Client(where, timeout=10))
             except (OSError, ValueError) as error:
                 raise InputError(f"No Dask scheduler answers at {where}: {error}") from error
-        stack.enter_context(parallel_config(backend="dask", client=where))
         stack.callback(_client.reset, _client.set(where))
         yield
 
 
+def cluster_client() -> Any:
+    """The client of the enclosing `cluster`, or None."""
+    return _client.get()
+
+
 def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on the cluster if there is one. Results come in order, a few at a time."""
-    client = _client.get()
+    client = cluster_client()
     if client is None:
         yield from map(function, items)
         return

@@ -5,6 +5,7 @@ import shutil
 import signal
 import threading
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,6 +86,8 @@ def test_a_cluster_gives_the_same_batches_even_when_a_worker_is_killed(tmp_path,
         workers = set(client.run(os.getpid).values())
         with cluster(local.scheduler_address):
             assert set(spread(lambda _: os.getpid(), range(20))) <= workers
+            # A forest asks joblib for threads, and its trees should stay in this process.
+            assert joblib.Parallel(prefer="threads")([joblib.delayed(os.getpid)()]) == [os.getpid()]
             assert history(tmp_path / "spread.fl", folder) == alone
             killer = threading.Timer(0.3, os.kill, [min(workers), signal.SIGKILL])
             killer.start()

@@ -1,11 +1,13 @@
 """Spreading independent runs over this machine's cores, or over a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import joblib
 
 from fewlabels.progress import quiet, track
+from fewlabels.workers import cluster_client
 
 Result = TypeVar("Result")
 
@@ -24,7 +26,9 @@ def in_parallel(
     >>> dict(in_parallel(pow, {0: (2, 3), 1: (3, 2)}, jobs=1, description="Raising"))
     {0: 8, 1: 9}
     """
-    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    client = cluster_client()
+    with joblib.parallel_config("dask", client=client) if client else nullcontext():
+        parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
     done = parallel(joblib.delayed(_keyed)(key, function, *run) for key, run in runs.items())
     return track(done, description, total=len(runs))
 
