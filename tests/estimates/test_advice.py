@@ -73,6 +73,7 @@ def test_skips_that_forbid_a_width_are_named():
     assert "10 of 30 audit rows were skipped" in advice.text
 
 
-def test_a_width_in_points_is_refused():
-    with pytest.raises(InputError, match="between 0 and 1"):
-        Learner(easy()[0]).advice(width=5)
+@pytest.mark.parametrize(("width", "cause"), [(5, "between 0 and 1"), (1e-200, "at least")])
+def test_an_absurd_width_is_refused(width, cause):
+    with pytest.raises(InputError, match=cause):
+        Learner(easy()[0]).advice(width=width)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from fewlabels.assessment.figures import accuracy
 from fewlabels.assessment.growth import forecast
 from fewlabels.assessment.sample import audit_sample
-from fewlabels.errors import examples
+from fewlabels.errors import InputError, examples
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.proportions import labels_for_width
 from fewlabels.loop.state import State
@@ -17,6 +17,7 @@ Stage = Literal["too early", "improving", "levelled off", "finished"]
 _LEAST_LABELS, _LEAST_OF_A_CLASS = 100, 10
 # Real gains scatter around the forecast, so it must be well under the point that is at stake.
 _NEGLIGIBLE_GAIN = 0.0015
+_NARROWEST = 0.0001
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class Progress(NamedTuple):
 
 def advise(state: State, width: float) -> Advice:
     """Judge the model's progress, and the audit's."""
+    if width < _NARROWEST:
+        raise InputError(
+            f"width must be at least {_NARROWEST}, a hundredth of a point; got {width}."
+        )
     stage, hundred, doubling, text = progress(state)
     if stage == "finished":
         return Advice(stage, hundred, doubling, width, None, text)
