@@ -8,16 +8,21 @@ import pandas as pd
 from curves import Protocol, averaged, cut, our_curve
 from datasets import TABLES, TEXTS
 
-from fewlabels.models import classifier, kernel
+from fewlabels.models import classifier, evidence, kernel
+from fewlabels.pool import auto
 
 _PROTOCOL = Protocol(budget=200, batch=20)
 _SEEDS = 2
 
 
 def _without_member(place: int):
-    shares = classifier._SHARES.copy()
-    shares[place] = 1e-9
-    return patch.object(classifier, "_SHARES", shares / shares.sum())
+    usual = classifier.FewLabelsClassifier._shares
+
+    def shares(classes: int) -> np.ndarray:
+        left = usual(classes) * np.where(np.arange(3) == place, 1e-9 * (place != 1), 1)
+        return left / left.sum()
+
+    return patch.object(classifier.FewLabelsClassifier, "_shares", staticmethod(shares))
 
 
 def _without_part(kind: str):
@@ -37,10 +42,12 @@ def ablation(folder: str) -> pd.DataFrame:
     """Mean error over 200 labels in batches of 20, relative to the defaults'; two seeds."""
     changes = {
         "no Gaussian process": (_without_member(0), {}),
-        "no logistic regression": (_without_member(1), {}),
+        "no additive model": (_without_member(1), {}),
         "no forest": (_without_member(2), {}),
         **{f"no {kind} part": (_without_part(kind), {}) for kind in kernel._PRIORS},
-        "no tuning": (patch.object(kernel, "_STRIDE", 0), {}),
+        "no tuning": (patch.object(evidence, "_STRIDE", 0), {}),
+        "colours that never fade": (patch.object(kernel, "_LABELS_HALVING_COLOUR", np.inf), {}),
+        "batches by covering alone": (patch.object(auto, "_MOST_INFORMED", -1), {}),
         "margin sampling": (nullcontext(), {"strategy": "margin"}),
         "random sampling": (nullcontext(), {"strategy": "random"}),
     }

@@ -59,9 +59,11 @@ class Boosted(ClassifierMixin, BaseEstimator):
 
 
 def peer_model(name: str, seed: int) -> BaseEstimator:
-    """One of the four models, at its defaults."""
+    """One of the four models, at its defaults, or logistic regression with a lighter penalty."""
     return {
         "logistic": LogisticRegression(max_iter=1000),
+        "logistic, C=10": LogisticRegression(C=10, max_iter=1000),
+        "logistic, C=100": LogisticRegression(C=100, max_iter=1000),
         "SVM": SVC(probability=True, random_state=seed),
         "forest": RandomForestClassifier(random_state=seed),
         "XGBoost": Boosted(seed),

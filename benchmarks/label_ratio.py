@@ -24,14 +24,16 @@ from curves import (
     our_curve,
     peer_curves,
 )
-from datasets import RARE, TABLES, TEXTS, UNSEEN, load, split
+from datasets import FURTHER, RARE, TABLES, TEXTS, UNSEEN, load, split
 from model_checks import confidence, many_labels, mistakes, screening, speed
 
 from fewlabels.experiments import pool_paper
 
 USUAL = Protocol()
+# The default penalty is heavy for vectors of length one.
+LOGISTIC = ["logistic", "logistic, C=10", "logistic, C=100"]
 # Forests and boosting are too slow for 3,000 embeddings of 77 classes.
-TEXT_MODELS = ["logistic", "SVM"]
+TEXT_MODELS = [*LOGISTIC, "SVM"]
 PAPERS_BEST = [0.849, 0.949, 0.979, 0.968, 0.815, 0.795, 0.768, 0.692]
 
 
@@ -69,6 +71,11 @@ def tables(folder: str) -> pd.DataFrame:
     return against_best(TABLES, folder)
 
 
+def further(folder: str) -> pd.DataFrame:
+    """Twelve more tables, mostly small or noisy."""
+    return against_best(FURTHER, folder)
+
+
 def unseen(folder: str) -> pd.DataFrame:
     """Tables that played no part in designing the model."""
     return against_best(UNSEEN, folder)
@@ -90,8 +97,9 @@ def text(folder: str) -> pd.DataFrame:
     table = {}
     for features in ["tfidf", "embeddings"]:
         for name in TEXTS:
-            peer = best_peer(name, folder, USUAL, SEEDS, ["logistic"], features)[1]
-            table[f"{name}, {features}"] = compared(ours(name, folder, USUAL, SEEDS).accuracy, peer)
+            model, peer = best_peer(name, folder, USUAL, SEEDS, LOGISTIC, features)
+            curve = ours(name, folder, USUAL, SEEDS).accuracy
+            table[f"{name}, {features}"] = {"best peer model": model, **compared(curve, peer)}
         ratios = [table[f"{name}, {features}"]["label ratio"] for name in TEXTS]
         table[f"all, {features}"] = {"label ratio": geometric_mean(ratios)}
     return pd.DataFrame(table).T
@@ -154,7 +162,7 @@ def draw(folder: str, path: Path) -> None:
     figure = Figure(figsize=(11, 3), dpi=100, layout="constrained")
     names = ["banking77", "letter", "vehicle", "adult"]
     for name, axes in zip(names, figure.subplots(1, 4), strict=True):
-        given = (["logistic"], "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
+        given = (LOGISTIC, "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
         model, peer = best_peer(name, folder, USUAL, SEEDS, *given)
         axes.plot(ours(name, folder, USUAL, SEEDS).accuracy, color="#1565c0", label="fewlabels")
         axes.plot(peer, "--", color="#666666", label=f"scikit-activeml\n({model})")
@@ -177,7 +185,7 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-PARTS = [tables, unseen, text, mixed, rare, screening, paper, noise, mistakes, confidence]
+PARTS = [tables, further, unseen, text, mixed, rare, screening, paper, noise, mistakes, confidence]
 PARTS += [long, many_labels, speed, ablation]
 
 

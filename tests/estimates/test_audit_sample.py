@@ -191,9 +191,12 @@ def test_150_classes():
     y = np.arange(3000) % 150
     X = np.random.default_rng(0).normal(size=(150, 10))[y]
     X += np.random.default_rng(1).normal(size=X.shape) * 0.3
-    learner = labelled(X, y, 150, model=None, classes=range(150))
-    figures = learner.assess()
-    assert figures.accuracy.low < np.mean(learner.predict(X) == y) < figures.accuracy.high
+    held = 0
+    for seed in range(10):
+        learner = labelled(X, y, 150, model=None, classes=range(150), seed=seed)
+        figures = learner.assess()
+        held += figures.accuracy.low < np.mean(learner.predict(X) == y) < figures.accuracy.high
+    assert held >= 8  # A 95% interval fails this once in a hundred times.
     shares = figures.prevalence.values()
     assert np.mean([share.low <= 1 / 150 <= share.high for share in shares]) > 0.93
     assert width(figures.macro_f1) > 0.5

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
-from sklearn.datasets import load_wine, make_blobs, make_circles
+from sklearn.datasets import load_digits, load_wine, make_blobs, make_circles
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from skops import io
 
@@ -43,13 +43,16 @@ def test_two_telling_columns_are_found_among_sixty():
     assert model.score(X[200:], y[200:]) > 0.93
 
 
-def test_unlabelled_rows_carry_two_labels_round_two_rings():
-    X, y = make_circles(600, noise=0.04, factor=0.5, random_state=0)
+def test_unlabelled_rows_carry_two_labels_a_digit_through_their_clusters():
+    X, y = load_digits(return_X_y=True)
     X /= X.std()
-    rows = [np.flatnonzero(y == ring)[i] for ring in (0, 1) for i in range(2)]
-    alone = FewLabelsClassifier(scale=False).fit(X[rows], y[rows])
-    helped = FewLabelsClassifier(scale=False, pool_map=draw_map(X)).fit(X[rows], y[rows])
-    assert helped.score(X, y) > alone.score(X, y) + 0.03
+    pool_map, gains = draw_map(X), []
+    for start in range(0, 10, 2):
+        rows = [np.flatnonzero(y == digit)[start + i] for digit in range(10) for i in range(2)]
+        alone = FewLabelsClassifier(scale=False).fit(X[rows], y[rows])
+        helped = FewLabelsClassifier(scale=False, pool_map=pool_map).fit(X[rows], y[rows])
+        gains.append(helped.score(X, y) - alone.score(X, y))
+    assert np.mean(gains) > 0.1
 
 
 def test_one_row_gives_its_class():
@@ -115,9 +118,10 @@ def test_any_finite_rows_give_probabilities(X, y, weights, scale):
 def test_the_approximation_keeps_the_accuracy(monkeypatch):
     X, y = make_circles(1500, noise=0.15, factor=0.5, random_state=0)
     exact = FewLabelsClassifier().fit(X[:500], y[:500])
-    monkeypatch.setattr(process, "MOST_CENTRES", 100)
+    for name, value in {"MOST_EXACT": 100, "SHARED_CENTRES": 50, "MOST_IN_A_CELL": 100}.items():
+        monkeypatch.setattr(process, name, value)
     rough = FewLabelsClassifier().fit(X[:500], y[:500])
-    assert len(rough.process_.centres) == 100
+    assert len(rough.process_.cell_centres) == 8
     means = [model.posterior(X[500:], X[:1]).mean for model in (exact, rough)]
     assert np.abs(means[0] - means[1]).mean() < 0.05
     held_out = np.mean(rough.held_out_.argmax(axis=1) == y[:500])
@@ -136,7 +140,9 @@ def test_memory_does_not_grow_with_the_rows_predicted():
     assert peaks[1] < 1.5 * peaks[0]
 
 
-def test_skops_needs_to_trust_our_types_only():
+@pytest.mark.parametrize("most_exact", [20, 3000])
+def test_skops_needs_to_trust_our_types_only(most_exact, monkeypatch):
+    monkeypatch.setattr(process, "MOST_EXACT", most_exact)
     X, y = load_wine(return_X_y=True)
     model = FewLabelsClassifier().fit(X[::5], y[::5])
     saved = io.dumps(model)

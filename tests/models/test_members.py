@@ -8,14 +8,15 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from fewlabels import FewLabelsClassifier
-from fewlabels.models import kernel
+from fewlabels.models import kernel, process
+from fewlabels.models.additive import fit_additive
 from fewlabels.models.blend import blend
 from fewlabels.models.distances import city_block, nearest, squared
 from fewlabels.models.forest import grow, vote_shares
-from fewlabels.models.logistic import fit_logistic
 from fewlabels.models.process import fit_process
 from fewlabels.models.suspects import suspicion
 from fewlabels.models.views import Views
+from fewlabels.pool.informative import most_informative
 
 
 @pytest.fixture
@@ -78,13 +79,54 @@ def test_the_posterior_foretells_a_new_label(rng):
     np.testing.assert_allclose(before + moved, refitted.mean(model._views(X[21:])) + 0.5, atol=1e-6)
 
 
-def test_logistic_regression_recovers_the_slopes(rng):
-    X = rng.normal(size=(4000, 2)) + 3
-    y = rng.random(4000) < expit((X - 3) @ [1.0, -0.5])
-    coefficients = fit_logistic(X, np.eye(2)[y.astype(int)], np.ones(4000))[0]
-    # The slopes' standard error is about 0.04, and the intercept's four times that.
-    assert coefficients[:2] @ [-1, 1] == pytest.approx([1, -0.5], abs=0.12)
-    assert coefficients[2] @ [-1, 1] == pytest.approx(-1.5, abs=0.5)
+def test_the_patched_process_is_exact_for_its_own_kernel(problem, rng, monkeypatch):
+    views, targets, weights = problem
+    for name, value in {"MOST_EXACT": 10, "SHARED_CENTRES": 5, "MOST_IN_A_CELL": 8}.items():
+        monkeypatch.setattr(process, name, value)
+    fixed = kernel._unpack(np.full(13, -1.0), 1)
+    patched, held_out = fit_process(fixed, views, targets, weights, rng)
+    cell, across = patched.cells.of(views.columns), fixed(views, patched.centres)
+    among = fixed(patched.centres, patched.centres) + 1e-4 * fixed.variance * np.eye(5)
+    broad = across @ np.linalg.solve(among, across.T)
+    matrix = np.where(cell[:, None] == cell, fixed(views, views), broad)
+    inverse = np.linalg.inv(matrix + np.diag(fixed.noise / weights))
+    assert sorted(np.bincount(cell)) == [7, 7, 8, 8]
+    np.testing.assert_allclose(patched.mean(views), matrix @ inverse @ targets, atol=1e-8)
+    np.testing.assert_allclose(held_out, targets - inverse @ targets / np.diag(inverse)[:, None])
+
+
+def test_the_additive_model_recovers_a_line_and_a_bend(rng):
+    X = rng.normal(size=(4000, 6)) + 3
+    logits = (X[:, 0] - 3) + 2 * (np.abs(X[:, 1] - 3).clip(0, 2) - 1)
+    y = rng.random(4000) < expit(logits)
+    model, held_out = fit_additive(X, np.zeros(6, int), np.eye(2)[y.astype(int)], np.ones(4000))
+    # The best straight line is off by 0.9 on average.
+    assert np.abs(model.logits(X) @ [-1, 1] - logits).mean() < 0.2
+    assert np.abs(held_out @ [-1, 1] - logits).mean() < 0.2
+
+
+def test_the_additive_model_does_not_vouch_for_noise(rng):
+    X, y = rng.normal(size=(200, 80)), rng.integers(2, size=200)
+    held_out = fit_additive(X, np.zeros(80, int), np.eye(2)[y], np.ones(200))[1]
+    assert np.mean(held_out.argmax(axis=1) == y) < 0.68
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.integers(0, 1000), st.integers(0, 4))
+def test_each_informative_pick_lowers_the_variance_most(seed, waiting):
+    rng = np.random.default_rng(seed)
+    root, ones = rng.normal(size=(12, 5)), np.ones(12)
+    doubt, even = root @ root.T, np.full((12, 2), 0.5)
+
+    def left(rows):
+        seen = doubt[np.ix_(rows, rows)] + np.eye(len(rows))
+        after = np.diag(doubt - doubt[:, rows] @ np.linalg.solve(seen, doubt[rows]))
+        return after @ np.diag(doubt) ** -0.5
+
+    taken = list(range(waiting))
+    for row in most_informative(doubt.copy(), even, ones, ones, waiting=waiting, n=4):
+        assert row == min(set(range(12)) - set(taken), key=lambda other: left([*taken, other]))
+        taken.append(row)
 
 
 def test_trees_remember_their_rows_but_not_out_of_bag(rng):

@@ -47,3 +47,10 @@ def test_a_saved_model_predicts_as_it_did(name, tmp_path):
     expected = json.loads((SAVED / f"{name}.json").read_text())["probabilities"]
     model = load_model(unpacked(f"{name}.skops", tmp_path))
     assert np.allclose(model.predict_proba(read(SAVED / f"{name}.csv")[:10]), expected, atol=1e-3)
+
+
+def test_a_certified_model_is_made_again(name, tmp_path):
+    rows = read(SAVED / f"{name}.csv")[:100]
+    rows = rows[rows.source == "model"]
+    with Project(unpacked(f"{name}.fl", tmp_path)) as project:
+        assert project.predict(rows, certified=True).tolist() == rows.label.tolist()

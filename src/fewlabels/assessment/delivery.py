@@ -88,7 +88,10 @@ def _trained_again(state: State) -> State:
     # An append changes every row's features, so those of that time are made again.
     grown = history.segments != state.history.segments
     pool = state.pool.first(sum(history.segments)) if grown else state.pool
-    then = State(pool, history, state.model, state.strategy, state.audit, state.seed)
+    edition = state.history.freezes[-1].detail.get("edition", 1)
+    then = State(
+        pool, history, state.model, state.strategy, state.audit, state.seed, edition=edition
+    )
     kept = frozen(state)[0]
     rows = np.arange(0, len(kept.codes), -(-len(kept.codes) // _COMPARED_ROWS))
     again = model_predictions(then, then.delivered, rows)

@@ -119,6 +119,7 @@ def freeze_entry(
         "target": target,
         "min_confidence": min_confidence,
         "own_model": state.model is not None,
+        "edition": state.trainer.edition,
         "brought": brought and brought.digest,
         "columns": request.columns,
         "trained_on": len(history.entries),

@@ -46,6 +46,7 @@ class State:
     audit: float
     seed: int
     keeper: Callable[[str, Callable[[], Sequence[Any]]], Sequence[Any]] | None = None
+    edition: int | None = None
     _cache: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     _memo: dict[str, Any] = field(default_factory=dict)
 
@@ -73,7 +74,7 @@ class State:
     def trainer(self) -> Trainer:
         from fewlabels.models.training import Trainer
 
-        return Trainer(self.model, self.pool, self.seed)
+        return Trainer(self.model, self.pool, self.seed, self.edition)
 
     @property
     def lanes(self) -> Lanes:

@@ -1,4 +1,4 @@
-"""The default model: a Gaussian process, a logistic regression and a forest, blended."""
+"""The default model: a Gaussian process, an additive model and a forest, blended."""
 
 from __future__ import annotations
 
@@ -14,22 +14,22 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels.models.additive import fit_additive, straight
 from fewlabels.models.blend import blend, usual_sharpness
 from fewlabels.models.distances import dense
 from fewlabels.models.forest import grow, vote_shares
 from fewlabels.models.kernel import tune
-from fewlabels.models.logistic import fit_logistic
-from fewlabels.models.pool_map import PoolMap, draw_map, map_of
+from fewlabels.models.pool_map import PoolMap, draw_map
 from fewlabels.models.process import fit_process
+from fewlabels.models.rarity import lifted, lifts, might_be_rare
 from fewlabels.models.views import Views, fit_viewer
 from fewlabels.threads import one_thread
 
 _MOST_ON_ONE_THREAD = 3_000
 _TREES = 64
-_TRIES = 2.5
-"""Cuts tried at a node, as a multiple of the root of the number of columns."""
-_SHARES = np.array([0.5, 0.2, 0.3])
-"""Of the process, the logistic regression and the forest, before any evidence."""
+_MOST_ADDITIVE_CLASSES = 6
+_ADDITIVE_DOUBT = 0.75
+"""The additive member's share in `doubt`. It alone knows that labels on a boundary are noisy."""
 _HEAVIEST = 30.0
 """The most times the mean weight that a row may have, which keeps the systems well posed."""
 _INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
@@ -87,6 +87,11 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.pool_map = pool_map
         self.random_state = random_state
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "linear_" in state:  # Saved by the first edition.
+            state |= {"additive_": straight(state.pop("linear_")), "lifts_": None}
+        super().__setstate__(state)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -104,15 +109,33 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         rows, weights, merged = _merge_copies(X, codes, given)
         self.trained_, codes = np.unique(codes[rows], return_inverse=True)
         self.scales_ = _scales(X[rows]) if self.scale else None
+        self.lifts_ = None
         held_out: Floats = np.ones((len(rows), 1))
         if len(self.trained_) > 1:
             with one_thread() if len(rows) <= _MOST_ON_ONE_THREAD else nullcontext():
                 held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
+                self.lifts_ = self._lifts(np.bincount(codes))
         self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
         self.held_out_[:, self.trained_] = held_out[merged]
         if not given.all():
             self.held_out_[given == 0] = self._probabilities(X[given == 0])
         return self
+
+    # What `FirstEdition` does differently.
+    _tries = 1.5  # Cuts tried at a node, as a multiple of the root of the number of columns.
+    _tune = staticmethod(tune)
+    _fit_process = staticmethod(fit_process)
+    _fit_additive = staticmethod(fit_additive)
+
+    @staticmethod
+    def _shares(classes: int) -> Floats:
+        """Of the process, the additive model and the forest, before any evidence.
+
+        The more classes there are, the less likely it is that a sum of columns parts them, and the
+        more the additive model's scores for left-out rows flatter it.
+        """
+        additive = 0.9 / classes if classes <= _MOST_ADDITIVE_CLASSES else 0
+        return np.array([0.73 * (1 - additive), additive, 0.27 * (1 - additive)])
 
     def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -120,16 +143,27 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.viewer_ = fit_viewer(X, y, pool_map)
         views = self.viewer_(X)
         classes = len(self.trained_)
-        onehot = np.eye(classes)[y]
+        onehot, shares = np.eye(classes)[y], self._shares(classes)
         targets = onehot - 1 / classes
-        kernel = tune(views, self.viewer_.kinds, targets, weights, rng)
-        self.process_, smooth = fit_process(kernel, views, targets, weights, rng)
-        self.linear_, linear = fit_logistic(views.columns, onehot, weights)
-        tries = int(2 + _TRIES * np.sqrt(views.columns.shape[1]))
+        kernel = self._tune(views, self.viewer_, targets, weights, rng)
+        self.process_, smooth = self._fit_process(kernel, views, targets, weights, rng)
+        tries = int(2 + self._tries * np.sqrt(views.columns.shape[1]))
         self.forest_, votes = grow(views.columns, y, weights, trees=_TREES, tries=tries, rng=rng)
-        scores = np.stack([smooth, linear / usual_sharpness(classes), votes])
-        self.factors_ = blend(scores, y, weights, _SHARES)
+        self.additive_, members = None, [smooth, votes]
+        if shares[1]:
+            charts = self.viewer_.origins[0]
+            self.additive_, logits = self._fit_additive(views.columns, charts, onehot, weights)
+            members.insert(1, logits / usual_sharpness(classes))
+        scores = np.stack(members)
+        self.factors_ = blend(scores, y, weights, shares[shares > 0])
         return softmax(np.tensordot(self.factors_, scores, 1), axis=1)
+
+    def _lifts(self, counts: Ints) -> Floats | None:
+        """How much to favour each class for being rare in the pool."""
+        sample = self.viewer_.pool_map.sample
+        if sample is None or not might_be_rare(counts):
+            return None
+        return lifts(self._blended(self.viewer_(sample)).mean(axis=0))
 
     def _scaled(self, X: Matrix) -> Matrix:
         if self.scales_ is None:
@@ -142,12 +176,13 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
     def _views(self, X: Matrix) -> Views:
         return self.viewer_(self._scaled(X))
 
-    def _scores(self, X: Matrix) -> Floats:
-        """The members' scores for each class, all on the scale of one-hot targets."""
-        views, classes = self._views(X), len(self.trained_)
-        linear = views.columns @ self.linear_[:-1] + self.linear_[-1]
-        votes = vote_shares(self.forest_, views.columns, classes)
-        return np.stack([self.process_.mean(views), linear / usual_sharpness(classes), votes])
+    def _blended(self, views: Views) -> Floats:
+        """The probabilities, from the members' scores on the scale of one-hot targets."""
+        classes = len(self.trained_)
+        members = [self.process_.mean(views), vote_shares(self.forest_, views.columns, classes)]
+        if self.additive_:
+            members.insert(1, self.additive_.logits(views.columns) / usual_sharpness(classes))
+        return softmax(np.tensordot(self.factors_, np.stack(members), 1), axis=1)
 
     @one_thread()
     def _probabilities(self, X: Matrix) -> Floats:
@@ -156,8 +191,8 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
             result[:, self.trained_] = 1
             return result
         for block in blocks(X.shape[0], 4_096):
-            logits = np.tensordot(self.factors_, self._scores(X[block]), 1)
-            result[block, self.trained_] = softmax(logits, axis=1)
+            chances = self._blended(self._views(X[block]))
+            result[block, self.trained_] = lifted(chances, self.lifts_)
         return result
 
     def predict_proba(self, X: Matrix) -> Floats:
@@ -177,24 +212,20 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         noise) * (onehot(k) - mean[x])`. The model must have been trained on two classes or more.
         """
         check_is_fitted(self, "process_")
-        process, kernel, classes = self.process_, self.process_.kernel, len(self.trained_)
-        left, right = self._views(X), self._views(Z)
-        to_centres = kernel(left, process.centres)
-        solved = to_centres @ process.inverse
-        mean = np.zeros((len(left), len(self.classes_)))
-        mean[:, self.trained_] = to_centres @ process.dual + 1 / classes
-        return Posterior(
-            mean,
-            (kernel.variance - (solved * to_centres).sum(axis=1)).clip(0),
-            kernel(left, right) - solved @ kernel(right, process.centres).T,
-            kernel.noise,
-            usual_sharpness(classes),
-        )
+        process, classes, rows = self.process_, len(self.trained_), self._views(X)
+        mean = np.zeros((len(rows), len(self.classes_)))
+        mean[:, self.trained_] = process.mean(rows) + 1 / classes
+        variance, covariance = process.covariance(rows, self._views(Z))
+        return Posterior(mean, variance, covariance, process.kernel.noise, usual_sharpness(classes))
 
-
-def default_model(pool: Any, seed: int) -> FewLabelsClassifier:
-    """The model for a pool's features, which learns from the unlabelled rows too."""
-    return FewLabelsClassifier(scale=False, pool_map=map_of(pool), random_state=seed)
+    def doubt(self, X: Matrix) -> Floats:
+        """The covariance of the rows' scores, over the noise of a label on a boundary."""
+        check_is_fitted(self, "process_")
+        rows = self._views(X)
+        smooth = self.process_.covariance(rows, rows)[1] / self.process_.kernel.noise
+        if not self.additive_:
+            return smooth
+        return _ADDITIVE_DOUBT * self.additive_.doubt(rows.columns) + (1 - _ADDITIVE_DOUBT) * smooth
 
 
 def _merge_copies(X: Matrix, y: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:

@@ -33,7 +33,7 @@ def city_block(X: Floats, Z: Floats) -> Floats:
     return _city_block(np.array(X, order="C"), np.array(Z.T, X.dtype, order="C"))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _city_block(X: Floats, columns: Floats) -> Floats:
     result = np.zeros((len(X), columns.shape[1]), X.dtype)
     for i in range(len(X)):
@@ -45,7 +45,7 @@ def _city_block(X: Floats, columns: Floats) -> Floats:
     return result
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def weighted_differences(columns: Floats, pairs: Floats) -> Floats:
     """For each column, its absolute differences summed with the symmetric weights `pairs`."""
     result = np.zeros(len(columns))
@@ -76,7 +76,7 @@ def nearest(X: Floats, Z: Floats, count: int) -> tuple[Ints, Floats]:
     return rows, np.maximum(ranks + row_norms(X, squared=True)[:, None], 0)
 
 
-@njit(cache=True, fastmath={"nnan", "nsz"})
+@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
 def _keep_smallest(values: Floats, where: Ints, smallest: Floats) -> None:
     """Each lane's least value is found at vector speed; only the best lanes are then searched."""
     count = where.shape[1]

@@ -54,7 +54,7 @@ def _draw(state: Ints, below: int) -> int:
     return (((state[0] >> 33) & 0x7FFFFFFF) * below) >> 31
 
 
-@njit(cache=True, fastmath={"reassoc", "nsz"}, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"}, error_model="numpy")
 def _best_split(
     columns: Floats, y: Ints, bag: Floats, rows: Ints, sums: Floats, tries: int, state: Ints
 ) -> tuple[int, np.float32]:
@@ -94,7 +94,7 @@ def _best_split(
     return best_column, best_cut
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _grow(
     columns: Floats, y: Ints, bags: Floats, classes: int, tries: int, seed: int
 ) -> tuple[Ints, Ints, Floats, Ints, Ints]:
@@ -140,7 +140,7 @@ def _grow(
     return roots, column[:used].copy(), cut[:used].copy(), child[:used].copy(), vote[:used].copy()
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _count_votes(
     X: Floats,
     roots: Ints,

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
 
-from fewlabels.arrays import Floats
+from fewlabels.arrays import Floats, Ints
 from fewlabels.models.distances import city_block, squared, weighted_differences
-from fewlabels.models.views import Views
+from fewlabels.models.evidence import Climb, relevance
+from fewlabels.models.views import Viewer, Views
 
 _CONSTANT = 0.1
 _MOST_TUNING_ROWS = 500
-_STEPS = 8
-_STRIDE = 0.65
-"""The longest step, in standard deviations of the prior."""
+_STEPS, _STEPS_ON_SAMPLES = 6, 16
 _NOISE = 0.1
 _LEAST_NOISE = 3e-4
 """A share of the amplitudes, enough to cover the rounding of single precision."""
-_COLUMN_SPREAD = 0.8
+_COLUMN_SPREAD, _CHART_SPREAD = 0.8, 1.5
+_LABELS_HALVING_COLOUR = 50
 _PRIORS = {
     "smooth": (0.0, 0.5),
     "rough": (0.0, -0.7),
@@ -85,16 +85,33 @@ def invert(matrix: Floats, diagonal: Floats | float) -> Floats:
 
 
 def tune(
-    X: Views, kinds: list[str], targets: Floats, weights: Floats, rng: np.random.Generator
+    X: Views, viewer: Viewer, targets: Floats, weights: Floats, rng: np.random.Generator
 ) -> Kernel:
-    """Climb the marginal likelihood of centred one-hot `targets`, under log-normal priors.
+    """The kernel for centred one-hot `targets`."""
+    kernel = likeliest(X, viewer.kinds, targets, weights, rng, _STEPS, _ties(*viewer.origins))
+    # Colours carry a label far, and the likelihood rewards that. But they blur the boundaries
+    # between clusters, so they give way as the labels come to cover the pool.
+    is_colour = np.array(["smooth", "rough", *viewer.kinds]) == "colour"
+    fading = 1 + is_colour * len(X) / _LABELS_HALVING_COLOUR
+    return replace(kernel, amplitudes=kernel.amplitudes / fading)
+
+
+def likeliest(
+    X: Views,
+    kinds: list[str],
+    targets: Floats,
+    weights: Floats,
+    rng: np.random.Generator,
+    steps: int,
+    ties: Floats | None = None,
+) -> Kernel:
+    """Climb the marginal likelihood, under log-normal priors that `ties` correlates.
 
     Unlike a cross-validated loss, the likelihood does not depend on how the rows were picked.
     With many rows, each step looks at another sample of them.
     """
     size = min(len(X), _MOST_TUNING_ROWS)
-    steps = _STEPS if size == len(X) else 2 * _STEPS
-    for step in range(steps):
+    for step in range(steps := steps if size == len(X) else _STEPS_ON_SAMPLES):
         if step == 0 or size < len(X):
             rows = np.sort(rng.choice(len(X), size, replace=False))
             columns = (X.columns[rows] - X.columns[rows].mean(axis=0)).astype(np.float32)
@@ -102,16 +119,21 @@ def tune(
             between = [squared(whole, whole).astype(np.float32) for whole in wholes]
         if step == 0:
             centre, spread = _prior(columns, between, kinds, targets[rows])
-            offset, momentum, energy = np.zeros((3, len(centre)))
-        kernel = _unpack(centre + spread * offset, len(between))
+            moves = np.diag(spread) if ties is None else np.vstack([np.diag(spread), ties])
+            climb = Climb(len(moves), steps)
+        kernel = _unpack(centre + climb.offset @ moves, len(between))
         slope = _slope(kernel, columns, between, targets[rows], weights[rows])
-        slope = slope * spread * len(X) / size + offset
-        # Adam's rule, with an epsilon so large that weak evidence moves a weight only a little.
-        momentum = 0.5 * momentum + 0.5 * slope
-        energy = 0.8 * energy + 0.2 * slope**2
-        move = momentum / (1 - 0.5 ** (step + 1)) / np.sqrt(energy / (1 - 0.8 ** (step + 1)) + 1)
-        offset -= _STRIDE * (1 - 0.5 * step / steps) * move
-    return _unpack(centre + spread * offset, len(between))
+        climb.step(moves @ slope * len(X) / size)
+    return _unpack(centre + climb.offset @ moves, len(between))
+
+
+def _ties(of_columns: Ints, of_wholes: Ints) -> Floats | None:
+    """For each chart, the logarithms that move together: a useless text then fades as one."""
+    if not of_wholes.any():
+        return None
+    none = np.full(len(of_wholes) + 2, -1)
+    chart = np.concatenate([none[:3], of_wholes, none, of_columns, of_columns])
+    return _CHART_SPREAD * (np.unique(of_wholes)[:, None] == chart)
 
 
 def _unpack(logs: Floats, wholes: int) -> Kernel:
@@ -136,22 +158,10 @@ def _prior(
     ]
     # Colours have a scale of their own: if all are alike, that is what they have to say.
     rates -= np.where(np.array(kinds) == "colour", 0, np.log(np.add(typical, 1e-3)))
-    telling = _best_cuts(columns, targets)
-    hint = np.log((telling / telling.mean() + 0.3) / 1.3)
+    hint = relevance(columns, targets)
     centre = np.concatenate([[np.log(_NOISE)], amplitudes, rates, 0.3 * hint, hint])
     counts = [1 + len(rates), len(rates), 2 * len(hint)]
     return centre, np.repeat([1.5, 1.0, _COLUMN_SPREAD], counts)
-
-
-def _best_cuts(columns: Floats, targets: Floats) -> Floats:
-    """How well one threshold on each column parts the classes."""
-    count = len(columns)
-    order = np.argsort(columns, axis=0, kind="stable")
-    is_cut = np.diff(np.take_along_axis(columns, order, axis=0), axis=0) > 0
-    sums = np.cumsum((targets - targets.mean(axis=0)).astype(np.float32)[order[:-1]], axis=0)
-    below = np.arange(1, count)[:, None]
-    gain = np.einsum("ijk,ijk->ij", sums, sums) / (below * (count - below) + 2 * count)
-    return (gain * is_cut).max(axis=0, initial=0) + 1e-9
 
 
 def _slope(

@@ -1,4 +1,4 @@
-"""Bayesian logistic regression, which gives its leave-one-out scores for free."""
+"""Bayesian logistic regression by expectation propagation, which leaves each row out for free."""
 
 import numpy as np
 from scipy.special import softmax
@@ -6,40 +6,62 @@ from scipy.special import softmax
 from fewlabels.arrays import Floats
 from fewlabels.models.kernel import invert
 
-_SLOPE_VARIANCE = 0.15
 _INTERCEPT_VARIANCE = 4.0
+_DAMPING = 0.8
 
 
-def fit_logistic(X: Floats, onehot: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the coefficients, with the intercepts last, and each row's scores when left out.
+class Propagation:
+    """Each label is replaced by a Gaussian observation of the scores, refined pass by pass.
 
-    Expectation propagation: each label is replaced by a Gaussian observation of the scores. All
-    classes share its precision, so one linear system serves them all.
+    All classes share an observation's precision, so one linear system serves them all.
+
+    Attributes
+    ----------
+    coefficients, covariance
+        The posterior over the centred terms, with the intercept last.
+    held_out, blur
+        Each row's scores without its own label, and the factor by which their variance would
+        flatten the logits.
     """
-    classes = onehot.shape[1]
-    centre = X.mean(axis=0, dtype=np.float64)
-    design = np.column_stack([X - centre, np.ones(len(X))])
-    penalty = np.append(np.full(X.shape[1], 1 / _SLOPE_VARIANCE), 1 / _INTERCEPT_VARIANCE)
-    precision = 0.3 * weights[:, None]
-    pull = (onehot - 1 / classes) * (2 + np.log(classes)) * precision
-    for _ in range(7):
-        covariance = invert(design.T @ (precision * design), penalty)
-        coefficients = covariance @ (design.T @ pull)
-        variance = ((design @ covariance) * design).sum(axis=1, keepdims=True)
+
+    def __init__(self, terms: Floats, onehot: Floats, weights: Floats) -> None:
+        classes = onehot.shape[1]
+        self.centre = terms.mean(axis=0, dtype=np.float64)
+        self._design = np.column_stack([terms - self.centre, np.ones(len(terms))])
+        self._onehot, self._weights = onehot, weights[:, None]
+        self._precision = 0.3 * self._weights
+        self._pull = (onehot - 1 / classes) * (2 + np.log(classes)) * self._precision
+
+    def refine(self, variances: Floats) -> None:
+        """Make one pass, with these prior variances for the terms' coefficients."""
+        design, precision, pull = self._design, self._precision, self._pull
+        self._variances = variances
+        scaled = design * np.sqrt(precision)
+        self.covariance = invert(scaled.T @ scaled, 1 / np.append(variances, _INTERCEPT_VARIANCE))
+        self.coefficients = self.covariance @ (design.T @ pull)
+        variance = np.einsum("ij,ij->i", design @ self.covariance, design)[:, None]
         kept = (1 - precision * variance).clip(1e-6)
-        held_out, variance = (design @ coefficients - variance * pull) / kept, variance / kept
-        blur = 1 + variance * np.pi / 4
-        chances = softmax(held_out / np.sqrt(blur), axis=1)
-        curvature = _curvature(chances) / blur
-        gain = weights[:, None] / (1 - curvature * variance)
-        precision += 0.8 * (gain * curvature - precision)
-        pull += 0.8 * (gain * (curvature * held_out + (onehot - chances) / np.sqrt(blur)) - pull)
-    coefficients[-1] -= centre @ coefficients[:-1]
-    return coefficients, held_out
+        self.held_out = (design @ self.coefficients - variance * pull) / kept
+        variance /= kept
+        self.blur = np.sqrt(1 + variance * np.pi / 4)
+        self._chances = softmax(self.held_out / self.blur, axis=1)
+        curvature = _hessians(self._chances)[1].clip(0.02, 0.5) / self.blur**2
+        gain = self._weights / (1 - curvature * variance)
+        surprise = (self._onehot - self._chances) / self.blur
+        precision += _DAMPING * (gain * curvature - precision)
+        pull += _DAMPING * (gain * (curvature * self.held_out + surprise) - pull)
+
+    def slope(self) -> Floats:
+        """The gradient of the negative log evidence in each prior variance's logarithm."""
+        # A label tells apart only the classes that were in doubt, and not all of them.
+        traces, curvatures = _hessians(self._chances)
+        contested = np.clip(traces.sum() / (curvatures.sum() + 1e-9), 1, self._onehot.shape[1] - 1)
+        learnt = 1 - np.diag(self.covariance)[:-1] / self._variances
+        return (contested * learnt - (self.coefficients[:-1] ** 2).sum(1) / self._variances) / 2
 
 
-def _curvature(chances: Floats) -> Floats:
-    """One number for each row's softmax Hessian H: tr(H²) / tr(H), exact for two classes."""
+def _hessians(chances: Floats) -> tuple[Floats, Floats]:
+    """For each row's softmax Hessian H: tr(H), and tr(H²) / tr(H), its typical eigenvalue."""
     squares = (chances**2).sum(axis=1, keepdims=True)
     cubes = (chances**2 * chances).sum(axis=1, keepdims=True)
-    return ((squares - 2 * cubes + squares**2) / (1 - squares + 1e-9)).clip(0.02, 0.5)
+    return 1 - squares, (squares - 2 * cubes + squares**2) / (1 - squares + 1e-9)

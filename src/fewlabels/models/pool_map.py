@@ -18,6 +18,7 @@ from fewlabels.threads import one_thread
 MOST_ANCHORS = 2_048
 MOST_AXES = 64
 _MOST_COLUMNS = 20_000
+_KEPT_ROWS = 500
 _NEIGHBOURS = 14
 _MIXES = 28
 _COLOURS = 32
@@ -51,10 +52,14 @@ class Chart:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PoolMap:
-    """A chart for each text and one for the other columns, so that neither drowns the other."""
+    """A chart for each text and one for the other columns, so that neither drowns the other.
+
+    `sample` holds a few of the rows themselves, to tell which classes are rare.
+    """
 
     squash: Squash
     charts: list[Chart]
+    sample: Matrix | None = None
 
     def __sklearn_clone__(self) -> Self:
         return self
@@ -87,7 +92,7 @@ def draw_map(X: Matrix, texts: Sequence[tuple[int, int]] = ()) -> PoolMap:
     others = np.delete(np.arange(X.shape[1]), np.concatenate([rows[:0], *groups]))
     if len(others):
         charts.append(_draw_chart(sample, others, rng, is_text=False))
-    return PoolMap(squash, charts)
+    return PoolMap(squash, charts, X[np.sort(rng.permutation(rows)[:_KEPT_ROWS])])
 
 
 def _draw_chart(sample: Matrix, columns: Ints, rng: np.random.Generator, *, is_text: bool) -> Chart:

@@ -8,8 +8,11 @@ from scipy.special import softmax
 from fewlabels.arrays import Bools, Floats, Ints, Matrix
 from fewlabels.models.classifier import FewLabelsClassifier
 
-_RATES = np.array([0.002, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2])
+_RATES = np.array([0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2])
 _SHARPENINGS = np.array([1, 1.25, 1.5, 2, 3])
+_TRUST = 0.25
+"""The likelihood's weight. The probabilities were calibrated on these labels, mistakes and all, so
+it favours a model that is merely unsure over labels that are wrong."""
 
 
 class Suspicion(NamedTuple):
@@ -52,5 +55,5 @@ def _chance_of_mistake(held_out: Floats, own: Bools) -> Floats:
     rates = _RATES[:, None, None]
     mistaken = rates * (1 - right) / (own.shape[1] - 1)
     seen = mistaken + (1 - rates) * right
-    belief = softmax(np.log(seen).sum(axis=2))
+    belief = softmax(_TRUST * np.log(seen).sum(axis=2))
     return np.tensordot(belief, mistaken / seen, 2)

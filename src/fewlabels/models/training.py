@@ -19,6 +19,9 @@ from fewlabels.arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
 from fewlabels.features.pool import Pool, as_texts
 
+EDITION = 2
+"""Of the default model. Any change to what it learns is a new one: see `first_edition`."""
+
 # scikit-learn's transformers that take numbers only, so that a pipeline needs our features first.
 _NUMBERS_ONLY = (
     "sklearn.decomposition",
@@ -72,10 +75,11 @@ class Fitted(ClassifierMixin, BaseEstimator):
 class Trainer:
     """Fits copies of one model to rows of a pool, each in the form that the model takes."""
 
-    def __init__(self, model: Any, pool: Pool, seed: int) -> None:
+    def __init__(self, model: Any, pool: Pool, seed: int, edition: int | None = None) -> None:
         self.model = model
         self.pool = pool
         self.seed = seed
+        self.edition = edition or EDITION
 
     @cached_property
     def uses_features(self) -> bool:
@@ -133,9 +137,13 @@ class Trainer:
 
     @cached_property
     def _default_model(self) -> Any:
-        from fewlabels.models.classifier import default_model
+        """Our model for the pool's features, which learns from the unlabelled rows too."""
+        from fewlabels.models.classifier import FewLabelsClassifier
+        from fewlabels.models.first_edition import FirstEdition
+        from fewlabels.models.pool_map import map_of
 
-        return default_model(self.pool, self.seed)
+        kind = FirstEdition if self.edition == 1 else FewLabelsClassifier
+        return kind(scale=False, pool_map=map_of(self.pool), random_state=self.seed)
 
     def _new_model(self, classes: list[Label]) -> Any:
         if self.model is None:

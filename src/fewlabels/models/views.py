@@ -64,6 +64,18 @@ class Viewer:
         all_three = ["decorrelated", "colour", "wide"]
         return [kind for chart in self.pool_map.charts for kind in all_three[: 2 + _is_wide(chart)]]
 
+    @property
+    def origins(self) -> tuple[Ints, Ints]:
+        """The chart that each of the columns comes from, and each of the wholes."""
+        charts = self.pool_map.charts
+        own = np.zeros(len(self.columns), np.intp)
+        axes, wholes = [], []
+        for number, chart in enumerate(charts):
+            own[np.isin(self.columns, chart.columns)] = number
+            axes += [number] * (_is_wide(chart) * min(_AXES_AS_COLUMNS, chart.axes.shape[1]))
+            wholes += [number] * (2 + _is_wide(chart))
+        return np.append(own, axes).astype(np.intp), np.array(wholes)
+
 
 def _is_wide(chart: Chart) -> bool:
     return chart.is_text or len(chart.columns) > MOST_COLUMNS

@@ -1,0 +1,41 @@
+"""What the members share in tuning themselves by marginal likelihood."""
+
+import numpy as np
+
+from fewlabels.arrays import Floats
+
+_STRIDE = 0.65
+"""The longest step, in standard deviations of the prior."""
+
+
+class Climb:
+    """A few steps towards likelier settings, each under a standard normal prior.
+
+    This is Adam's rule, with an epsilon so large that weak evidence moves a setting only a little.
+    """
+
+    def __init__(self, settings: int, steps: int) -> None:
+        self.offset, self._momentum, self._energy = np.zeros((3, settings))
+        self._steps, self._taken = steps, 0
+
+    def step(self, slope: Floats) -> None:
+        """Move `offset`, given the gradient of the negative log likelihood there."""
+        stride = _STRIDE * (1 - 0.5 * self._taken / self._steps)
+        self._taken += 1
+        slope = slope + self.offset
+        self._momentum = 0.5 * self._momentum + 0.5 * slope
+        self._energy = 0.8 * self._energy + 0.2 * slope**2
+        size = np.sqrt(self._energy / (1 - 0.8**self._taken) + 1)
+        self.offset -= stride * (self._momentum / (1 - 0.5**self._taken) / size)
+
+
+def relevance(columns: Floats, targets: Floats) -> Floats:
+    """A guess at the logarithm of each column's weight: how well one cut parts the classes."""
+    count = len(columns)
+    order = np.argsort(columns, axis=0, kind="stable")
+    is_cut = np.diff(np.take_along_axis(columns, order, axis=0), axis=0) > 0
+    sums = np.cumsum((targets - targets.mean(axis=0)).astype(np.float32)[order[:-1]], axis=0)
+    below = np.arange(1, count)[:, None]
+    gain = np.einsum("ijk,ijk->ij", sums, sums) / (below * (count - below) + 2 * count)
+    best = (gain * is_cut).max(axis=0, initial=0) + 1e-9
+    return np.log((best / best.mean() + 0.3) / 1.3)

@@ -1,0 +1,37 @@
+"""Giving a rare class its due.
+
+With a handful of examples, the members shrink even a rare class's clearest rows towards the common
+classes, and the class is hardly ever named. Few rows are affected, so accuracy has little at stake.
+"""
+
+import numpy as np
+
+from fewlabels.arrays import Floats, Ints
+
+_RARE = 8
+"""A class is rare if the commonest has over this many times its rows."""
+_MOST_LIFT = 2.5
+_FULL_AT = 0.25
+"""The probability from which the whole lift applies. Unlikely rows stay unlikely."""
+
+
+def might_be_rare(counts: Ints) -> bool:
+    """Whether these numbers of labels hint at a rare class. Active learning evens them out."""
+    return bool(counts.max() > 2 * counts.min())
+
+
+def lifts(shares: Floats) -> Floats:
+    """The factor for each class's odds, given the classes' shares of the pool.
+
+    >>> lifts(np.array([0.8, 0.14, 0.05, 0.01])).tolist()
+    [1.0, 1.0, 2.0, 2.5]
+    """
+    return (shares.max() / (_RARE * shares + 1e-30)).clip(1, _MOST_LIFT)
+
+
+def lifted(chances: Floats, lifts: Floats | None) -> Floats:
+    """The probabilities, with the rare classes' raised where they are plausible."""
+    if lifts is None:
+        return chances
+    raised = chances * (1 + (lifts - 1) * np.minimum(chances / _FULL_AT, 1))
+    return raised / raised.sum(axis=1, keepdims=True)
