@@ -6,6 +6,7 @@ The peer's curves are cached in benchmarks/.cache; ours are always computed.
 """
 
 import argparse
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -105,6 +106,23 @@ def text(folder: str) -> pd.DataFrame:
     return pd.DataFrame(table).T
 
 
+def names(folder: str) -> pd.DataFrame:
+    """Accuracy on texts when the classes are declared by name, and when they are numbers."""
+    table = {}
+    for name in TEXTS:
+        words, curves = np.unique(load(name, folder)[1]), []
+        for seed in range(SEEDS):
+            parts = cut(name, folder, seed, USUAL)
+            named = replace(parts, pool_y=words[parts.pool_y], test_y=words[parts.test_y])
+            curves.append(our_curve(named, seed, USUAL, classes=words))
+        peer = best_peer(name, folder, USUAL, SEEDS, LOGISTIC, "embeddings")[1]
+        given = {"numbers": ours(name, folder, USUAL, SEEDS), "names": averaged(curves)}
+        for kind, curve in given.items():
+            points = {f"{labels} labels": curve.accuracy[labels] for labels in (10, 100, 300)}
+            table[f"{name}, {kind}"] = points | {"label ratio": label_ratio(curve.accuracy, peer)}
+    return pd.DataFrame(table).T
+
+
 def mixed(folder: str) -> pd.DataFrame:
     """Mean accuracy where the columns of adult and the texts of ag_news are joined, two seeds."""
     rng = np.random.default_rng(0)
@@ -185,8 +203,8 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-PARTS = [tables, further, unseen, text, mixed, rare, screening, paper, noise, mistakes, confidence]
-PARTS += [long, many_labels, speed, ablation]
+PARTS = [tables, further, unseen, text, names, mixed, rare, screening, paper, noise, mistakes]
+PARTS += [confidence, long, many_labels, speed, ablation]
 
 
 def main() -> None:

@@ -55,6 +55,8 @@ class History:
     ----------
     segments
         How many rows came at the start, and with each later append.
+    foreseen
+        The classes that were declared before any answer, so that no label can have prompted them.
     asked, answered
         For each row, the position of the entry that last showed it, or that last answered it.
     pending
@@ -73,6 +75,7 @@ class History:
         self.entries: list[Entry] = []
         self.segments: list[int] = []
         self.declared: list[Label] = []
+        self.foreseen: list[Label] = []
         self.renamed: dict[Label, Label] = {}
         self.labels: dict[int, Label] = {}
         self.skipped: set[int] = set()
@@ -144,6 +147,8 @@ class History:
                 self.segments.append(detail["count"])
             case "classes":
                 self.declared = list(dict.fromkeys([*self.declared, *detail["classes"]]))
+                if not self.votes:
+                    self.foreseen = self.declared
             case "round":
                 self.rounds.append(PastRound(detail))
             case "rename":
@@ -197,6 +202,7 @@ class History:
             return new if label == old else label
 
         self.declared = list(dict.fromkeys(map(now, self.declared)))
+        self.foreseen = list(dict.fromkeys(map(now, self.foreseen)))
         self.labels = {row: now(label) for row, label in self.labels.items()}
         self.renamed = {was: now(label) for was, label in self.renamed.items()} | {old: new}
         self.renamed.pop(new, None)

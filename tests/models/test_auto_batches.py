@@ -62,6 +62,7 @@ def test_a_batch_of_thousands_has_no_repeats():
     learner = Learner(X, audit=0)
     label(learner, y, 1)
     assert len(set(learner.ask(2000))) == 2000
+    assert len(set(learner.ask(2100))) == 2100
 
 
 def test_sixty_labels_read_digits():
@@ -76,3 +77,13 @@ def test_find_gives_rows_of_the_wanted_class():
     learner = Learner(X, audit=0)
     label(learner, y, 3)
     assert np.mean(y[label(learner, y, 3, find=8)] == 8) > 0.9
+
+
+def test_asking_again_gives_other_rows_near_the_boundary():
+    X = np.random.default_rng(0).uniform(-1, 1, (4000, 2))
+    learner = Learner(X, audit=0)
+    label(learner, X.sum(axis=1) > 0, 3)
+    first = learner.ask(10)
+    more = learner.ask(30)[10:]
+    assert not set(first) & set(more)
+    assert np.median(np.abs(X[more].sum(axis=1))) < 0.3

@@ -149,3 +149,30 @@ def test_skops_needs_to_trust_our_types_only(most_exact, monkeypatch):
     types = io.get_untrusted_types(data=saved)
     assert all(name.startswith("fewlabels.models.") for name in types)
     assert (io.loads(saved, trusted=types).predict_proba(X) == model.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize(("share", "lift"), [(0.03, True), (0.3, False)])
+def test_only_a_class_that_is_rare_in_the_pool_is_lifted(share, lift):
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < share
+    X = rng.normal(size=(3000, 4)) + 1.2 * y[:, None]
+    rows = np.concatenate([np.flatnonzero(y)[:20], np.flatnonzero(~y)[:180]])
+    model = FewLabelsClassifier(scale=False, pool_map=draw_map(X)).fit(X[rows], y[rows])
+    lifted, model.lifts_ = model.predict_proba(X)[:, 1], None
+    plain = model.predict_proba(X)[:, 1]
+    assert (np.sum(lifted > 0.5) > np.sum(plain > 0.5)) == lift
+    assert (np.diff(lifted[np.argsort(plain)]) > -1e-9).all()
+    assert (lifted - plain)[plain < 0.02].max() < 0.003
+
+
+def test_a_useless_chart_fades_as_one():
+    rng = np.random.default_rng(0)
+    X = np.hstack([rng.normal(size=(500, 4)), rng.normal(size=(500, 100)) / 10])
+    y = np.sin(2 * X[:, 0]) > X[:, 1]
+    model = FewLabelsClassifier(scale=False, pool_map=draw_map(X, [(4, 104)])).fit(X[:100], y[:100])
+    of_columns, of_wholes = model.viewer_.origins
+    assert of_columns.tolist() == [1] * 4 + [0] * 16 and of_wholes.tolist() == [0, 0, 0, 1, 1]
+    assert (
+        model.score(X[100:], y[100:])
+        > FewLabelsClassifier().fit(X[:100, :4], y[:100]).score(X[100:, :4], y[100:]) - 0.03
+    )

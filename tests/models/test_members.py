@@ -139,7 +139,7 @@ def test_trees_remember_their_rows_but_not_out_of_bag(rng):
 def test_the_blend_finds_the_member_that_knows(rng):
     scores = rng.normal(0, 0.3, (3, 3000, 2))
     y = (rng.random(3000) < softmax(5 * scores[1], axis=1)[:, 1]).astype(int)
-    factors = blend(scores, y, np.ones(3000), np.array([0.5, 0.2, 0.3]))
+    factors = blend(scores, y, np.ones(3000), np.array([0.5, 0.2, 0.3]), 0.5)
     assert factors == pytest.approx([0, 5, 0], abs=0.5)
 
 

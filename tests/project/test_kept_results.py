@@ -26,7 +26,7 @@ def path(tmp_path):
 @pytest.fixture
 def fits(monkeypatch):
     made, fit = [], Trainer.fit
-    monkeypatch.setattr(Trainer, "fit", lambda *given: made.append(1) or fit(*given))
+    monkeypatch.setattr(Trainer, "fit", lambda *a, **k: made.append(1) or fit(*a, **k))
     return made
 
 

@@ -158,7 +158,7 @@ def test_caches_can_be_lost(project, orders):
 
 def test_reopening_computes_no_features(project, monkeypatch):
     for name in ("fit", "fit_transform", "transform"):
-        monkeypatch.delattr(Featurizer, name, raising=False)
+        monkeypatch.setattr(Featurizer, name, None)
     with Project(project.path) as reopened:
         assert len(reopened.ask(10)) == 10
 

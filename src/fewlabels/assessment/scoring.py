@@ -38,9 +38,8 @@ def latest(state: State) -> Stage:
 
 def trained_on(state: State, used: Ints) -> Stage:
     """A model that has only some of the labels."""
-    data, used = state.training, np.sort(used)
-    weights = None if data.weights is None else data.weights[used]
-    return Stage(state.trainer.fit(data.rows[used], data.y[used], data.classes, weights), used)
+    used = np.sort(used)
+    return Stage(state.fit(used), used)
 
 
 def latest_audit(state: State) -> Audit:

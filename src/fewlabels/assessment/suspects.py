@@ -35,6 +35,9 @@ def suspects(state: State) -> list[Suspect]:
 def _suspicion(state: State) -> tuple[Floats, Ints]:
     from fewlabels.models.suspects import suspicion
 
-    data = state.training
-    ours = state.delivered.estimator if state.model is None else None
-    return suspicion(state.pool.features[data.rows], data.y, seed=state.seed, model=ours)
+    data, held_out = state.training, None
+    if state.model is None:
+        # The model may also have learnt from class names: more rows, and perhaps more classes.
+        ours = state.delivered
+        held_out = ours.estimator.held_out_[: len(data.y), np.isin(ours.present, data.y)]
+    return suspicion(state.pool.features[data.rows], data.y, seed=state.seed, held_out=held_out)

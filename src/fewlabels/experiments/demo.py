@@ -40,7 +40,7 @@ def cross_validated(learner: Learner, folds: int = 5) -> float:
     state = learner.state
     data, right = state.training, 0
     for kept, held in KFold(folds, shuffle=True, random_state=state.seed).split(data.rows):
-        model = state.trainer.fit(data.rows[kept], data.y[kept], data.classes)
+        model = state.fit(kept)
         guesses = state.trainer.probabilities(model, data.rows[held]).argmax(axis=1)
         right += int(np.sum(guesses == data.y[held]))
     return right / len(data.rows)

@@ -111,6 +111,12 @@ class Pool:
         """New rows in the form of `features`."""
         return self.featurizer.transform(as_data(X))
 
+    def embedded(self, texts: list[str]) -> Floats:
+        """Vectors for a few texts, by the model that read the pool's."""
+        from fewlabels.features.text import embed
+
+        return embed(texts, str(self.featurizer.embedding))
+
     def scan(
         self, function: Callable[[Data], Any], rows: Ints, *, features: bool, threads: bool = False
     ) -> Floats:

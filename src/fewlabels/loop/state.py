@@ -152,9 +152,14 @@ class State:
             raise NoLabelsError(
                 "No row has a label yet, so there is no model. Label a batch first."
             )
+        return self.cached("delivered", lambda: self.fit(slice(None)))
+
+    def fit(self, used: Ints | slice) -> Fitted:
+        """A model trained on some positions of `training`."""
         data = self.training
-        return self.cached(
-            "delivered", lambda: self.trainer.fit(data.rows, data.y, data.classes, data.weights)
+        weights = None if data.weights is None else data.weights[used]
+        return self.trainer.fit(
+            data.rows[used], data.y[used], data.classes, weights, foreseen=self.history.foreseen
         )
 
     def _training(self) -> Training:

@@ -5,9 +5,6 @@ from scipy.special import softmax
 
 from fewlabels.arrays import Floats, Ints
 
-_LEEWAY = 0.5
-"""How far the evidence may move a factor: its prior deviation, relative to the sharpness."""
-
 
 def usual_sharpness(classes: int) -> float:
     """The factor that typically turns scores on the scale of one-hot targets into logits."""
@@ -33,7 +30,10 @@ def stack(scores: Floats, y: Ints, weights: Floats, prior: Floats, spread: Float
     return factors
 
 
-def blend(held_out: Floats, y: Ints, weights: Floats, shares: Floats) -> Floats:
-    """Factors that turn the members' scores into logits, starting from their usual `shares`."""
+def blend(held_out: Floats, y: Ints, weights: Floats, shares: Floats, leeway: float) -> Floats:
+    """Factors that turn the members' scores into logits, starting from their usual `shares`.
+
+    `leeway` is how far the evidence may move a factor: its prior deviation, over the sharpness.
+    """
     sharpness = usual_sharpness(held_out.shape[2])
-    return stack(held_out, y, weights, sharpness * shares, _LEEWAY * sharpness * np.sqrt(shares))
+    return stack(held_out, y, weights, sharpness * shares, leeway * sharpness * np.sqrt(shares))

@@ -30,7 +30,8 @@ def split(X: Floats, scales: Floats, most: int) -> tuple[Cells, list[Ints]]:
     >>> sorted(sorted(rows.tolist()) for rows in members)
     [[0, 2], [1, 3]]
     """
-    members, directions, cuts = [np.arange(len(X))], [], []
+    members: list[Ints] = [np.arange(len(X))]
+    directions, cuts = [], []
     while max(map(len, members)) > most:
         halves = []
         for rows in members:

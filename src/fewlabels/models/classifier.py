@@ -27,6 +27,8 @@ from fewlabels.threads import one_thread
 
 _MOST_ON_ONE_THREAD = 3_000
 _TREES = 64
+_TRIES = 2.5
+"""Cuts tried at a node, as a multiple of the root of the number of columns."""
 _MOST_ADDITIVE_CLASSES = 6
 _ADDITIVE_DOUBT = 0.75
 """The additive member's share in `doubt`. It alone knows that labels on a boundary are noisy."""
@@ -122,7 +124,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     # What `FirstEdition` does differently.
-    _tries = 1.5  # Cuts tried at a node, as a multiple of the root of the number of columns.
+    _leeway = 0.7
     _tune = staticmethod(tune)
     _fit_process = staticmethod(fit_process)
     _fit_additive = staticmethod(fit_additive)
@@ -134,8 +136,8 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         The more classes there are, the less likely it is that a sum of columns parts them, and the
         more the additive model's scores for left-out rows flatter it.
         """
-        additive = 0.9 / classes if classes <= _MOST_ADDITIVE_CLASSES else 0
-        return np.array([0.73 * (1 - additive), additive, 0.27 * (1 - additive)])
+        additive = 1.1 / classes if classes <= _MOST_ADDITIVE_CLASSES else 0
+        return np.array([0.7 * (1 - additive), additive, 0.3 * (1 - additive)])
 
     def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -147,7 +149,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         targets = onehot - 1 / classes
         kernel = self._tune(views, self.viewer_, targets, weights, rng)
         self.process_, smooth = self._fit_process(kernel, views, targets, weights, rng)
-        tries = int(2 + self._tries * np.sqrt(views.columns.shape[1]))
+        tries = int(2 + _TRIES * np.sqrt(views.columns.shape[1]))
         self.forest_, votes = grow(views.columns, y, weights, trees=_TREES, tries=tries, rng=rng)
         self.additive_, members = None, [smooth, votes]
         if shares[1]:
@@ -155,7 +157,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
             self.additive_, logits = self._fit_additive(views.columns, charts, onehot, weights)
             members.insert(1, logits / usual_sharpness(classes))
         scores = np.stack(members)
-        self.factors_ = blend(scores, y, weights, shares[shares > 0])
+        self.factors_ = blend(scores, y, weights, shares[shares > 0], self._leeway)
         return softmax(np.tensordot(self.factors_, scores, 1), axis=1)
 
     def _lifts(self, counts: Ints) -> Floats | None:

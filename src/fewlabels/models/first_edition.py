@@ -20,7 +20,7 @@ _MOST_CENTRES = 3_000
 class FirstEdition(FewLabelsClassifier):
     """It has straight lines under a fixed prior, and Nyström's approximation for many labels."""
 
-    _tries = 2.5
+    _leeway = 0.5
 
     def _lifts(self, counts: Ints) -> None:
         return None

@@ -23,28 +23,28 @@ class Suspicion(NamedTuple):
 
 
 def suspicion(
-    features: Matrix, y: Ints, *, seed: int = 0, model: FewLabelsClassifier | None = None
+    features: Matrix, y: Ints, *, seed: int = 0, held_out: Floats | None = None
 ) -> Suspicion:
     """Judge each label by what the model makes of its row without it.
 
-    A mistake is taken to be any other class, at a rate that is estimated from the labels. `model`
-    saves a fit, if it was trained on just these rows in this order.
+    A mistake is taken to be any other class, at a rate that is estimated from the labels. The
+    default model's `held_out` probabilities for these rows and classes save a fit.
 
     >>> features = np.r_[0:10, 30:40].reshape(-1, 1) / 15
     >>> y = np.array([0, 0, 0, 0, 1, 0, 0, 0, 0, 0] + [1] * 10)
     >>> int(suspicion(features, y).chance.argmax())
     4
     """
-    if model is None:
-        model = FewLabelsClassifier(scale=False, random_state=seed).fit(features, y)
+    if held_out is None:
+        held_out = FewLabelsClassifier(scale=False, random_state=seed).fit(features, y).held_out_
     classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     own = codes[:, None] == np.arange(len(classes))
-    suggested = classes[np.where(own, -1, model.held_out_).argmax(axis=1)]
+    suggested = classes[np.where(own, -1, held_out).argmax(axis=1)]
     # Left out, the only row of a class cannot be recognised, which says nothing against it.
     judged = (counts[codes] > 1) & (len(classes) > 1)
     chance = np.zeros(len(y))
     if judged.any():
-        chance[judged] = _chance_of_mistake(model.held_out_[judged].astype(float), own[judged])
+        chance[judged] = _chance_of_mistake(held_out[judged].astype(float), own[judged])
     return Suspicion(chance, suggested)
 
 

@@ -18,6 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from fewlabels.arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
 from fewlabels.features.pool import Pool, as_texts
+from fewlabels.models.names import named_rows
 
 EDITION = 2
 """Of the default model. Any change to what it learns is a new one: see `first_edition`."""
@@ -103,16 +104,33 @@ class Trainer:
         return self.pool.new_features(X) if self.uses_features else self.pool.alike(X)
 
     def fit(
-        self, rows: Ints, y: Ints, classes: Sequence[Label], weights: Floats | None = None
+        self,
+        rows: Ints,
+        y: Ints,
+        classes: Sequence[Label],
+        weights: Floats | None = None,
+        *,
+        foreseen: Sequence[Label] = (),
     ) -> Fitted:
-        """Train a new copy of the model. `y` holds positions in `classes`."""
+        """Train a new copy of the model. `y` holds positions in `classes`.
+
+        On texts, ours also learns from the names of the classes that are in `y` or `foreseen`.
+        """
+        X = self.inputs(rows)
+        if self.model is None and self.edition > 1:
+            known = np.union1d(y, np.flatnonzero(pd.Index(classes).isin(foreseen)))
+            if named := named_rows(self.pool, classes, known):
+                X = (sparse.vstack if sparse.issparse(X) else np.vstack)([X, named[0]])
+                y = np.append(y, named[1])
+                if weights is not None:
+                    weights = np.append(weights, np.full(len(named[1]), weights.mean()))
         present, codes = np.unique(y, return_inverse=True)
         if len(present) == 1:
             estimator, options = DummyClassifier(), {}
         else:
             estimator = self._new_model([classes[code] for code in present])
             options = {} if weights is None else {weight_parameter(estimator): weights}
-        estimator.fit(_as_taken(estimator, self.inputs(rows)), codes, **options)
+        estimator.fit(_as_taken(estimator, X), codes, **options)
         return Fitted(estimator, class_array(classes), present)
 
     def probabilities(self, model: Fitted, rows: Ints) -> Floats:

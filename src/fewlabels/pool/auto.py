@@ -17,7 +17,7 @@ _SHORTLIST = 400
 _FIRST_SHORTLIST = 1_000
 _PICKS_A_SHORTLIST = 50
 _MOST_INFORMED = 200
-_UNSURE_SHARE = 0.08
+_UNSURE_SHARE = 0.1
 _STRANGE_SHARE = 0.04
 _EXPLORED, _EXPLORED_PER_UNMET = 0.1, 0.7
 _COLOUR_WEIGHT = 0.35
@@ -34,7 +34,8 @@ def pick(round: Round, n: int) -> Picks:
     n = min(n, len(rows))
     if not n:
         return Picks(rows)
-    unsure, informed = np.zeros(len(rows)), rows[:0]
+    unsure: Floats = np.zeros(len(rows))
+    informed = rows[:0]
     if len(round.classes) > 1:
         chances = round.probabilities(rows)
         top = np.partition(chances, -2, axis=1)[:, -2:]

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels.arrays import Data, Ints, Matrix, blocks, stacked
+from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
@@ -97,6 +97,15 @@ class StoredPool(Pool):
 
     def new_features(self, X: Data) -> Matrix:
         return self.featurizer.transform(self.inputs_of(X))
+
+    def embedded(self, texts: list[str]) -> Floats:
+        """They are kept in the file, so that a copy of it needs no embedding model either."""
+        kept = {text: self._ledger.cache(f"text {text}") or b"" for text in texts}
+        if missing := [text for text, data in kept.items() if not data]:
+            kept |= dict(zip(missing, map(to_bytes, super().embedded(missing)), strict=True))
+            for text in missing:
+                self._ledger.offer_cache(f"text {text}", kept[text])
+        return np.array([from_bytes(kept[text])[0] for text in texts])
 
     def inputs_of(self, X: Data) -> pd.DataFrame:
         """New rows as a frame, once it is known that they have every column in use."""

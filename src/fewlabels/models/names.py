@@ -1,0 +1,42 @@
+"""A class's name as its first example: "card arrival" lies among the texts that are about that."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from fewlabels.arrays import Ints, Label, Matrix
+from fewlabels.errors import EmbeddingError
+from fewlabels.features.pool import Pool
+
+_TYPICAL_ROWS = 256
+
+
+def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Matrix, Ints] | None:
+    """For the `wanted` classes that have a name: typical rows whose texts are the names, and the
+    classes. None if the pool has no embedded text, or no class has a name."""
+    texts = [column for column in pool.featurizer.columns_ if column.kind == "text"]
+    names = {code: name for code in wanted.tolist() if (name := _as_words(classes[code]))}
+    if not texts or not names or str(pool.featurizer.embedding).lower() == "tfidf":
+        return None
+    try:
+        vectors = pool.embedded(list(names.values()))
+    except EmbeddingError:
+        return None  # A project holds its rows' features, so it goes on where the model is not.
+    some = pool.features[np.arange(min(len(pool), _TYPICAL_ROWS))]
+    rows = np.tile(np.asarray(some.mean(axis=0), some.dtype).ravel(), (len(names), 1))
+    for column in texts:
+        rows[:, column.start : column.stop] = vectors
+    return sparse.csr_matrix(rows) if sparse.issparse(some) else rows, np.array(list(names))
+
+
+def _as_words(label: Label) -> str:
+    """The words of a name. A number or a single letter has none.
+
+    >>> [_as_words(label) for label in ["card_arrival", "LostCard", "B", "12", 3]]
+    ['card arrival', 'Lost Card', '', '', '']
+    """
+    if not isinstance(label, str) or not re.search(r"[^\W\d_]{2}", label):
+        return ""
+    return re.sub(r"_+|(?<=[a-z])(?=[A-Z])", " ", label).strip()

@@ -1,0 +1,74 @@
+"""On texts, a class's name is its first example."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewlabels import Featurizer, Learner, Project
+from fewlabels.errors import EmbeddingError
+from fewlabels.features import text
+
+TOPICS = ["lost_card", "ExchangeRate", "refund"]
+WORDS = ["lost", "exchange", "refund", "please", "today", "again", "my", "the"]
+RNG = np.random.default_rng(0)
+Y = np.array(TOPICS * 40, dtype=object)
+TEXTS = [" ".join([WORDS[n % 3]] * 2 + [*RNG.choice(WORDS[3:], 3), str(n)]) for n in range(120)]
+ROWS = pd.DataFrame({"note": TEXTS, "size": RNG.normal(size=120)})
+
+
+@pytest.fixture(autouse=True)
+def word_counts(monkeypatch):
+    """Stands in for an embedding model."""
+
+    def embed(texts, model):
+        counts = np.array([[t.lower().count(w) + 0.01 for w in WORDS] for t in texts], np.float32)
+        return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+    monkeypatch.setattr(text, "embed", embed)
+    monkeypatch.setattr("fewlabels.features.encodings.embed", embed)
+
+
+def learner(**options):
+    return Learner(ROWS, featurizer=Featurizer(kinds={"note": "text"}), **options)
+
+
+def test_declared_classes_are_named_before_they_have_a_label():
+    declared = learner(classes=TOPICS)
+    declared.tell([0, 1], Y[:2])
+    assert np.mean(declared.predict(ROWS) == Y) > 0.9
+
+
+def test_a_class_that_a_label_may_have_prompted_waits_for_its_label():
+    """Else a held-out audit row would be judged by a name that came from that very row."""
+    late = learner(classes=TOPICS[:2])
+    late.tell([0, 1], Y[:2])
+    late.add_classes(["refund"])
+    assert "refund" not in late.predict(ROWS)
+
+
+def test_a_renamed_class_goes_by_its_new_name():
+    renamed = learner(classes=[*TOPICS[:2], "other"])
+    renamed.tell([0, 1], Y[:2])
+    renamed.rename_class("other", "refund")
+    assert np.mean(renamed.predict(ROWS) == Y) > 0.9
+
+
+def test_suspects_name_real_rows_and_labelled_classes():
+    declared, told = learner(classes=["about", *TOPICS]), Y[:90].copy()
+    told[0] = "refund"
+    declared.tell(range(90), told)
+    assert [(one.row, one.suggested) for one in declared.suspects()] == [(0, "lost_card")]
+
+
+def test_a_project_goes_on_where_the_embedding_model_is_not(tmp_path, monkeypatch):
+    def fail(texts, model):
+        raise EmbeddingError("no model here")
+
+    with Project.create(tmp_path / "p.fl", ROWS, classes=TOPICS, kinds={"note": "text"}) as project:
+        project.tell([0, 1], Y[:2])
+        before = project.machine_labels().labels
+    monkeypatch.setattr(text, "embed", fail)
+    with Project(tmp_path / "p.fl") as project:
+        assert (project.machine_labels().labels == before).all()
+        project.rename_class("refund", "money back")
+        assert set(project.machine_labels().labels) == set(TOPICS[:2])
