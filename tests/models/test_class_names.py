@@ -72,3 +72,22 @@ def test_a_project_goes_on_where_the_embedding_model_is_not(tmp_path, monkeypatc
         assert (project.machine_labels().labels == before).all()
         project.rename_class("refund", "money back")
         assert set(project.machine_labels().labels) == set(TOPICS[:2])
+
+
+def test_figures_from_where_the_embedding_model_is_not_do_not_outlast_its_return(tmp_path):
+    tries = []
+
+    def fail(texts, model):
+        tries.append(texts)
+        raise EmbeddingError("no model here")
+
+    def accuracy(**own):
+        with Project(tmp_path / "p.fl", **own) as project:
+            return project.accuracy()
+
+    with Project.create(tmp_path / "p.fl", ROWS, classes=TOPICS, kinds={"note": "text"}) as project:
+        project.tell([0, 1, 2], Y[:3], random_sample=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "embed", fail)
+        assert accuracy().value == 0 and len(tries) == 1
+    assert accuracy() == accuracy(strategy="auto") and accuracy().value > 0

@@ -41,18 +41,22 @@ class Results:
         """The arrays that are kept under `name`, if they still hold; else those of `compute`."""
         name, basis = f"result {name}", self._basis()
         found = self._ledger.cache(name) or b""
-        if found[:_SEAL_BYTES] == _seal(basis, found[_SEAL_BYTES:]):
+        if found[:_SEAL_BYTES] == self._seal(basis, found[_SEAL_BYTES:]):
             return from_bytes(found[_SEAL_BYTES:])
         arrays = compute()
         if len(data := to_bytes(*arrays)) <= _MOST_BYTES:
-            self._ledger.offer_cache(name, _seal(basis, data) + data)
+            self._ledger.offer_cache(name, self._seal(basis, data) + data)
         return arrays
 
     def _basis(self) -> bytes:
         for entry in self._history.entries[self._hashed :]:
             self._entries.update(repr(tuple(entry)).encode())
             self._hashed += 1
-        return _SOURCE + self._entries.digest() + f"{_versions()} {self._pool()}".encode()
+        return _SOURCE + self._entries.digest() + str(_versions()).encode()
+
+    def _seal(self, basis: bytes, data: bytes) -> bytes:
+        # The pool is asked each time, since a fit may find that its embedding model is missing.
+        return hashlib.sha256(basis + self._pool().encode() + data).digest()
 
 
 def to_bytes(*arrays: Any) -> bytes:
@@ -72,10 +76,6 @@ def from_bytes(data: bytes) -> list[np.ndarray]:
     while stream.tell() < len(data):
         arrays.append(np.load(stream, allow_pickle=False))
     return arrays
-
-
-def _seal(basis: bytes, data: bytes) -> bytes:
-    return hashlib.sha256(basis + data).digest()
 
 
 @cache

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
-from fewlabels.errors import InputError, ProjectError, examples
+from fewlabels.errors import EmbeddingError, InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
 from fewlabels.ledger import Ledger
@@ -54,6 +54,7 @@ class StoredPool(Pool):
         self.layout = Layout(self.settings["columns"], self.settings["id"], self.settings["label"])
         self.parts = [self._part(*found) for found in ledger.parts() if found[0] < count]
         self._starts = np.array([part.start for part in self.parts])
+        self._no_model: EmbeddingError | None = None
 
     def __len__(self) -> int:
         return self.parts[-1].start + self.parts[-1].count
@@ -64,8 +65,8 @@ class StoredPool(Pool):
         return earlier
 
     def identity(self) -> str:
-        """Differs between pools whose features may differ, given the same entries."""
-        return json.dumps(self.settings, sort_keys=True)
+        """Differs between pools whose features or vectors may differ, given the same entries."""
+        return json.dumps([self.settings, self._no_model is None], sort_keys=True)
 
     def check_output(self, path: Path) -> None:
         """Refuse a file to write that would become part of the pool."""
@@ -102,7 +103,15 @@ class StoredPool(Pool):
         """They are kept in the file, so that a copy of it needs no embedding model either."""
         kept = {text: self._ledger.cache(f"text {text}") or b"" for text in texts}
         if missing := [text for text, data in kept.items() if not data]:
-            kept |= dict(zip(missing, map(to_bytes, super().embedded(missing)), strict=True))
+            # Every fit comes here, and each try at a download may wait for the network.
+            if self._no_model:
+                raise self._no_model
+            try:
+                vectors = super().embedded(missing)
+            except EmbeddingError as error:
+                self._no_model = error
+                raise
+            kept |= dict(zip(missing, map(to_bytes, vectors), strict=True))
             for text in missing:
                 self._ledger.offer_cache(f"text {text}", kept[text])
         return np.array([from_bytes(kept[text])[0] for text in texts])
