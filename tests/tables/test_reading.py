@@ -51,6 +51,8 @@ SAVED = {
     "short row": CLEAN.replace('town",', 'town"'),
     "joined files": CLEAN.replace("\n009", "\nid,town,sum\n009"),
     "units": CLEAN.replace("sum\n", "sum\n,,kg\n"),
+    "dashes for units": CLEAN.replace("sum\n", "sum\n,,-\n"),
+    "a rule below the header": CLEAN.replace("sum\n", "sum\n--,----,—\n"),
     "total": CLEAN + "Total,,7.5\n",
     "code fence": "```csv\n" + CLEAN + "```\n",
     "blanks in the header": CLEAN.replace("id,town,sum", "id , town,sum "),
@@ -61,6 +63,11 @@ SAVED = {
 @pytest.mark.parametrize("how", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_cells(how):
     assert cells(SAVED[how]) == CELLS
+
+
+@pytest.mark.parametrize("text", ["a,b\nx,-\ny,1\nz,2\n", "a,b\n-,-\n+,-\n-,+\n"])
+def test_dashes_that_may_be_values_stay_a_row(text):
+    assert len(cells(text)["b"]) == 3
 
 
 def test_it_says_how_it_read():

@@ -11,6 +11,7 @@ from fewlabels.tables.headers import HEAD_ROWS
 _AMOUNT = re.compile(r"[-+(−]?[$€£]?\d[\d.,' \xa0]*(?:[eE][+-]?\d+)?[-)%$€£]?")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|average|mean):?", re.I)
 _UNIT = re.compile(r"[(\[].{1,15}[)\]]|[$€£%]|°.?|[kcmµ]?(?:g|m|s|l|w|v|pa|hz)(?:[²³]|/\w+)?", re.I)
+_DASHES = re.compile(r"[-–—]+")
 _REMARK = re.compile(
     r"#\s|//|(?:source|notes?):|(?:generated|exported)(?::| on )|\(?\d+ rows", re.I
 )
@@ -51,14 +52,16 @@ def _without_blanks(part: pa.Table) -> pa.Table:
 def _holds_units(part: pa.Table) -> bool:
     """Tell whether the first row has units above the numbers, and nothing else."""
     row = _row(part, 0)
-    if not any(map(_UNIT.fullmatch, row)) or any(map(_AMOUNT.fullmatch, row)):
+    # Beside anything else a dash may be a gap, but dashes alone are no row.
+    unit = _DASHES if all(map(_DASHES.fullmatch, filter(None, row))) else _UNIT
+    if not any(map(unit.fullmatch, row)) or any(map(_AMOUNT.fullmatch, row)):
         return False
     above_numbers = False
     for cell, cells in zip(row, part[1:HEAD_ROWS].columns, strict=True):
         below = [text.strip() for text in cells.to_pylist() if text.strip()]
         if below and all(map(_AMOUNT.fullmatch, below)):
-            above_numbers |= bool(_UNIT.fullmatch(cell))
-        elif cell not in ("", "-") and cell[0] not in "([":
+            above_numbers |= bool(unit.fullmatch(cell))
+        elif cell and not _DASHES.fullmatch(cell) and cell[0] not in "([":
             return False
     return above_numbers
 
