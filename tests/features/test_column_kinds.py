@@ -242,3 +242,22 @@ def test_the_short_cut_for_decimal_commas_changes_nothing(cells, kind):
 
     # A blank in front keeps the column from the short cut.
     assert outcome("1,25") == outcome(" 1,25")
+
+
+@pytest.mark.parametrize("days", [RNG.integers(700, size=N), 700 * RNG.random(N), np.arange(N)])
+def test_numbers_that_may_be_a_spreadsheets_days_name_that_reading(days):
+    rows = pd.DataFrame({"opened": 45_000 + days, "height": TABLE["height"]})
+    opened, height = Featurizer().fit(rows).columns_
+    assert "give the kind date" in opened.reason and height.reason == "numbers"
+    dated = rows.assign(opened=pd.Timestamp("2023-03-15") + pd.to_timedelta(days, "D"))
+    as_told = Featurizer(kinds={"opened": "date"}).fit_transform(rows)
+    np.testing.assert_allclose(as_told, Featurizer().fit_transform(dated), atol=1e-4)
+
+
+def test_a_stray_full_stop_is_pointed_out_in_the_pool_and_passed_over_in_new_rows():
+    clean = pd.DataFrame({"state": ["paid", "late", "misc."] * 5})
+    slipped = clean.assign(state=["Paid.", *clean["state"][1:]])
+    fitted = Featurizer().fit(clean)
+    assert fitted.columns_[0].reason == "3 values"
+    np.testing.assert_array_equal(fitted.transform(slipped), fitted.transform(clean))
+    assert "full stop alone sets 'paid.' apart" in Featurizer().fit(slipped).columns_[0].reason

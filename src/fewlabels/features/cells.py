@@ -79,6 +79,11 @@ def categories(distinct: Distinct) -> Distinct:
     return _merge(distinct, pc.replace_substring_regex(values, r"^(-?\d+\.\d*[1-9])0+$", r"\1"))
 
 
+def without_stops(values: pa.Array) -> pa.Array:
+    """Take the full stops off the texts' ends."""
+    return pc.utf8_rtrim(values, ".")
+
+
 def matches(values: pa.Array, pattern: str) -> Bools:
     """Tell which texts hold the regular expression."""
     return pc.match_substring_regex(values, pattern).to_numpy(zero_copy_only=False)

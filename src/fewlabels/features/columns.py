@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 
 from fewlabels.arrays import Floats
 from fewlabels.errors import InputError, examples, unknown_name
-from fewlabels.features.cells import Distinct, categories, matches, spaced_sample, texts
+from fewlabels.features.cells import (
+    Distinct,
+    categories,
+    matches,
+    spaced_sample,
+    texts,
+    without_stops,
+)
 from fewlabels.features.inputs import Columns
 from fewlabels.features.parsing import STYLES, Cells, Parsed
 from fewlabels.features.summary import is_whole
@@ -36,6 +43,8 @@ _DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_]))|[a-z]D
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\S*\pL\S*"
 _LIKE_ID = "every value differs, like an id"
 _CONSTANT = "the same in every row"
+_USUAL_SERIALS = 25_569, 51_136
+"""A spreadsheet's numbers for the first days of 1970 and 2040."""
 _THREADED_ROWS = 10_000
 
 
@@ -203,6 +212,9 @@ def _decide_measured(
         return _left_out(name, "empty")
     if low == high and not summary.gaps:
         return _left_out(name, _CONSTANT)
+    # Amounts can look the same, so only the user can tell.
+    days_maybe = kind == "number" and low >= _USUAL_SERIALS[0] and high < _USUAL_SERIALS[1]
+    hint = " (if a spreadsheet's dates, give the kind date)" if days_maybe else ""
     if kind == "number" and np.isfinite(high - low) and summary.whole:
         if _ID_NAME.search(name) or _CODE_NAME.search(name) or _are_long_codes(low, high):
             return _decide_codes(name, categories(cells.folded))
@@ -211,8 +223,8 @@ def _decide_measured(
         if (compact or serial) and not (days := cells.parse("date")).strays:
             return _measured(name, "date", days, "dates", styles)
         if _avoid_each_other(values, len(values) - summary.gaps, high - low + 1):
-            return _left_out(name, _LIKE_ID)
-    return _measured(name, kind, parsed, f"{kind}s", styles)
+            return _left_out(name, _LIKE_ID + hint)
+    return _measured(name, kind, parsed, f"{kind}s{hint}", styles)
 
 
 def _are_long_codes(low: float, high: float) -> bool:
@@ -239,6 +251,9 @@ def _decide_codes(name: str, distinct: Distinct) -> _Reading:
     reason = f"{len(counts):,} value{'s' * (len(counts) != 1)}"
     if gaps := len(distinct.codes) - int(counts.sum()):
         reason += f"; {_gaps(gaps)}"
+    stopped = distinct.values.filter(pc.ends_with(distinct.values, "."))
+    if twins := stopped.filter(pc.is_in(without_stops(stopped), distinct.values)).to_pylist():
+        reason += f"; a full stop alone sets {examples(twins, most=3)} apart from another value"
     return _Reading(Column(name, "category", reason), distinct)
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from fewlabels.arrays import Floats, Ints, Matrix
 from fewlabels.errors import InputError
-from fewlabels.features.cells import Distinct
+from fewlabels.features.cells import Distinct, without_stops
 from fewlabels.features.columns import Column
 from fewlabels.features.text import embed
 from fewlabels.features.words import fit_words, word_vectors
@@ -115,7 +115,11 @@ def _category_piece(distinct: Distinct, learnt: dict[str, Any]) -> Piece:
     lines = np.eye(width + 1, width, dtype=np.float32)
     if width == 2:
         lines = np.array([[0.0], [1.0], [0.5]], np.float32)
-    known = pc.index_in(distinct.values, pa.array(levels, distinct.values.type))
+    spelled = pa.array(levels, distinct.values.type)
+    known = pc.index_in(distinct.values, spelled)
+    if not learnt["others"]:
+        # The pool never had this value, so a full stop at its end is a slip.
+        known = known.fill_null(pc.index_in(without_stops(distinct.values), spelled))
     known = known.fill_null(len(levels) if learnt["others"] else width).to_numpy()
     line_of_value = np.append(known, width - learnt["gaps"])
     return lambda block: lines[line_of_value[distinct.codes[block]]]
