@@ -261,3 +261,15 @@ def test_a_stray_full_stop_is_pointed_out_in_the_pool_and_passed_over_in_new_row
     assert fitted.columns_[0].reason == "3 values"
     np.testing.assert_array_equal(fitted.transform(slipped), fitted.transform(clean))
     assert "full stop alone sets 'paid.' apart" in Featurizer().fit(slipped).columns_[0].reason
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize(("wild", "count"), [(1e30, 1), (-99_999, 1), (999_999_999, 25)])
+def test_wild_values_do_not_flatten_their_column(form, wild, count):
+    X = np.random.default_rng(0).normal(size=(500, 2))
+    X[:count, 0] = wild
+    featurizer = Featurizer().fit(form(X))
+    features = Featurizer.from_json(featurizer.to_json()).transform(form(X))
+    assert np.corrcoef(features[count:, 0], X[count:, 0])[0, 1] > 0.9999
+    assert features[count:, 0].std() > 0.1
+    assert abs(features[0, 0]) > abs(features[count:, 0]).max()

@@ -41,9 +41,11 @@ def column_piece(column: Column, values: Any, embedding: str, *, fit: bool) -> P
 
 
 def array_piece(X: np.ndarray, columns: list[Column]) -> Piece | None:
-    """The whole matrix in one step, where an array's columns are numbers without gaps."""
+    """The whole matrix in one step, where an array's columns are numbers with no gaps or bounds."""
     used = [position for position, column in enumerate(columns) if column.kind != "ignore"]
-    if any(columns[at].kind != "number" or columns[at].encoding["gaps"] for at in used):
+    if any(columns[at].kind != "number" for at in used) or any(
+        columns[at].encoding["gaps"] or "bounds" in columns[at].encoding for at in used
+    ):
         return None
     learnt = {
         name: np.array([columns[at].encoding[name] for at in used]).T
@@ -59,6 +61,8 @@ def _standardized(values: Floats, learnt: dict[str, Any]) -> Floats:
     if not np.isfinite(values).all():
         extremes = np.where(np.isnan(part), learnt["fill"], part.clip(*learnt["range"]))
         part = np.where(np.isfinite(part), part, extremes)
+    if "bounds" in learnt:
+        part.clip(*learnt["bounds"], out=part)
     part -= learnt["centre"]
     part /= learnt["spread"]
     return part.clip(-_FARTHEST, _FARTHEST, out=part)

@@ -7,6 +7,11 @@ import numpy as np
 
 from fewlabels.arrays import Floats
 
+_SAMPLE = 2_000
+_WILD, _REACH = 30, 10
+"""In spans of a column's middle 80%: the deviation that only wild values can cause, and how far
+beyond that middle they are then drawn in."""
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -34,7 +39,7 @@ def summarize(values: Floats) -> Summary:
         finite = present if np.isfinite(ends).all() else present[np.isfinite(present)]
         ends = ends if finite is present else _ends(finite)
     gaps = len(values) - len(present)
-    scale = _scale(finite if len(finite) else np.zeros(1), *ends) | {"gaps": gaps > 0}
+    scale = _tamed_scale(finite if len(finite) else np.zeros(1), *ends) | {"gaps": gaps > 0}
     return Summary(gaps, low, high, is_whole(present), scale)
 
 
@@ -47,6 +52,18 @@ def is_whole(values: Floats) -> bool:
 
 def _ends(values: Floats) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+
+
+def _tamed_scale(values: Floats, low: float, high: float) -> dict[str, Any]:
+    """A stand-in such as 999999999 would shrink all other values to one, so it gets `bounds`."""
+    scale = _scale(values, low, high)
+    sample = np.sort(values[:: -(-len(values) // _SAMPLE)])
+    least, most = float(sample[len(sample) // 10]), float(sample[-1 - len(sample) // 10])
+    if not 0 < _WILD * (span := most - least) < scale["spread"]:
+        return scale
+    bounds = max(low, least - _REACH * span), min(high, most + _REACH * span)
+    tamed = _scale(values.astype(np.float64).clip(*bounds), *bounds)
+    return tamed | {"range": [low, high], "bounds": list(bounds)}
 
 
 def _scale(values: Floats, low: float, high: float) -> dict[str, Any]:

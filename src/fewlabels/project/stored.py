@@ -29,7 +29,7 @@ from fewlabels.workers import threaded
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
 
-# Raise this when the same rows would give other features: old caches are then made anew.
+# Raise this when a stored featurizer would give other features: old caches are then made anew.
 _CACHE_VERSION = b"1"
 _CACHE_BYTES = 2**22
 _RUN_ROWS = 32_768
