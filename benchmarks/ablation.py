@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from curves import Protocol, averaged, cut, our_curve
-from datasets import TABLES, TEXTS
+from datasets import FURTHER, TABLES, TEXTS
 
 from fewlabels.models import classifier, evidence, kernel
 from fewlabels.pool import auto
@@ -31,7 +31,7 @@ def _without_part(kind: str):
 
 def _errors(folder: str, **options) -> pd.Series:
     errors = {}
-    for name in TABLES + TEXTS:
+    for name in TABLES + FURTHER + TEXTS:
         splits = [cut(name, folder, seed, _PROTOCOL) for seed in range(_SEEDS)]
         curves = [our_curve(parts, s, _PROTOCOL, **options) for s, parts in enumerate(splits)]
         errors[name] = 1 - averaged(curves).accuracy.mean()
@@ -57,6 +57,7 @@ def ablation(folder: str) -> pd.DataFrame:
             relative = _errors(folder, **options) / usual
         table[name] = {
             "ratio on tables": np.exp(np.log(relative[TABLES]).mean()),
+            "ratio on further tables": np.exp(np.log(relative[FURTHER]).mean()),
             "ratio on texts": np.exp(np.log(relative[TEXTS]).mean()),
             "hurts most": relative.idxmax(),
             "ratio there": relative.max(),

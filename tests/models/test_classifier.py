@@ -161,8 +161,10 @@ def test_only_a_class_that_is_rare_in_the_pool_is_lifted(share, lift):
     lifted, model.lifts_ = model.predict_proba(X)[:, 1], None
     plain = model.predict_proba(X)[:, 1]
     assert (np.sum(lifted > 0.5) > np.sum(plain > 0.5)) == lift
-    assert (np.diff(lifted[np.argsort(plain)]) > -1e-9).all()
-    assert (lifted - plain)[plain < 0.02].max() < 0.003
+    # A row that is named only by the lift is a toss-up, and no other row's confidence moves.
+    moved = (lifted > 0.5) != (plain > 0.5)
+    assert (lifted[moved] < 0.501).all()
+    np.testing.assert_allclose(lifted[~moved], plain[~moved])
 
 
 def test_a_useless_chart_fades_as_one():

@@ -4,16 +4,15 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
-from fewlabels.arrays import Ints, Label, Matrix
+from fewlabels.arrays import Floats, Ints, Label
 from fewlabels.errors import EmbeddingError
 from fewlabels.features.pool import Pool
 
 _TYPICAL_ROWS = 256
 
 
-def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Matrix, Ints] | None:
+def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Floats, Ints] | None:
     """For the `wanted` classes that have a name: typical rows whose texts are the names, and the
     classes. None if the pool has no embedded text, or no class has a name."""
     texts = [column for column in pool.featurizer.columns_ if column.kind == "text"]
@@ -25,10 +24,10 @@ def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Matr
     except EmbeddingError:
         return None  # A project holds its rows' features, so it goes on where the model is not.
     some = pool.features[np.arange(min(len(pool), _TYPICAL_ROWS))]
-    rows = np.tile(np.asarray(some.mean(axis=0), some.dtype).ravel(), (len(names), 1))
+    rows = np.tile(some.mean(axis=0), (len(names), 1))
     for column in texts:
         rows[:, column.start : column.stop] = vectors
-    return sparse.csr_matrix(rows) if sparse.issparse(some) else rows, np.array(list(names))
+    return rows, np.array(list(names))
 
 
 def _as_words(label: Label) -> str:

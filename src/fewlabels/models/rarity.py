@@ -13,6 +13,7 @@ _RARE = 8
 _MOST_LIFT = 2.5
 _FULL_AT = 0.25
 """The probability from which the whole lift applies. Unlikely rows stay unlikely."""
+_LEAD = 1e-3
 
 
 def might_be_rare(counts: Ints) -> bool:
@@ -30,8 +31,19 @@ def lifts(shares: Floats) -> Floats:
 
 
 def lifted(chances: Floats, lifts: Floats | None) -> Floats:
-    """The probabilities, with the rare classes' raised where they are plausible."""
+    """The probabilities, changed just enough for a rare class to win where its lift says it should.
+
+    The winner's probability is the row's confidence, so it must not be raised any further.
+
+    >>> lifted(np.array([[0.9, 0.1], [0.6, 0.4], [0.3, 0.7]]), np.array([1, 2.5])).round(2).tolist()
+    [[0.9, 0.1], [0.5, 0.5], [0.3, 0.7]]
+    """
     if lifts is None:
         return chances
-    raised = chances * (1 + (lifts - 1) * np.minimum(chances / _FULL_AT, 1))
-    return raised / raised.sum(axis=1, keepdims=True)
+    winners = (chances * (1 + (lifts - 1) * np.minimum(chances / _FULL_AT, 1))).argmax(axis=1)
+    rows = np.flatnonzero(winners != chances.argmax(axis=1))
+    own, top = chances[rows, winners[rows]], chances[rows].max(axis=1)
+    result, level = chances.copy(), (own + top) / 2
+    result[rows] = np.minimum(chances[rows], level[:, None])
+    result[rows, winners[rows]] = level * (1 + _LEAD * own / top)
+    return result / result.sum(axis=1, keepdims=True)

@@ -120,7 +120,7 @@ class Trainer:
         if self.model is None and self.edition > 1:
             known = np.union1d(y, np.flatnonzero(pd.Index(classes).isin(foreseen)))
             if named := named_rows(self.pool, classes, known):
-                X = (sparse.vstack if sparse.issparse(X) else np.vstack)([X, named[0]])
+                X = np.vstack([X, named[0]])
                 y = np.append(y, named[1])
                 if weights is not None:
                     weights = np.append(weights, np.full(len(named[1]), weights.mean()))
