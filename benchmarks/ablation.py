@@ -18,8 +18,8 @@ _SEEDS = 2
 def _without_member(place: int):
     usual = classifier.FewLabelsClassifier._shares
 
-    def shares(classes: int) -> np.ndarray:
-        left = usual(classes) * np.where(np.arange(3) == place, 1e-9 * (place != 1), 1)
+    def shares(classes: int, rows: int) -> np.ndarray:
+        left = usual(classes, rows) * np.where(np.arange(3) == place, 1e-9 * (place != 1), 1)
         return left / left.sum()
 
     return patch.object(classifier.FewLabelsClassifier, "_shares", staticmethod(shares))

@@ -30,7 +30,7 @@ _MOST_ON_ONE_THREAD = 3_000
 _TREES = 64
 _TRIES = 2.5
 """Cuts tried at a node, as a multiple of the root of the number of columns."""
-_MOST_ADDITIVE_CLASSES = 6
+_MOST_ADDITIVE_CLASSES, _PLENTY = 6, 500
 _ADDITIVE_DOUBT = 0.75
 """The additive member's share in `doubt`. It alone knows that labels on a boundary are noisy."""
 _INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
@@ -129,13 +129,14 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
     _fit_additive = staticmethod(fit_additive)
 
     @staticmethod
-    def _shares(classes: int) -> Floats:
+    def _shares(classes: int, rows: int) -> Floats:
         """Of the process, the additive model and the forest, before any evidence.
 
         The more classes there are, the less likely it is that a sum of columns parts them, and the
-        more the additive model's scores for left-out rows flatter it.
+        more the additive model's scores for left-out rows flatter it, unless each class has plenty.
         """
-        additive = 1.1 / classes if classes <= _MOST_ADDITIVE_CLASSES else 0
+        suits = classes <= _MOST_ADDITIVE_CLASSES or rows >= _PLENTY * classes
+        additive = 1.1 / classes * suits
         return np.array([0.7 * (1 - additive), additive, 0.3 * (1 - additive)])
 
     def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
@@ -144,7 +145,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.viewer_ = fit_viewer(X, y, pool_map)
         views = self.viewer_(X)
         classes = len(self.trained_)
-        onehot, shares = np.eye(classes)[y], self._shares(classes)
+        onehot, shares = np.eye(classes)[y], self._shares(classes, len(y))
         targets = onehot - 1 / classes
         kernel = self._tune(views, self.viewer_, targets, weights, rng)
         self.process_, smooth = self._fit_process(kernel, views, targets, weights, rng)

@@ -32,7 +32,7 @@ class FirstEdition(FewLabelsClassifier):
         return likeliest(X, viewer.kinds, targets, weights, rng, 8)
 
     @staticmethod
-    def _shares(classes: int) -> Floats:
+    def _shares(classes: int, rows: int) -> Floats:
         return np.array([0.5, 0.2, 0.3])
 
     @staticmethod
