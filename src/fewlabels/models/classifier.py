@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,7 +25,6 @@ from fewlabels.models.rarity import lifted, lifts, might_be_rare
 from fewlabels.models.views import Views, fit_viewer
 from fewlabels.threads import one_thread
 
-_MOST_ON_ONE_THREAD = 3_000
 _TREES = 64
 _TRIES = 2.5
 """Cuts tried at a node, as a multiple of the root of the number of columns."""
@@ -113,7 +111,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.lifts_ = None
         held_out: Floats = np.ones((len(rows), 1))
         if len(self.trained_) > 1:
-            with one_thread() if len(rows) <= _MOST_ON_ONE_THREAD else nullcontext():
+            with one_thread():
                 held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
                 self.lifts_ = self._lifts(np.bincount(codes))
         self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
