@@ -21,7 +21,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
 
 
-def _together(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
     def decorate(function: Any) -> Any:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -44,16 +44,16 @@ def _kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dic
 
 
 project_argument = click.argument("path", metavar="PROJECT", type=FILE)
-output_options = _together(
+output_options = together(
     click.option("-o", "--output", type=FILE, required=True, help="The file to write."),
     click.option("--force", is_flag=True, help="Overwrite that file if it exists."),
 )
-reading_options = _together(
+reading_options = together(
     click.option("--encoding", help="The file's encoding, if it is misread: utf-8, cp1252, ..."),
     click.option("--separator", help="The character between cells, if it is misread."),
     click.option("--sheet", help="The Excel sheet to read."),
 )
-column_options = _together(
+column_options = together(
     click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column."),
     click.option(
         "--kind",

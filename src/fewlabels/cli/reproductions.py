@@ -22,6 +22,20 @@ def _data_option(paper: str, count: str) -> options.Decorator:
     )
 
 
+def _run_options(paper: str, about_output: str) -> options.Decorator:
+    output = click.option(
+        "-o",
+        "--output",
+        type=comparisons.FOLDER,
+        default=f"reproduce-{paper}",
+        show_default=True,
+        help=about_output,
+    )
+    return options.together(
+        output, comparisons.force_option, comparisons.jobs_option, options.dask_option
+    )
+
+
 def _publish(parts: list[str], output: Path) -> None:
     click.echo(text := "\n\n".join(parts))
     (output / "tables.md").write_text(text + "\n", encoding="utf-8")
@@ -47,17 +61,7 @@ def reproduce_command() -> None:
 @click.option("--batch-size", type=COUNT, help="Labels in each round.  [default: 10]")
 @click.option("--budget", type=COUNT, help="Labels to buy.  [default: the whole pool]")
 @click.option("--tried", type=COUNT, help="Rows that expected error tries.  [default: all]")
-@click.option(
-    "-o",
-    "--output",
-    type=comparisons.FOLDER,
-    default="reproduce-pool",
-    show_default=True,
-    help="The folder for tables and figures. An interrupted run resumes from it.",
-)
-@comparisons.force_option
-@comparisons.jobs_option
-@options.dask_option
+@_run_options("pool", "The folder for tables and figures. An interrupted run resumes from it.")
 def pool_command(
     data: Path,
     quick: bool,
@@ -111,17 +115,7 @@ def pool_command(
 @click.option("--quick", is_flag=True, help="One trial of at most 1,000 rows.")
 @_sets_option
 @click.option("--trials", type=COUNT, help="Random splits.  [default: 5]")
-@click.option(
-    "-o",
-    "--output",
-    type=comparisons.FOLDER,
-    default="reproduce-stream",
-    show_default=True,
-    help="The folder for tables and figures.",
-)
-@comparisons.force_option
-@comparisons.jobs_option
-@options.dask_option
+@_run_options("stream", "The folder for tables and figures.")
 def stream_command(
     data: Path,
     quick: bool,

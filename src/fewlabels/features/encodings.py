@@ -12,7 +12,7 @@ from fewlabels.arrays import Floats, Ints, Matrix
 from fewlabels.errors import InputError
 from fewlabels.features.cells import Distinct, without_stops
 from fewlabels.features.columns import Column
-from fewlabels.features.text import embed
+from fewlabels.features.text import counts_words, embed
 from fewlabels.features.words import fit_words, word_vectors
 
 _MOST_LEVELS = 100
@@ -132,7 +132,7 @@ def _category_piece(distinct: Distinct, learnt: dict[str, Any]) -> Piece:
 def _text_piece(column: Column, distinct: Distinct, model: str, *, fit: bool) -> Piece:
     """Give each text a vector of length one, and a gap zeros."""
     texts = distinct.values.to_pylist()
-    if model.lower() == "tfidf":
+    if counts_words(model):
         if fit:
             column.encoding, words = fit_words(texts)
         else:

@@ -20,9 +20,14 @@ _MOST_CHARACTERS = 20_000
 _encoder = lru_cache(maxsize=2)(Encoder)
 
 
+def counts_words(model: str) -> bool:
+    """Whether the setting asks for TF-IDF in place of an embedding model."""
+    return model.lower() == "tfidf"
+
+
 def model_identity(model: str) -> str:
     """Changes when the model's weights do."""
-    return "" if model.lower() == "tfidf" else _encoder(model).identity
+    return "" if counts_words(model) else _encoder(model).identity
 
 
 def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING) -> Floats:

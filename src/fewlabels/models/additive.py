@@ -66,12 +66,12 @@ def fit_additive(
     sizes = np.where(kind, 8 / _RAMPS_A_COLUMN * spreads[column], 1) / (spreads.sum() + 1e-3)
     usual = _USUAL_VARIANCES[kind] * sizes * np.exp(guess[column] / 2)
     groups = [2 + X.shape[1] + charts[column], kind, 2 + column]
+    pairs = list(zip(_SPREADS, groups, strict=True))
 
     belief = Propagation(ramps.terms(X), onehot, weights)
     climb = Climb(3 + X.shape[1] + int(charts.max()), _STEPS)
     # The first pass and the last two only let the observations settle.
     for step in range(-1, _STEPS + 2):
-        pairs = list(zip(_SPREADS, groups, strict=True))
         belief.refine(usual * np.exp(sum(size * climb.offset[group] for size, group in pairs)))
         if 0 <= step < _STEPS:
             slope, count = belief.slope(), len(climb.offset)

@@ -111,7 +111,9 @@ def likeliest(
     With many rows, each step looks at another sample of them.
     """
     size = min(len(X), _MOST_TUNING_ROWS)
-    for step in range(steps := steps if size == len(X) else _STEPS_ON_SAMPLES):
+    if size < len(X):
+        steps = _STEPS_ON_SAMPLES
+    for step in range(steps):
         if step == 0 or size < len(X):
             rows = np.sort(rng.choice(len(X), size, replace=False))
             columns = (X.columns[rows] - X.columns[rows].mean(axis=0)).astype(np.float32)

@@ -15,9 +15,11 @@ _TYPICAL_ROWS = 256
 def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Floats, Ints] | None:
     """For the `wanted` classes that have a name: typical rows whose texts are the names, and the
     classes. None if the pool has no embedded text, or no class has a name."""
+    from fewlabels.features.text import counts_words
+
     texts = [column for column in pool.featurizer.columns_ if column.kind == "text"]
     names = {code: name for code in wanted.tolist() if (name := _as_words(classes[code]))}
-    if not texts or not names or str(pool.featurizer.embedding).lower() == "tfidf":
+    if not texts or not names or counts_words(str(pool.featurizer.embedding)):
         return None
     try:
         vectors = pool.embedded(list(names.values()))
