@@ -9,7 +9,7 @@ from curves import Protocol, averaged, cut, our_curve
 from datasets import FURTHER, TABLES, TEXTS
 
 from fewlabels.models import classifier, evidence, kernel
-from fewlabels.pool import auto
+from fewlabels.strategies import auto
 
 _PROTOCOL = Protocol(budget=200, batch=20)
 _SEEDS = 2

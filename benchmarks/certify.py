@@ -14,11 +14,11 @@ from scipy.optimize import brentq
 from scipy.special import betaln, rel_entr
 
 from fewlabels import Learner
-from fewlabels.assessment.freezing import frozen
 from fewlabels.estimates import strata as stratified
 from fewlabels.estimates.betting import Bets, Checks, error_bounds
 from fewlabels.estimates.estimate import TAIL
 from fewlabels.estimates.proportions import wilson
+from fewlabels.evaluation.freezing import frozen
 
 MOST_ROWS, BATCH = 12_000, 50
 WATCHED, WIDTH_AT = 1_000, 300

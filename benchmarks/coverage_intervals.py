@@ -7,9 +7,9 @@ from scipy.stats import binom
 from sklearn.metrics import precision_recall_fscore_support
 
 from fewlabels import Learner
-from fewlabels.assessment.sample import audit_sample
-from fewlabels.assessment.scoring import trained_on
 from fewlabels.estimates.proportions import wilson
+from fewlabels.evaluation.sample import audit_sample
+from fewlabels.evaluation.scoring import trained_on
 
 BATCHES = {100: [50, 100], 300: [200, 300]}
 CROSS_VALIDATED_RUNS, FOLDS = 25, 5

@@ -5,7 +5,7 @@ import pandas as pd
 from coverage_runs import SETS, arguments, cut, label_until, results, show
 
 from fewlabels import Learner
-from fewlabels.assessment.advice import progress
+from fewlabels.evaluation.advice import progress
 
 BATCH, LAST_ADVICE = 50, 800
 MORE_SETS = ["attrition", "electricity", "mushrooms", "streams/splice"]

@@ -20,7 +20,7 @@ import pandas as pd
 from timing import clusters, command
 
 from fewlabels import Project
-from fewlabels.tables.writing import write_table
+from fewlabels.io.writing import write_table
 
 COMMANDS = ("init", "next", "add", "status", "again", "export", "predict", "report")
 ALL_BY_COMMAND = ("adult", "banking77")

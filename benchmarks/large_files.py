@@ -19,7 +19,7 @@ from pyarrow import csv
 from sklearn.preprocessing import StandardScaler
 
 from fewlabels import Featurizer
-from fewlabels.tables.reading import read_table
+from fewlabels.io.reading import read_table
 
 COLUMNS = 50
 # Each job's name, what it starts from, and what is timed.

@@ -13,7 +13,7 @@ import pandas as pd
 from distributed import Client, LocalCluster
 from timing import clusters, command
 
-from fewlabels.arrays import blocks
+from fewlabels._arrays import blocks
 
 FILE_ROWS = 250_000
 

@@ -27,8 +27,8 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from fewlabels import FewLabelsClassifier, Learner, simulate
-from fewlabels.arrays import blocks
-from fewlabels.pool import expected_error
+from fewlabels._arrays import blocks
+from fewlabels.strategies import expected_error
 
 LABELED, WIDTH = 200, 50
 

@@ -22,9 +22,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from fewlabels import Featurizer, Learner
+from fewlabels._progress import track
 from fewlabels.cli.comparisons import markdown
 from fewlabels.experiments.metrics import measure
-from fewlabels.progress import track
 
 # The tempered scheme's defaults were chosen on the first list, and never on the second.
 SEEN = ["ex8a", "gcloudub", "tictactoe", "vehicle", "adult", "satimage", "spambase", "mammography"]

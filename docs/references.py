@@ -9,12 +9,12 @@ from typing import Any
 import click
 
 import fewlabels
-from fewlabels.assessment.advice import Advice
-from fewlabels.assessment.certification import Certificate
-from fewlabels.assessment.delivery import MachineLabels
-from fewlabels.assessment.figures import Assessment
-from fewlabels.assessment.suspects import Suspect
 from fewlabels.cli import main
+from fewlabels.evaluation.advice import Advice
+from fewlabels.evaluation.certification import Certificate
+from fewlabels.evaluation.delivery import MachineLabels
+from fewlabels.evaluation.figures import Assessment
+from fewlabels.evaluation.suspects import Suspect
 from fewlabels.experiments.results import Simulation
 from fewlabels.stream.live import Decision, Decisions
 from fewlabels.stream.pruning import Pruned

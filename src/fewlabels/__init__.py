@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewlabels._parallel import cluster as cluster
     from fewlabels.errors import FewLabelsError as FewLabelsError
     from fewlabels.estimates.estimate import Estimate as Estimate
     from fewlabels.experiments.simulation import simulate as simulate
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from fewlabels.project.pipelines import load_model as load_model
     from fewlabels.stream.classifier import StreamClassifier as StreamClassifier
     from fewlabels.stream.pruning import prune as prune
-    from fewlabels.workers import cluster as cluster
 
 # Names load on first use, so that `fewlabels --help` does not wait for scikit-learn.
 _HOMES = {
@@ -25,7 +25,7 @@ _HOMES = {
     "Learner": "learner",
     "Project": "project",
     "StreamClassifier": "stream.classifier",
-    "cluster": "workers",
+    "cluster": "_parallel",
     "load_model": "project.pipelines",
     "prune": "stream.pruning",
     "simulate": "experiments.simulation",

@@ -9,29 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewlabels.arrays import Data, Floats, Ints, Label
+from fewlabels._arguments import checked_rows, share, whole_number
+from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.pool import Pool
-from fewlabels.history import Entry, History
-from fewlabels.labels import in_order_of
-from fewlabels.loop.batches import draw_batch
-from fewlabels.loop.checks import (
-    checked_classes,
-    checked_labels,
-    checked_rows,
-    share,
-    whole_number,
-)
-from fewlabels.loop.state import State, positions
-from fewlabels.pool.strategies import resolve
+from fewlabels.labels.checking import checked_classes, checked_labels, in_order_of
+from fewlabels.state.batches import draw_batch
+from fewlabels.state.history import Entry, History
+from fewlabels.state.state import State, positions
+from fewlabels.strategies.strategies import resolve
 
 if TYPE_CHECKING:
-    from fewlabels.assessment.advice import Advice
-    from fewlabels.assessment.certification import Certificate
-    from fewlabels.assessment.delivery import MachineLabels
-    from fewlabels.assessment.figures import Assessment
-    from fewlabels.assessment.suspects import Suspect
     from fewlabels.estimates.estimate import Estimate
+    from fewlabels.evaluation.advice import Advice
+    from fewlabels.evaluation.certification import Certificate
+    from fewlabels.evaluation.delivery import MachineLabels
+    from fewlabels.evaluation.figures import Assessment
+    from fewlabels.evaluation.suspects import Suspect
     from fewlabels.features.featurizer import Featurizer
     from fewlabels.models.training import Fitted
 
@@ -134,7 +128,7 @@ class Learner:
         while (missing := n - len(history.pending)) > 0:
             before, drawn = history.draw_mark, []
             if history.freezes and find is None and not audit_only:
-                from fewlabels.assessment.certification import draw_checks
+                from fewlabels.evaluation.certification import draw_checks
 
                 drawn = draw_checks(self._state, missing)
             drawn = drawn or draw_batch(self._state, missing, audit_only=audit_only, find=find)
@@ -200,7 +194,7 @@ class Learner:
 
     def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
         """The likeliest class of each new row, in your own values. See `fitted` for the option."""
-        from fewlabels.assessment.delivery import frozen_state
+        from fewlabels.evaluation.delivery import frozen_state
 
         model = self.fitted(certified=certified)
         state = frozen_state(self._state) if certified else self._state
@@ -213,7 +207,7 @@ class Learner:
 
     def fitted(self, *, certified: bool = False) -> Fitted:
         """The newest model or, with `certified`, the one that `certify` last froze."""
-        from fewlabels.assessment.delivery import frozen_model
+        from fewlabels.evaluation.delivery import frozen_model
 
         return frozen_model(self.state) if certified else self.state.delivered
 
@@ -222,43 +216,43 @@ class Learner:
 
         The default is the certified one, until the certification ends and training goes on.
         """
-        from fewlabels.assessment.delivery import machine_labels
+        from fewlabels.evaluation.delivery import machine_labels
 
         return machine_labels(self.state, certified=certified)
 
     def accuracy(self) -> Estimate:
         """The model's accuracy on new rows like the pool's, with a 95% interval."""
-        from fewlabels.assessment.figures import accuracy
+        from fewlabels.evaluation.figures import accuracy
 
         return accuracy(self.state)
 
     def prevalence(self) -> dict[Label, Estimate]:
         """Each class's share of the pool, with a 95% interval."""
-        from fewlabels.assessment.figures import prevalence
+        from fewlabels.evaluation.figures import prevalence
 
         return prevalence(self.state)
 
     def assess(self) -> Assessment:
         """Every estimate: also the baseline, precision, recall, macro-F1 and the confusions."""
-        from fewlabels.assessment.figures import assess
+        from fewlabels.evaluation.figures import assess
 
         return assess(self.state)
 
     def learning_curve(self) -> dict[int, Estimate]:
         """The accuracy of models trained on the first so many labels."""
-        from fewlabels.assessment.growth import learning_curve
+        from fewlabels.evaluation.growth import learning_curve
 
         return learning_curve(self.state)
 
     def advice(self, *, width: float = 0.1) -> Advice:
         """Whether to go on labelling, and how many audit labels an interval of `width` needs."""
-        from fewlabels.assessment.advice import advise
+        from fewlabels.evaluation.advice import advise
 
         return advise(self.state, share("width", width))
 
     def suspects(self) -> list[Suspect]:
         """Labels that are more likely wrong than right, the likeliest first."""
-        from fewlabels.assessment.suspects import suspects
+        from fewlabels.evaluation.suspects import suspects
 
         return suspects(self.state)
 
@@ -300,8 +294,8 @@ class Learner:
         >>> learner.certificate.verdict
         'proved'
         """
-        from fewlabels.assessment.certification import certify
-        from fewlabels.assessment.freezing import Request
+        from fewlabels.evaluation.certification import certify
+        from fewlabels.evaluation.freezing import Request
 
         request = Request(
             None if min_confidence is None else share("min_confidence", min_confidence),
@@ -313,14 +307,14 @@ class Learner:
 
     def stop_certifying(self) -> Certificate:
         """Go back to training. The certificate and its frozen labels are kept."""
-        from fewlabels.assessment.certification import stop
+        from fewlabels.evaluation.certification import stop
 
         return stop(self.state)
 
     @property
     def certificate(self) -> Certificate | None:
         """Where the latest certification stands, if there is one."""
-        from fewlabels.assessment.certification import certificate
+        from fewlabels.evaluation.certification import certificate
 
         state = self.state
         return certificate(state) if state.history.freezes else None

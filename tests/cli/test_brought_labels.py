@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from fewlabels import Project, load_model
-from fewlabels.tables.reading import read_table
-from fewlabels.tables.writing import write_table
+from fewlabels.io.reading import read_table
+from fewlabels.io.writing import write_table
 
 
 def labels():

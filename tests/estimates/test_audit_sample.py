@@ -5,8 +5,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from fewlabels import Learner
-from fewlabels.assessment.sample import audit_sample
-from fewlabels.history import Entry
+from fewlabels.evaluation.sample import audit_sample
+from fewlabels.state.history import Entry
 
 
 def blobs(rows=1000, seed=0):
@@ -122,7 +122,7 @@ def test_appended_rows_are_unknown_until_the_audit_reaches_them():
     y[1000:] = 1 - y[1000:]
     learner = Learner(X, GaussianNB(), "random")
     learner.state.history.segments[:] = [1000]
-    order = learner.state.lanes.audit_order[:50].tolist()
+    order = learner.state.split.audit_order[:50].tolist()
     learner.state.history.apply([Entry("draw", row, purpose="audit") for row in order])
     learner.tell(order, y[order])
     learner.state.history.apply([Entry("rows", detail={"count": 1000})])
@@ -173,7 +173,7 @@ def test_copies_that_disagree_are_asked_and_not_borrowed():
     learner.tell(rows, y[rows])
     sample = audit_sample(learner.state)
     assert not sample.lent.any()
-    assert set(sample.rows) == set(learner.state.lanes.audit_order[: len(sample.rows)])
+    assert set(sample.rows) == set(learner.state.split.audit_order[: len(sample.rows)])
     assert learner.accuracy().unknown == 0
 
 

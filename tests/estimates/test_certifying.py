@@ -6,7 +6,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from fewlabels import Learner
 from fewlabels.errors import InputError
-from fewlabels.history import Entry
+from fewlabels.state.history import Entry
 
 ROWS = 2000
 _rng = np.random.default_rng(0)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from fewlabels import Featurizer
 from fewlabels.errors import InputError
-from fewlabels.tables.reading import read_table
+from fewlabels.io.reading import read_table
 
 RNG = np.random.default_rng(0)
 N = 120
@@ -213,7 +213,8 @@ def test_the_fitted_state_is_saved_without_pickle():
 
 def test_reading_needs_neither_scikit_learn_nor_scipy():
     code = (
-        "import sys, fewlabels.features.columns, fewlabels.project.batches, fewlabels.tables.excel;"
+        "import sys, fewlabels.features.columns.kinds, fewlabels.project.batches;"
+        "import fewlabels.io.excel;"
         "sys.exit('sklearn' in sys.modules or 'scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

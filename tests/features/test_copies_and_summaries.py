@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fewlabels.features.columns.summary import summarize
 from fewlabels.features.copies import find_originals
-from fewlabels.features.summary import summarize
 
 
 @pytest.mark.parametrize("form", [np.array, pd.DataFrame, lambda X: pd.DataFrame(X).astype(str)])

@@ -10,8 +10,8 @@ from safetensors.numpy import save_file
 
 from fewlabels import Featurizer
 from fewlabels.errors import EmbeddingError
-from fewlabels.features.encoders import Encoder
-from fewlabels.features.text import DEFAULT_EMBEDDING, embed
+from fewlabels.features.encoders.sentence import Encoder
+from fewlabels.features.encoders.text import DEFAULT_EMBEDDING, embed
 
 TEXTS = ["my card is lost", "lost card", "what is the rate", "my card is lost lost lost"]
 
@@ -84,7 +84,11 @@ def test_a_failed_download_is_an_error_that_names_tfidf(tmp_path):
         closed.bind(("127.0.0.1", 0))
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": "*"}
         result = subprocess.run(
-            [sys.executable, "-c", "from fewlabels.features.text import embed; embed(['a'])"],
+            [
+                sys.executable,
+                "-c",
+                "import fewlabels.features.encoders.text as t; t.embed(['a'])",
+            ],
             env={**os.environ, **hub, "HF_HUB_CACHE": str(tmp_path)},
             capture_output=True,
             text=True,

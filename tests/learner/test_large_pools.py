@@ -5,7 +5,7 @@ from scipy import sparse
 
 from fewlabels import Featurizer, Learner, Project
 from fewlabels.features import featurizer
-from fewlabels.pool.strategies import NAMES
+from fewlabels.strategies.strategies import NAMES
 
 X = np.random.default_rng(0).normal(3, 2, (200, 4)).astype(np.float32)
 X[:, 2], X[7, 3] = 1, np.inf

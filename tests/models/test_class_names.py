@@ -6,7 +6,7 @@ import pytest
 
 from fewlabels import Featurizer, Learner, Project
 from fewlabels.errors import EmbeddingError
-from fewlabels.features import text
+from fewlabels.features.encoders import text
 
 TOPICS = ["lost_card", "ExchangeRate", "refund"]
 WORDS = ["lost", "exchange", "refund", "please", "today", "again", "my", "the"]
@@ -25,7 +25,7 @@ def word_counts(monkeypatch):
         return counts / np.linalg.norm(counts, axis=1, keepdims=True)
 
     monkeypatch.setattr(text, "embed", embed)
-    monkeypatch.setattr("fewlabels.features.encodings.embed", embed)
+    monkeypatch.setattr("fewlabels.features.encoders.encodings.embed", embed)
 
 
 def learner(**options):

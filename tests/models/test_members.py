@@ -16,7 +16,7 @@ from fewlabels.models.forest import grow, vote_shares
 from fewlabels.models.process import fit_process
 from fewlabels.models.suspects import suspicion
 from fewlabels.models.views import Views
-from fewlabels.pool.informative import most_informative
+from fewlabels.strategies.informative import most_informative
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 from fewlabels import Project, cluster
+from fewlabels._parallel import spread
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.project import outside
-from fewlabels.workers import spread
 
 RNG = np.random.default_rng(0)
 ROWS = pd.DataFrame(RNG.normal(size=(1200, 3)), columns=list("abc"))

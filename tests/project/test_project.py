@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from fewlabels import Featurizer, Learner, Project, load_model
 from fewlabels.errors import InputError, ProjectError
-from fewlabels.features.text import embed
+from fewlabels.features.encoders.text import embed
 from fewlabels.project.outputs import predictions
 
 
@@ -82,12 +82,12 @@ def test_classes_keep_their_types(tmp_path, classes):
 
 def test_appended_rows_join_the_pool_and_the_audit(project, orders):
     frame, _ = orders
-    labels, order = project.labels, project.state.lanes.audit_order
+    labels, order = project.labels, project.state.split.audit_order
     more = frame.assign(order="n" + frame["order"], amount=frame["amount"] + 0.005, region="east")
     with Project(project.path) as other:
         assert other.append(more[more.columns[::-1]]).tolist() == list(range(200, 400))
     assert project.labels == labels and project.ids([207]) == ["n007"]
-    grown = project.state.lanes.audit_order
+    grown = project.state.split.audit_order
     assert len(grown) == 80 and grown[grown < 200].tolist() == order.tolist()
     assert (project.ask(40) >= 200).any()
 

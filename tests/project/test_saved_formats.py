@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from fewlabels import Project, load_model
-from fewlabels.ledger import FORMAT
+from fewlabels.project.ledger import FORMAT
 
 SAVED = Path(__file__).with_name("saved")
 pytestmark = pytest.mark.parametrize("name", [f"format-{n}" for n in range(1, FORMAT + 1)])
@@ -31,7 +31,7 @@ def test_a_saved_project_opens_whole_and_goes_on(name, tmp_path):
             "labels": project.labels,
             "pending": project.pending.tolist(),
             "disagreements": project.disagreements(),
-            "audit_order": project.state.lanes.audit_order.tolist(),
+            "audit_order": project.state.split.audit_order.tolist(),
             "entries": len(project.history()),
         }
         assert json.loads(json.dumps(found)) == {key: expected[key] for key in found}

@@ -7,10 +7,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from fewlabels import Project
+from fewlabels._parallel import one_thread, threaded
 from fewlabels.features.pool import Pool
-from fewlabels.tables import delimited
-from fewlabels.threads import one_thread
-from fewlabels.workers import threaded
+from fewlabels.io import delimited
 
 
 @pytest.fixture(autouse=True)

@@ -17,8 +17,8 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from fewlabels.cli import main
 from fewlabels.errors import InputError
 from fewlabels.features.growing import GrowingFeatures
-from fewlabels.tables.libsvm import read_libsvm
-from fewlabels.tables.plain_csv import parse_plain
+from fewlabels.io.libsvm import read_libsvm
+from fewlabels.io.plain_csv import parse_plain
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +68,7 @@ def test_every_form_of_a_table_gives_the_same_run(tmp_path):
 
 @pytest.mark.parametrize("cell", ["", '"1.5"', "n/a", "$3"])
 def test_the_short_cut_for_plain_numbers_changes_nothing(cell, monkeypatch, tmp_path):
-    monkeypatch.setattr("fewlabels.tables.byte_scanning._BLOCK_BYTES", 5000)
+    monkeypatch.setattr("fewlabels.io.byte_scanning._BLOCK_BYTES", 5000)
     lines = numeric().to_csv(index=False).splitlines()
     lines[3500] = f"{cell},1,1,1"
     (tmp_path / "a.csv").write_text("\r\n".join(lines))
@@ -86,7 +86,7 @@ def test_the_short_cut_for_plain_numbers_changes_nothing(cell, monkeypatch, tmp_
     ],
 )
 def test_a_bad_row_is_named_and_the_state_is_left_alone(line, message, monkeypatch, tmp_path):
-    monkeypatch.setattr("fewlabels.tables.byte_scanning._BLOCK_BYTES", 5000)
+    monkeypatch.setattr("fewlabels.io.byte_scanning._BLOCK_BYTES", 5000)
     lines = numeric().to_csv(index=False).splitlines()
     run("stream - --label y --state s", input="\n".join(lines[:50]))
     before = (tmp_path / "s").read_bytes()
@@ -248,8 +248,8 @@ def test_na_among_words_needs_the_classes(tmp_path):
 @pytest.mark.parametrize("classes", [["0", "1"], ["no", "yes"]])
 @pytest.mark.parametrize("block", [20_000, 2**22])
 def test_units_and_totals_are_no_rows(classes, block, monkeypatch, tmp_path):
-    monkeypatch.setattr("fewlabels.tables.byte_scanning._BLOCK_BYTES", block)
-    monkeypatch.setattr("fewlabels.tables.delimited._BLOCK", block)
+    monkeypatch.setattr("fewlabels.io.byte_scanning._BLOCK_BYTES", block)
+    monkeypatch.setattr("fewlabels.io.delimited._BLOCK", block)
     frame = numeric()
     frame.insert(0, "y", np.array(classes)[frame.pop("y")])
     header, *lines = frame.to_csv(index=False).splitlines()
@@ -320,7 +320,7 @@ def test_prune_keeps_the_users_cells_and_columns():
     ],
 )
 def test_rows_that_outgrow_the_output_are_refused(late, output, message, monkeypatch, tmp_path):
-    monkeypatch.setattr("fewlabels.tables.records._CHUNK_ROWS", 100)
+    monkeypatch.setattr("fewlabels.io.records._CHUNK_ROWS", 100)
     rows = numeric(200).assign(count=1).to_dict("records")
     rows[100:] = [row | late for row in rows[100:]]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))

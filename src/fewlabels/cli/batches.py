@@ -26,8 +26,8 @@ def next_command(
     Example:
       fewlabels next tickets.fl -n 20 -o batch.csv
     """
+    from fewlabels.labels.spelling import as_class
     from fewlabels.project.batches import check_batch_path, config_path, write_batch
-    from fewlabels.spelling import as_class
 
     config = config_path(output)
     for target in filter(None, (output, config)):

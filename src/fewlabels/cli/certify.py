@@ -16,7 +16,7 @@ from fewlabels.errors import examples
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fewlabels.assessment.certification import Certificate
+    from fewlabels.evaluation.certification import Certificate
     from fewlabels.project import Project
 
 
@@ -80,7 +80,7 @@ def certify_command(
 
 
 def _column(project: Project, name: str) -> pd.Series:
-    from fewlabels.tables.names import column_named
+    from fewlabels.io.names import column_named
 
     name = column_named(name, project.pool.layout.shown)
     return project.pool.table(slice(None), [name])[name].to_pandas().rename(name)
@@ -89,7 +89,7 @@ def _column(project: Project, name: str) -> pd.Series:
 def _labels(project: Project, name: str) -> pd.Series:
     import pandas as pd
 
-    from fewlabels.spelling import brought_labels
+    from fewlabels.labels.spelling import brought_labels
 
     column = _column(project, name)
     labels = brought_labels(column, project.classes_.tolist())
@@ -100,7 +100,7 @@ def _numbers(project: Project, name: str) -> pd.Series:
     """Confidences as numbers. A cell that is none stays as it is, for the error to quote."""
     import pandas as pd
 
-    from fewlabels.features.cells import texts
+    from fewlabels.features.columns.cells import texts
 
     column = _column(project, name)
     distinct = texts(column.to_numpy(dtype=object))

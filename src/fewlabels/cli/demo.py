@@ -24,8 +24,8 @@ def demo_command(labels: int, seed: int) -> None:
         f"Handwritten digits: 10 classes, no labels at the start, and a budget of {labels}.\n"
         "The first use after installing also compiles a few loops.\n"
     )
+    from fewlabels._progress import quiet
     from fewlabels.experiments.demo import run_demo
-    from fewlabels.progress import quiet
 
     titles = "Our estimate (95% interval)", "Cross-validation", "True accuracy", "Random labelling"
     click.echo(_LINE.format("Run", *titles))

@@ -32,7 +32,7 @@ def together(*decorators: Decorator) -> Decorator:
 
 def _start_cluster(context: click.Context, _: click.Parameter, where: str | None) -> None:
     if where is not None:
-        from fewlabels.workers import cluster
+        from fewlabels._parallel import cluster
 
         context.with_resource(cluster(where))
 
@@ -115,7 +115,7 @@ def open_project(path: Path, *, output: Path | None = None) -> Project:
 
 def read_rows(data: Path, **reading: str | None) -> pd.DataFrame:
     """Read a user's table, and say how."""
-    from fewlabels.tables.reading import read_table
+    from fewlabels.io.reading import read_table
 
     table = read_table(data, **reading)
     how = [f"encoding {table.encoding}"] * bool(table.encoding)
@@ -128,14 +128,14 @@ def read_rows(data: Path, **reading: str | None) -> pd.DataFrame:
 
 def read_features(path: Path | None) -> Any:
     """The array behind `--features`, if it was given."""
-    from fewlabels.tables.reading import read_array
+    from fewlabels.io.reading import read_array
 
     return None if path is None else read_array(path)
 
 
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Refuse to write over a project or an input, even with `--force`."""
-    from fewlabels.ledger import is_project
+    from fewlabels.project.ledger import is_project
 
     if not output.exists():
         return

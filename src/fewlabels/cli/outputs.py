@@ -57,10 +57,10 @@ def predict_command(
     Example:
       fewlabels predict tickets.fl new_tickets.csv -o predicted.csv
     """
+    from fewlabels.io.parts import folder_parts
+    from fewlabels.io.writing import write_table
     from fewlabels.project.intake import with_vectors
     from fewlabels.project.outputs import predictions
-    from fewlabels.tables.parts import folder_parts
-    from fewlabels.tables.writing import write_table
 
     options.check_output(output, data, features)
     project = options.open_project(path, output=output)
@@ -102,7 +102,7 @@ def history_command(path: Path, output: Path, force: bool) -> None:
     Example:
       fewlabels history tickets.fl -o history.csv
     """
-    from fewlabels.tables.writing import write_table
+    from fewlabels.io.writing import write_table
 
     options.check_output(output)
     frame = options.open_project(path, output=output).history()

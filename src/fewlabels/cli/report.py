@@ -20,7 +20,7 @@ def report_command(path: Path, output: Path, force: bool) -> None:
     Example:
       fewlabels report tickets.fl -o report.html
     """
-    from fewlabels.report import write_report
+    from fewlabels.web.report import write_report
 
     options.check_output(output)
     write_report(options.open_project(path), output, force=force)

@@ -133,7 +133,7 @@ def stream_command(
     """
     from fewlabels.experiments.stream_paper import reproduce
     from fewlabels.experiments.stream_plots import FIGURES, plot_losses
-    from fewlabels.tables.writing import check_target, write_table
+    from fewlabels.io.writing import check_target, write_table
 
     names = ["tables.md", "runs.csv", "curves.csv", *(f"{name}.png" for name in FIGURES)]
     output.mkdir(parents=True, exist_ok=True)

@@ -95,9 +95,9 @@ def simulate_command(
       fewlabels simulate tickets.csv --label topic --strategy auto,margin+tempered -o trial
     """
     from fewlabels.experiments.simulation import simulate
+    from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
     from fewlabels.features.featurizer import Featurizer
-    from fewlabels.features.text import DEFAULT_EMBEDDING
-    from fewlabels.tables.names import column_named
+    from fewlabels.io.names import column_named
 
     if output:
         comparisons.refuse_overwrite(output, _RESULTS, force)
@@ -119,8 +119,8 @@ def _labelled(
     frame: pd.DataFrame, label: str, ignore: tuple[str, ...], classes: list[str]
 ) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
-    from fewlabels.spelling import brought_labels
-    from fewlabels.tables.names import column_named
+    from fewlabels.io.names import column_named
+    from fewlabels.labels.spelling import brought_labels
 
     names = options.listed_columns(ignore, frame)
     label, *names = (column_named(name, list(frame)) for name in [label, *names])

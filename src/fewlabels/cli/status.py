@@ -12,7 +12,7 @@ import click
 from fewlabels.cli import options
 
 if TYPE_CHECKING:
-    from fewlabels.arrays import Label
+    from fewlabels._arrays import Label
     from fewlabels.estimates.estimate import Estimate
     from fewlabels.project import Project
 
@@ -37,7 +37,7 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
     Example:
       fewlabels status tickets.fl
     """
-    from fewlabels.assessment.figures import baseline
+    from fewlabels.evaluation.figures import baseline
 
     project = options.open_project(path)
     # One look at the history serves every figure, though others may be adding labels.

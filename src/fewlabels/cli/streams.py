@@ -15,8 +15,8 @@ from fewlabels.cli.options import FILE, plural
 from fewlabels.errors import InputError, NoLabelsError, examples
 
 if TYPE_CHECKING:
-    from fewlabels.streaming.answers import Taken
-    from fewlabels.streaming.session import Session
+    from fewlabels.stream.files.answers import Taken
+    from fewlabels.stream.files.session import Session
 
 _DATA = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _SHARE = click.FloatRange(0, 1, min_open=True)
@@ -25,7 +25,7 @@ _seed = click.option("--seed", type=click.IntRange(0), help="Fixes the draws.  [
 
 
 def _names(classes: str) -> list[str]:
-    from fewlabels.streaming.labels import spelled
+    from fewlabels.labels.gaps import spelled
 
     return [name for name in map(spelled, options.listed(classes)) if name]
 
@@ -35,7 +35,7 @@ def _opened(data: Path) -> BinaryIO:
 
 
 def _check_outputs(outputs: list[Path], force: bool, *inputs: Path | None) -> None:
-    from fewlabels.tables.writing import check_target
+    from fewlabels.io.writing import check_target
 
     for output in outputs:
         options.check_output(output, *inputs)
@@ -113,8 +113,8 @@ def stream_command(
       fewlabels stream tuesday.csv --state clicks.state --answers wanted.csv -o next.csv
     """
     _load_compiled_code()
-    from fewlabels.streaming.chunks import Source
-    from fewlabels.streaming.session import Session
+    from fewlabels.stream.files.session import Session
+    from fewlabels.stream.files.source import Source
 
     if not data and (output or not state or not state.exists()):
         raise click.UsageError("Name the rows to read: a file, or - for a pipe.")
@@ -143,7 +143,7 @@ def stream_command(
         if not (source.is_libsvm or label or state or output):
             raise InputError("Name the column of labels with --label, or list wanted rows with -o.")
         if output:
-            from fewlabels.tables.writing import write_table
+            from fewlabels.io.writing import write_table
 
             write_table(session.frames(source, every_row=all_rows), output, force=force)
         else:
@@ -251,11 +251,11 @@ def prune_command(
     """
     _load_compiled_code()
     from fewlabels.features.growing import GrowingFeatures
+    from fewlabels.labels.gaps import Gaps
+    from fewlabels.stream.files.frames import FrameEncoder
+    from fewlabels.stream.files.pruning import Pruner
+    from fewlabels.stream.files.source import Source
     from fewlabels.stream.settings import Settings
-    from fewlabels.streaming.chunks import Source
-    from fewlabels.streaming.frames import FrameEncoder
-    from fewlabels.streaming.labels import Gaps
-    from fewlabels.streaming.pruning import Pruner
 
     pruner = Pruner(**_given(share=share, rule=rule, seed=seed))
     kinds |= dict.fromkeys(ignore, "ignore")

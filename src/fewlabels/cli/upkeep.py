@@ -45,7 +45,7 @@ def classes_command(path: Path, new: tuple[str, ...], rename: tuple[str, str] | 
     Example:
       fewlabels classes tickets.fl --rename invoice billing
     """
-    from fewlabels.spelling import as_class
+    from fewlabels.labels.spelling import as_class
 
     project = options.open_project(path)
     history = project.state.history
@@ -94,7 +94,7 @@ def settle_command(path: Path, row_id: str, label: str, who: str | None) -> None
       fewlabels settle tickets.fl T-1042 billing
     """
     from fewlabels.errors import unknown_name
-    from fewlabels.spelling import as_class
+    from fewlabels.labels.spelling import as_class
 
     project = options.open_project(path)
     classes = project.state.history.classes

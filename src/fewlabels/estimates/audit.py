@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fewlabels.arrays import Bools, Floats, Ints
+from fewlabels._arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

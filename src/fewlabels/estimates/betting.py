@@ -17,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fewlabels.arrays import Bools, Floats, Ints
+from fewlabels._arrays import Bools, Floats, Ints
 from fewlabels.estimates.estimate import TAIL
 
 # Each stake is the best one for some number of draws. Wealth is spread over these, most of it on

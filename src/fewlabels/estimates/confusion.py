@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Bools, Floats
+from fewlabels._arrays import Bools, Floats
 from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.estimate import TAIL
 from fewlabels.estimates.proportions import proportion

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels.arrays import Floats
+from fewlabels._arrays import Floats
 
 # The share of one doubling's believed gain that the next doubling repeats. It was about a third
 # on flat learning curves, and two thirds on steep ones.

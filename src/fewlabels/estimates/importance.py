@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewlabels.arrays import Floats
+from fewlabels._arrays import Floats
 from fewlabels.errors import InputError
 
 

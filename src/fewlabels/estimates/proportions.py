@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaincinv
 
-from fewlabels.arrays import Floats
+from fewlabels._arrays import Floats
 from fewlabels.estimates.estimate import TAIL
 
 Z = NormalDist().inv_cdf(1 - TAIL)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 
 # Errors crowd among the most doubtful rows, so the strata are finest there.
 _CUTS = 1 - np.array([0.8, 0.65, 0.5, 0.4, 0.3, 0.22, 0.16, 0.11, 0.075, 0.05, 0.03, 0.015, 0.007])

@@ -8,15 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
-from fewlabels.experiments.results import SETTING
-
 _TITLES = {"accuracy": "accuracy", "f1": "F1", "roc_auc": "ROC AUC", "log_loss": "log loss"}
 _COLOURS = [colormaps["tab20"](shade) for shade in [*range(0, 20, 2), *range(1, 20, 2)]]
 
 
-def plot_simulation(curves: pd.DataFrame) -> Figure:
+def plot_simulation(curves: pd.DataFrame, by: list[str]) -> Figure:
     """One line of panels for each model and batch size, and one panel for each metric."""
-    settings = curves.groupby(SETTING, sort=False)
+    settings = curves.groupby(by, sort=False)
     figure = Figure((4.2 * len(_TITLES), 3.6 * len(settings)), layout="constrained")
     grid = figure.subplots(len(settings), len(_TITLES), squeeze=False)
     for line, ((model, batch_size), setting) in zip(grid, settings, strict=True):

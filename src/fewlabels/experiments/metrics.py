@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 
 METRICS = ("accuracy", "f1", "roc_auc", "log_loss", "calibration_error")
 

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.datasets import load_svmlight_file
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.experiments.curve_plots import colour, draw_curve
 from fewlabels.experiments.results import Simulation, paired_test, stars

@@ -90,7 +90,7 @@ class Simulation:
         """Draw the mean curves with 95% bands, and save them if a path is given."""
         from fewlabels.experiments.curve_plots import plot_simulation
 
-        figure = plot_simulation(self.curves)
+        figure = plot_simulation(self.curves, SETTING)
         if path is not None:
             figure.savefig(path)
         return figure

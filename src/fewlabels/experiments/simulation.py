@@ -9,15 +9,16 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from fewlabels.arrays import Data, Ints
+from fewlabels._arguments import whole_number
+from fewlabels._arrays import Data, Ints
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.experiments.results import Simulation
 from fewlabels.experiments.svm import SigmoidSVC
 from fewlabels.experiments.trials import Arm, make_trial, run_trials
 from fewlabels.features.featurizer import Featurizer
 from fewlabels.features.pool import as_data
-from fewlabels.loop.checks import checked_labels, whole_number
-from fewlabels.pool.strategies import resolve
+from fewlabels.labels.checking import checked_labels
+from fewlabels.strategies.strategies import resolve
 
 MODELS = {
     "default": None,

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels._arrays import Floats, Ints, Matrix, blocks
+from fewlabels._parallel import in_parallel
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.experiments.parallel import in_parallel
+from fewlabels.io.reading import read_table
 from fewlabels.stream.engine import Engine, Outcome
 from fewlabels.stream.settings import Settings
-from fewlabels.tables.reading import read_table
 
 
 class Constants(NamedTuple):

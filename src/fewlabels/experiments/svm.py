@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_array
 
-from fewlabels.arrays import Floats, Matrix, blocks
+from fewlabels._arrays import Floats, Matrix, blocks
 from fewlabels.models.distances import squared
 
 

@@ -12,9 +12,9 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from fewlabels.arrays import Data, Floats, Ints
+from fewlabels._arrays import Data, Floats, Ints
+from fewlabels._parallel import in_parallel
 from fewlabels.experiments.metrics import measure
-from fewlabels.experiments.parallel import in_parallel
 from fewlabels.features.pool import take
 from fewlabels.learner import Learner
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewlabels.arrays import Bools, Data, Ints, blocks
+from fewlabels._arrays import Bools, Data, Ints, blocks
 
 Fingerprints = NDArray[np.uint64]
 

@@ -10,15 +10,15 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabels.arrays import Data, Ints, Matrix, blocks
+from fewlabels._arrays import Data, Ints, Matrix, blocks
+from fewlabels._parallel import threaded
 from fewlabels.errors import InputError
-from fewlabels.features.columns import Column, read_pool, read_values
-from fewlabels.features.encodings import Piece, array_piece, column_piece
-from fewlabels.features.inputs import Columns
-from fewlabels.features.sparse_rows import fit_sparse, scale_sparse
-from fewlabels.features.text import DEFAULT_EMBEDDING
+from fewlabels.features.columns.inputs import Columns
+from fewlabels.features.columns.kinds import Column, read_pool, read_values
+from fewlabels.features.encoders.encodings import Piece, array_piece, column_piece
+from fewlabels.features.encoders.sparse_rows import fit_sparse, scale_sparse
+from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
 from fewlabels.features.typed import typed_frame
-from fewlabels.workers import threaded
 
 _FORMAT = 1
 _COPIED_BYTES = 2**26

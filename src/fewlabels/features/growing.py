@@ -15,11 +15,11 @@ import pandas as pd
 import pyarrow.compute as pc
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.features.cells import Distinct, folded, texts
-from fewlabels.features.columns import Column, read_pool, read_values
-from fewlabels.features.inputs import Columns
+from fewlabels.features.columns.cells import Distinct, folded, texts
+from fewlabels.features.columns.inputs import Columns
+from fewlabels.features.columns.kinds import Column, read_pool, read_values
 
 DECIDING_ROWS = 2000
 """The kinds of the columns are decided on this many rows."""

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks
+from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks
+from fewlabels._parallel import one_thread, threaded
+from fewlabels._progress import track
 from fewlabels.errors import InputError, examples
 from fewlabels.features.copies import find_originals
-from fewlabels.progress import track
-from fewlabels.threads import one_thread
-from fewlabels.workers import threaded
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
@@ -113,7 +112,7 @@ class Pool:
 
     def embedded(self, texts: list[str]) -> Floats:
         """Vectors for a few texts, by the model that read the pool's."""
-        from fewlabels.features.text import embed
+        from fewlabels.features.encoders.text import embed
 
         return embed(texts, str(self.featurizer.embedding))
 

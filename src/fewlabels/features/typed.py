@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fewlabels.arrays import Data
-from fewlabels.features.cells import texts
-from fewlabels.features.columns import Column, read_values
-from fewlabels.features.inputs import Columns
+from fewlabels._arrays import Data
+from fewlabels.features.columns.cells import texts
+from fewlabels.features.columns.inputs import Columns
+from fewlabels.features.columns.kinds import Column, read_values
 
 
 def typed_frame(columns: Sequence[Column], rows: Data) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.models.evidence import Climb, relevance
 from fewlabels.models.logistic import Propagation
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 
 
 def usual_sharpness(classes: int) -> float:

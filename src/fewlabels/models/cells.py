@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 
 
 class Cells(NamedTuple):

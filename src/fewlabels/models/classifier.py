@@ -12,7 +12,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels._arrays import Floats, Ints, Matrix, blocks
+from fewlabels._parallel import one_thread
 from fewlabels.models.additive import fit_additive, straight
 from fewlabels.models.blend import blend, usual_sharpness
 from fewlabels.models.distances import dense
@@ -23,7 +24,6 @@ from fewlabels.models.preparing import merge_copies, scales
 from fewlabels.models.process import fit_process
 from fewlabels.models.rarity import lifted, lifts, might_be_rare
 from fewlabels.models.views import Views, fit_viewer
-from fewlabels.threads import one_thread
 
 _TREES = 64
 _TRIES = 2.5

@@ -5,7 +5,7 @@ from numba import njit
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from fewlabels.arrays import Floats, Ints, Matrix, blocks
+from fewlabels._arrays import Floats, Ints, Matrix, blocks
 
 _LANES = 64
 

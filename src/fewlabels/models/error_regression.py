@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestRegressor
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.errors import InputError
 from fewlabels.models.distances import dense
 

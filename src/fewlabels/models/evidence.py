@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels.arrays import Floats
+from fewlabels._arrays import Floats
 
 _STRIDE = 0.65
 """The longest step, in standard deviations of the prior."""

@@ -6,7 +6,7 @@ A project stores a certified model as its labels and its edition, and trains it 
 import numpy as np
 from scipy.linalg import get_blas_funcs
 
-from fewlabels.arrays import Floats, Ints, blocks
+from fewlabels._arrays import Floats, Ints, blocks
 from fewlabels.models.additive import Additive, straight
 from fewlabels.models.classifier import FewLabelsClassifier
 from fewlabels.models.kernel import Kernel, likeliest

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fewlabels.arrays import Bools, Floats, Ints
+from fewlabels._arrays import Bools, Floats, Ints
 
 
 class Forest(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import lapack
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.models.distances import city_block, squared, weighted_differences
 from fewlabels.models.evidence import Climb, relevance
 from fewlabels.models.views import Viewer, Views

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from fewlabels.arrays import Floats
+from fewlabels._arrays import Floats
 from fewlabels.models.kernel import invert
 
 _INTERCEPT_VARIANCE = 4.0

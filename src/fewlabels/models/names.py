@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints, Label
+from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import EmbeddingError
 from fewlabels.features.pool import Pool
 
@@ -15,7 +15,7 @@ _TYPICAL_ROWS = 256
 def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Floats, Ints] | None:
     """For the `wanted` classes that have a name: typical rows whose texts are the names, and the
     classes. None if the pool has no embedded text, or no class has a name."""
-    from fewlabels.features.text import counts_words
+    from fewlabels.features.encoders.text import counts_words
 
     texts = [column for column in pool.featurizer.columns_ if column.kind == "text"]
     names = {code: name for code in wanted.tolist() if (name := _as_words(classes[code]))}

@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix
+from fewlabels._parallel import one_thread
 from fewlabels.models.distances import nearest
 from fewlabels.models.squash import Squash, fit_squash
-from fewlabels.threads import one_thread
 
 MOST_ANCHORS = 2_048
 MOST_AXES = 64

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.models.distances import dense
 
 _HEAVIEST = 30.0

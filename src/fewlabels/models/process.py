@@ -7,7 +7,7 @@ from scipy.linalg import cholesky
 from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
-from fewlabels.arrays import Floats, Ints, blocks
+from fewlabels._arrays import Floats, Ints, blocks
 from fewlabels.models.cells import Cells, split
 from fewlabels.models.kernel import Kernel, invert
 from fewlabels.models.views import Views

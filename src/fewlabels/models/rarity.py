@@ -6,7 +6,7 @@ classes, and the class is hardly ever named. Few rows are affected, so accuracy 
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 
 _RARE = 8
 """A class is rare if the commonest has over this many times its rows."""

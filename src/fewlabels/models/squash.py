@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Matrix
+from fewlabels._arrays import Floats, Matrix
 from fewlabels.models.distances import dense
 
 _GENTLE_KNEE = 4.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from fewlabels.arrays import Bools, Floats, Ints, Matrix
+from fewlabels._arrays import Bools, Floats, Ints, Matrix
 from fewlabels.models.classifier import FewLabelsClassifier
 
 _RATES = np.array([0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2])

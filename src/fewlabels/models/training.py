@@ -15,7 +15,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from fewlabels.arrays import Data, Floats, Ints, Label, blocks
+from fewlabels._arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
 from fewlabels.features.pool import Pool, as_texts
 from fewlabels.models.names import named_rows

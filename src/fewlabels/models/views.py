@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.models.distances import dense
 from fewlabels.models.pool_map import Chart, PoolMap, select
 

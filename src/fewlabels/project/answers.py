@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from fewlabels.errors import InputError, examples
+from fewlabels.io import label_studio
+from fewlabels.io.reading import read_table
+from fewlabels.io.records import as_text, is_json, read_objects
+from fewlabels.io.sources import opened
 from fewlabels.project.layout import Layout
-from fewlabels.tables import label_studio
-from fewlabels.tables.reading import read_table
-from fewlabels.tables.records import as_text, is_json, read_objects
-from fewlabels.tables.sources import opened
 
 MARK = "fewlabels_batch"
 """The last column of a batch. It names the project, and the moment of writing."""

@@ -9,15 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabels.arrays import Ints, Label
+from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, examples
-from fewlabels.history import Entry, History
+from fewlabels.io import label_studio
+from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
+from fewlabels.labels.spelling import as_class, read_labels
 from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers, spelled
 from fewlabels.project.matching import match_rows
 from fewlabels.project.project import Project
-from fewlabels.spelling import as_class, read_labels
-from fewlabels.tables import label_studio
-from fewlabels.tables.writing import atomic_write, check_target, table_format, write_table
+from fewlabels.state.history import Entry, History
 
 
 @dataclass

@@ -6,17 +6,17 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels.arrays import Label
+from fewlabels._arrays import Label
+from fewlabels._parallel import spread
+from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError
-from fewlabels.ledger import Ledger
-from fewlabels.progress import track
+from fewlabels.io import parts
+from fewlabels.io.names import column_named, likely_answers
 from fewlabels.project import intake
 from fewlabels.project.layout import OURS
+from fewlabels.project.ledger import Ledger
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.stored import StoredPool
-from fewlabels.tables import parts
-from fewlabels.tables.names import column_named, likely_answers
-from fewlabels.workers import spread
 
 
 def check_free(path: Path) -> None:

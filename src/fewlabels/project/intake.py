@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels.errors import InputError, examples
-from fewlabels.features.cells import texts
+from fewlabels.features.columns.cells import texts
+from fewlabels.io.names import plain
+from fewlabels.io.writing import to_arrow
 from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
-from fewlabels.tables.names import plain
-from fewlabels.tables.writing import to_arrow
 
 
 def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:

@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from fewlabels.errors import InputError, examples
+from fewlabels.io.mangling import number_ranges, survives_as
+from fewlabels.io.parts import as_written
+from fewlabels.labels.keys import date_parts, same_date, tidy
 from fewlabels.project.answers import Answer, spelled
 from fewlabels.project.project import Project
-from fewlabels.tables.mangling import date_parts, number_ranges, same_date, survives_as, tidy
-from fewlabels.tables.parts import as_written
 
 _LONGEST_PADDING = 20
 

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels.arrays import blocks
-from fewlabels.progress import track
+from fewlabels._arrays import blocks
+from fewlabels._parallel import spread
+from fewlabels._progress import track
+from fewlabels.io.parts import Part, as_written
+from fewlabels.io.writing import check_target, table_format, write_table
 from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.layout import Layout
 from fewlabels.project.pipelines import pipeline
-from fewlabels.tables.parts import Part, as_written
-from fewlabels.tables.writing import check_target, table_format, write_table
-from fewlabels.workers import spread
 
 if TYPE_CHECKING:
     from fewlabels.project.project import Project

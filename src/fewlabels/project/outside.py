@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels._parallel import spread
+from fewlabels._progress import track
 from fewlabels.errors import InputError
 from fewlabels.features.copies import fingerprints, originals
+from fewlabels.features.encoders.text import model_identity
 from fewlabels.features.pool import joined_results
-from fewlabels.features.text import model_identity
-from fewlabels.ledger import Ledger
-from fewlabels.progress import track
+from fewlabels.io.parts import Part, check_unchanged
+from fewlabels.project.ledger import Ledger
 from fewlabels.project.stored import StoredPool
-from fewlabels.tables.parts import Part, check_unchanged
-from fewlabels.workers import spread
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer

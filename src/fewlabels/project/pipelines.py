@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 from fewlabels.errors import InputError, examples
-from fewlabels.tables.writing import atomic_write
+from fewlabels.io.writing import atomic_write
 
 if TYPE_CHECKING:
     from fewlabels.project.project import Project
@@ -27,7 +27,7 @@ def pipeline(project: Project, *, certified: bool = False) -> Any:
     """The fitted steps from raw rows to classes."""
     from sklearn.pipeline import Pipeline
 
-    from fewlabels.assessment.delivery import frozen_state
+    from fewlabels.evaluation.delivery import frozen_state
     from fewlabels.features.typed import Typed
 
     model = project.fitted(certified=certified)

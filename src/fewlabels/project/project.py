@@ -12,21 +12,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fewlabels.arrays import Data, Ints, Label
+from fewlabels._arguments import checked_rows, whole_number
+from fewlabels._arrays import Data, Ints, Label
 from fewlabels.errors import InputError, examples
-from fewlabels.features.text import DEFAULT_EMBEDDING
-from fewlabels.history import Entry
+from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
+from fewlabels.io import parts
+from fewlabels.io.writing import atomic_write
+from fewlabels.labels.checking import checked_classes
+from fewlabels.labels.spelling import brought_labels
 from fewlabels.learner import Learner
-from fewlabels.ledger import Ledger, SavedHistory
-from fewlabels.loop.checks import checked_classes, checked_rows, whole_number
-from fewlabels.loop.state import positions
 from fewlabels.project import creation, intake
 from fewlabels.project.layout import OURS
+from fewlabels.project.ledger import Ledger, SavedHistory
 from fewlabels.project.results import Results
 from fewlabels.project.stored import StoredPool, as_frame
-from fewlabels.spelling import brought_labels
-from fewlabels.tables import parts
-from fewlabels.tables.writing import atomic_write
+from fewlabels.state.history import Entry
+from fewlabels.state.state import positions
 
 
 class Project(Learner):
@@ -269,7 +270,7 @@ class Project(Learner):
 
 
 def _frame(data: Data | str | PathLike[str], features: np.ndarray | None) -> pd.DataFrame:
-    from fewlabels.tables.reading import read_table
+    from fewlabels.io.reading import read_table
 
     frame = read_table(Path(data)).frame if isinstance(data, str | PathLike) else as_frame(data)
     return intake.with_vectors(frame, features)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.history import History
-from fewlabels.ledger import Ledger
+from fewlabels.project.ledger import Ledger
+from fewlabels.state.history import History
 
 _LIBRARIES = ("fewlabels", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 _MOST_BYTES = 2**26

@@ -15,16 +15,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels.arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels._parallel import threaded
+from fewlabels._progress import track
 from fewlabels.errors import EmbeddingError, InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
-from fewlabels.ledger import Ledger
-from fewlabels.progress import track
+from fewlabels.io.parts import Part, unpacked
 from fewlabels.project.layout import Layout
+from fewlabels.project.ledger import Ledger
 from fewlabels.project.results import from_bytes, to_bytes
-from fewlabels.tables.parts import Part, unpacked
-from fewlabels.workers import threaded
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer

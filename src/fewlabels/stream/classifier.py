@@ -13,10 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewlabels.arrays import Data, Floats, Ints, Label, Matrix
+from fewlabels._arrays import Data, Floats, Ints, Label, Matrix
 from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.labels import in_order_of
+from fewlabels.labels.checking import in_order_of
 from fewlabels.stream import running, saving
 from fewlabels.stream.engine import Engine
 from fewlabels.stream.live import Decision, Decisions, Desk, one_row

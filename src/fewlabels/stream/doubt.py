@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Matrix, blocks
+from fewlabels._arrays import Floats, Matrix, blocks
 from fewlabels.stream.rows import dense, is_sparse
 from fewlabels.stream.state import Model
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from fewlabels.arrays import Floats, Ints, Label, Matrix, blocks
+from fewlabels._arrays import Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, NoLabelsError
-from fewlabels.labels import MOST_CLASSES
+from fewlabels.labels.checking import MOST_CLASSES
 from fewlabels.stream.compiled.losses import HUGE
 from fewlabels.stream.compiled.sweep import (
     MISSING,

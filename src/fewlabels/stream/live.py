@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Bools, Floats, Ints, Label, Matrix
+from fewlabels._arrays import Bools, Floats, Ints, Label, Matrix
 from fewlabels.errors import InputError, examples
 from fewlabels.stream.compiled.sweep import MISSING, ask_row, direct
 from fewlabels.stream.engine import Engine, Outcome

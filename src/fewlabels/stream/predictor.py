@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fewlabels.arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.models.error_regression import fit_errors, predicted_errors
 from fewlabels.stream.rows import widened
 

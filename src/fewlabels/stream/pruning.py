@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from fewlabels.arrays import Data, Floats, Ints, Matrix
+from fewlabels._arrays import Data, Floats, Ints, Matrix
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.stream.engine import Engine
 from fewlabels.stream.rows import as_matrix, is_sparse

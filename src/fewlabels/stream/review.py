@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Matrix
+from fewlabels._arrays import Floats, Matrix
 from fewlabels.stream.compiled.losses import HUGE
 from fewlabels.stream.compiled.sweep import teach
 from fewlabels.stream.rows import dense, packed, widened

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Data, Floats, Ints, Label, Matrix, blocks
+from fewlabels._arrays import Data, Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError
 
 

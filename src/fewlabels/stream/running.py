@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from scipy.special import betaincinv, gammaincinv
 
-from fewlabels.arrays import Label
+from fewlabels._arrays import Label
 from fewlabels.errors import NoLabelsError
 from fewlabels.estimates.estimate import TAIL, Estimate
 from fewlabels.stream.engine import Engine

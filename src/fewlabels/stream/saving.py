@@ -39,7 +39,7 @@ def _restored(name: str, arrays: Any) -> Any:
 
 def save(desk: Desk, path: str | PathLike[str], notes: dict[str, Any]) -> None:
     """Write the file whole or not at all. `notes` is any JSON, and comes back from `load`."""
-    from fewlabels.tables.writing import atomic_write
+    from fewlabels.io.writing import atomic_write
 
     engine, waiting = desk.engine, desk.waiting
     header = {"format": FORMAT, "version": VERSION, "notes": notes, "sparse": engine.sparse}

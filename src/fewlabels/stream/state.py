@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.settings import Settings, Step
 
 INTERCEPT_VARIANCE = 3.0

@@ -9,8 +9,8 @@ from flask import Flask, Response, abort, request, send_file
 from werkzeug.exceptions import HTTPException
 
 from fewlabels.errors import FewLabelsError, InputError, unknown_name
+from fewlabels.labels.spelling import as_class
 from fewlabels.project import Project
-from fewlabels.spelling import as_class
 from fewlabels.web import views
 from fewlabels.web.background import Background
 from fewlabels.web.guard import guard

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Future
 from typing import Any
 
-from fewlabels.history import History
+from fewlabels.state.history import History
 from fewlabels.web.background import Background
 
 # A hidden tab reports about once a minute; one that has been silent for longer is gone.

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from fewlabels.arrays import blocks
-from fewlabels.history import History
+from fewlabels._arrays import blocks
 from fewlabels.project import Project
+from fewlabels.state.history import History
 
 _PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif"}
 _PAGE, _IDS_AT_ONCE = 30, 1_000

@@ -7,7 +7,7 @@ chance, because a choice that ignores the label leaves the likelihood as it is.
 
 import math
 
-from fewlabels.arrays import Floats
+from fewlabels._arrays import Floats
 from fewlabels.stream.compiled.draws import SHRINK, uniform
 from fewlabels.stream.compiled.drift import watch_for_drift
 from fewlabels.stream.compiled.losses import best_but, differentiate, logistic_slopes

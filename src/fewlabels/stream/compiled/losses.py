@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.options import inner, per_row
 from fewlabels.stream.compiled.vectors import dot
 from fewlabels.stream.settings import Loss

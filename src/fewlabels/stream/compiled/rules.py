@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.draws import BUY, blurred, uniform
 from fewlabels.stream.compiled.losses import HUGE, differentiate, lead_of, margin_of
 from fewlabels.stream.compiled.options import inner, per_row

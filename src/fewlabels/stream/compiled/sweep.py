@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import typeof
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.draws import STUDY, uniform
 from fewlabels.stream.compiled.losses import differentiate, guess_of, score_row
 from fewlabels.stream.compiled.options import entry, per_row

@@ -7,7 +7,7 @@ dense. If it is less, `model.places` says where each value belongs.
 import math
 from typing import Any
 
-from fewlabels.arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.bayes import bayes_directions
 from fewlabels.stream.compiled.losses import HUGE, differentiate
 from fewlabels.stream.compiled.options import inner, per_row

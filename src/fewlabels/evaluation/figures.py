@@ -1,0 +1,129 @@
+"""Every estimate for a learner, each saying which rows it describes."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fewlabels._arrays import Floats, Label
+from fewlabels.estimates import confusion
+from fewlabels.estimates.audit import Audit
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.estimates.shares import Count, shares
+from fewlabels.evaluation.sample import audit_sample
+from fewlabels.evaluation.scoring import latest_audit, scored_rest
+from fewlabels.state.state import State
+
+NEW_ROWS = "new rows like those in the pool"
+POOL = "all rows of the pool"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """How good the newest model is, and what the pool holds.
+
+    Attributes
+    ----------
+    baseline, commonest
+        The accuracy of always guessing the commonest class, and that class.
+    macro_f1
+        The mean F1 of the classes that have a label.
+    confusion
+        By true class, then by predicted class: the share of all rows.
+    """
+
+    accuracy: Estimate
+    baseline: Estimate
+    commonest: Label
+    macro_f1: Estimate
+    prevalence: dict[Label, Estimate]
+    precision: dict[Label, Estimate]
+    recall: dict[Label, Estimate]
+    confusion: dict[Label, dict[Label, Estimate]]
+
+
+def accuracy(state: State) -> Estimate:
+    """The delivered model's accuracy."""
+    return accuracy_in(latest_audit(state)) if state.history.labels else _unknown(state, NEW_ROWS)
+
+
+def accuracy_in(audit: Audit) -> Estimate:
+    """The accuracy of the model that `audit` scores."""
+    return _estimate(confusion.either_way(audit, confusion.accuracy), *audit.counts, NEW_ROWS)
+
+
+def prevalence(state: State) -> dict[Label, Estimate]:
+    """Each class's share of the pool."""
+    history = state.history
+    if not history.labels:
+        return dict.fromkeys(history.classes, _unknown(state, POOL, len(history.classes)))
+    audit = latest_audit(state)
+    [found] = state.kept("shares", lambda: [shares(audit, *share_inputs(state))])
+    return {
+        label: _estimate(figure, *audit.counts, POOL)
+        for label, figure in zip(history.classes, found.T, strict=True)
+    }
+
+
+def share_inputs(state: State) -> tuple[Floats, Count]:
+    """The model's count of the pool, and what that count would hold for each line of the audit."""
+    history, data, audit = state.history, state.training, latest_audit(state)
+    unlabeled = sum(history.segments) - len(data.rows)
+    count = Count(
+        np.bincount(data.y, minlength=len(data.classes)), unlabeled, scored_rest(state)[1]
+    )
+    sample = audit_sample(state)
+    # A row that was labelled for another reason is in the count with its label, audit or no audit.
+    exact = audit.known & ~sample.lent & ~np.isin(sample.rows, history.drawn_for("audit", "sample"))
+    guesses = np.where(sample.lent[:, None], audit.kept_in, audit.held_out)
+    return np.where(exact[:, None], audit.outcomes, guesses), count
+
+
+def baseline(shares: dict[Label, Estimate]) -> tuple[Label, Estimate]:
+    """The commonest class, and the accuracy of always guessing whichever class that truly is."""
+    if not shares:
+        return None, Estimate(0.5, 0.0, 1.0, 0, describes=POOL)
+    label, top = max(shares.items(), key=lambda item: item[1].value)
+    high = max(share.high for share in shares.values())
+    return label, Estimate(top.value, top.low, high, top.n, top.unknown, POOL)
+
+
+def assess(state: State) -> Assessment:
+    """Every figure at once."""
+    classes, found = state.history.classes, prevalence(state)
+    commonest, guessing = baseline(found)
+    if not state.history.labels:
+        unknown = _unknown(state, NEW_ROWS)
+        each = dict.fromkeys(classes, unknown)
+        matrix = dict.fromkeys(classes, each)
+        return Assessment(unknown, guessing, commonest, unknown, found, each, each, matrix)
+    audit = latest_audit(state)
+    figure = partial(confusion.either_way, audit)
+    guesses, size = audit.held_out.argmax(axis=1), len(classes)
+    in_use = np.bincount(state.training.y, minlength=size) > 0
+    f1 = _estimate(figure(partial(confusion.macro_f1, among=in_use)), *audit.counts, NEW_ROWS)
+    predicted = np.bincount(guesses[audit.known], minlength=size)
+    unsure = np.bincount(guesses[~audit.known], minlength=size)
+    members, (n, unlabeled) = audit.outcomes.sum(axis=0), audit.counts
+    precisions, recalls = figure(confusion.precision), figure(confusion.recall)
+    cells = figure(confusion.cells)
+    precision, recall, matrix = {}, {}, {}
+    for k, label in enumerate(classes):
+        given = f"new rows that the model calls {label!r}"
+        precision[label] = _estimate(precisions[:, k], predicted[k], unsure[k], given)
+        recall[label] = _estimate(recalls[:, k], members[k], unlabeled, f"new rows of {label!r}")
+        matrix[label] = {
+            guess: _estimate(cell, n, unlabeled, NEW_ROWS)
+            for guess, cell in zip(classes, cells[:, k].T, strict=True)
+        }
+    return Assessment(accuracy(state), guessing, commonest, f1, found, precision, recall, matrix)
+
+
+def _estimate(figure: Floats, n: int, unknown: int, describes: str) -> Estimate:
+    value, low, high = figure.tolist()
+    return Estimate(value, low, high, int(n), int(unknown), describes)
+
+
+def _unknown(state: State, describes: str, among: int = 2) -> Estimate:
+    skipped = len(audit_sample(state).rows) if state.history.answered else 0
+    return Estimate(1 / max(among, 1), 0.0, 1.0, 0, skipped, describes)

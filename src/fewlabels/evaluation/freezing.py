@@ -1,0 +1,210 @@
+"""Fixing a label for every row, in an entry of the history, so that it can be certified."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import zlib
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabels._arrays import Data, Floats, Ints, Label
+from fewlabels.errors import InputError, ProjectError, examples
+from fewlabels.estimates.strata import stratify
+from fewlabels.labels.checking import checked_labels
+from fewlabels.labels.keys import class_key
+from fewlabels.labels.spelling import respelled
+from fewlabels.state.history import Entry
+from fewlabels.state.state import State, positions
+
+if TYPE_CHECKING:
+    from fewlabels.models.training import Fitted
+
+_FORMAT = 1
+_STEPS = 10_000
+_UNINFORMED_DOUBT = 0.1
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to certify: see `Learner.certify`."""
+
+    min_confidence: float | None = None
+    predictions: Any = None
+    confidence: Any = None
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that the predictions came as, if they have any."""
+        names = (getattr(given, "name", None) for given in (self.predictions, self.confidence))
+        return [name for name in names if isinstance(name, str)]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """For each row, a position in `classes` or -1, and a confidence or NaN."""
+
+    classes: list[Label]
+    codes: Ints
+    confidence: Floats
+
+    @property
+    def digest(self) -> str:
+        """Tells whether two calls brought the same predictions."""
+        parts = self.codes.astype("<i2"), _steps(self.confidence).astype("<i2")
+        names = repr([class_key(label) for label in self.classes]).encode()
+        return hashlib.sha256(b"".join([names, *(part.tobytes() for part in parts)])).hexdigest()
+
+
+def model_predictions(state: State, model: Fitted, rows: Ints) -> Predictions:
+    """The model's labels for rows of the pool."""
+    codes, confidence = state.trainer.scan(partial(_best, model), rows).T
+    return Predictions(model.classes_.tolist(), codes.astype(np.intp), confidence)
+
+
+def brought_predictions(state: State, request: Request) -> Predictions | None:
+    """Someone else's predictions, checked, if the request has any."""
+    if request.predictions is None:
+        if request.confidence is not None:
+            raise InputError("A confidence goes with predictions; give those too.")
+        return None
+    if request.confidence is None and request.min_confidence is not None:
+        raise InputError("To cover only the confident predictions, give their confidence too.")
+    history, rows = state.history, sum(state.history.segments)
+    codes, values = pd.factorize(_column("predictions", request.predictions, rows))
+    if not len(values):
+        raise InputError("The predictions are all empty.")
+    classes = checked_labels(
+        respelled(list(values), history.classes, history.renamed), history.classes
+    )
+    if history.classes and not set(classes) & set(history.classes):
+        raise InputError(
+            f"The predictions ({examples(classes)}) name none of the classes "
+            f"({examples(history.classes)})."
+        )
+    if request.confidence is None:
+        return Predictions(classes, codes, np.full(rows, np.nan))
+    given = _column("confidence", request.confidence, rows)
+    confidence = pd.to_numeric(given, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if (unfit := given.notna() & ~((confidence >= 0) & (confidence <= 1))).any():
+        raise InputError(f"A confidence is a number from 0 to 1; got {examples(given[unfit])}.")
+    return Predictions(classes, codes, np.where(codes < 0, np.nan, confidence))
+
+
+def freeze_entry(
+    state: State, request: Request, brought: Predictions | None, target: float | None
+) -> Entry:
+    """The entry that starts a certification of the delivered model, or of `brought`."""
+    history, rows = state.history, np.arange(sum(state.history.segments))
+    made = brought or model_predictions(state, state.delivered, rows)
+    confidence, min_confidence = _steps(made.confidence), request.min_confidence
+    covered = made.codes >= 0
+    if min_confidence is not None:
+        covered &= confidence / _STEPS >= min_confidence
+    covered[positions(list(history.labels))] = False
+    if not covered.any():
+        which = "" if min_confidence is None else f" with a confidence of {min_confidence} or more"
+        raise InputError(f"There is nothing to certify: no unlabelled row has a prediction{which}.")
+    doubts = _brought_doubts(state, made) if brought else 1 - made.confidence
+    strata = np.full(len(rows), -1)
+    strata[covered] = stratify(doubts[covered])
+    sizes = np.bincount(strata[covered])
+    means = np.bincount(strata[covered], doubts[covered]) / sizes
+    seen, wrong = (np.zeros(0), np.zeros(0)) if brought else _audit_errors(state, min_confidence)
+    nearest = np.searchsorted((means[1:] + means[:-1]) / 2, seen)
+    detail = {
+        "action": "start",
+        "format": _FORMAT,
+        "target": target,
+        "min_confidence": min_confidence,
+        "own_model": state.model is not None,
+        "edition": state.trainer.edition,
+        "brought": brought and brought.digest,
+        "columns": request.columns,
+        "trained_on": len(history.entries),
+        "classes": made.classes,
+        "_doubts": means.tolist(),
+        "_checked": np.bincount(nearest, minlength=len(sizes)).tolist(),
+        "_errors": np.bincount(nearest, wrong, len(sizes)).tolist(),
+        "_codes": _packed(made.codes),
+        "_confidence": _packed(confidence),
+        "_strata": _packed(strata),
+    }
+    return Entry("freeze", detail=detail)
+
+
+def frozen(state: State) -> tuple[Predictions, Ints]:
+    """The latest frozen predictions, and each row's stratum: -1 for rows that are not covered."""
+    freeze = state.history.freezes[-1]
+    if freeze.detail["format"] > _FORMAT:
+        raise ProjectError("A later fewlabels made this certification; upgrade to read it.")
+
+    def unpack() -> tuple[Ints, Floats, Ints]:
+        codes, steps, strata = (
+            _unpacked(freeze.detail[name]) for name in ("_codes", "_confidence", "_strata")
+        )
+        return codes, np.where(steps < 0, np.nan, steps / _STEPS), strata
+
+    codes, confidence, strata = state.cached("frozen", unpack, key=freeze.position)
+    classes = freeze.classes
+    if freeze.detail["brought"]:
+        classes = respelled(classes, state.history.classes, state.history.renamed)
+    return Predictions(classes, codes, confidence), strata
+
+
+def _best(model: Fitted, X: Data) -> Floats:
+    probabilities = model.predict_proba(X)
+    return np.column_stack([probabilities.argmax(axis=1), probabilities.max(axis=1)])
+
+
+def _chances_of(model: Fitted, X: Data) -> Floats:
+    return model.predict_proba(X).astype(np.float16)
+
+
+def _brought_doubts(state: State, brought: Predictions) -> Floats:
+    """How far their own confidence, and our model if there is one, doubt each prediction."""
+    history, doubts = state.history, 1 - brought.confidence
+    if len(set(history.labels.values())) > 1:
+        rows = np.arange(len(doubts))
+        chances = state.trainer.scan(partial(_chances_of, state.delivered), rows)
+        code = {label: number for number, label in enumerate(history.classes)}
+        ours = positions([code.get(label, -1) for label in brought.classes])[brought.codes]
+        second = np.where(ours < 0, 0.5, 1 - chances[rows, ours].astype(float))
+        doubts = np.where(np.isnan(doubts), second, (doubts + second) / 2)
+    return np.nan_to_num(doubts, nan=_UNINFORMED_DOUBT)
+
+
+def _audit_errors(state: State, min_confidence: float | None) -> tuple[Floats, Floats]:
+    """The doubts and errors on audit rows. They steer the first draws, and prove nothing."""
+    from fewlabels.evaluation.scoring import latest_audit
+
+    audit = latest_audit(state)
+    confidence = audit.held_out.max(axis=1)
+    like = audit.known & (confidence >= (min_confidence or 0))
+    return 1 - confidence[like], (audit.held_out.argmax(axis=1) != audit.truth)[like].astype(float)
+
+
+def _column(name: str, values: Any, rows: int) -> pd.Series:
+    array = np.asarray(values, dtype=object)
+    if array.shape != (rows,):
+        raise InputError(
+            f"{name} needs one value for each of the {rows:,} rows; got {array.shape}."
+        )
+    column = pd.Series(array, dtype=object)
+    return column.mask(column.isin([""]))
+
+
+def _steps(confidence: Floats) -> Ints:
+    return np.nan_to_num(np.floor(confidence * _STEPS + 1e-3), nan=-1).astype(np.intp)
+
+
+def _packed(values: Ints) -> str:
+    return base64.b64encode(zlib.compress(values.astype("<i2").tobytes())).decode()
+
+
+def _unpacked(text: str) -> Ints:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype="<i2")

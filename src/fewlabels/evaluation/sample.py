@@ -1,0 +1,118 @@
+"""Which rows make up the audit: a uniform sample of the pool, whatever became of each row."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewlabels._arrays import Bools, Ints
+from fewlabels.estimates.proportions import Z
+from fewlabels.state.state import State, positions
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows whose labels the sample rests on, and its rows that have none.
+
+    Attributes
+    ----------
+    rows, counts
+        Each such row, ascending, and how many rows of the sample it stands for.
+    lent
+        Whether a copy borrows its label.
+    """
+
+    rows: Ints
+    counts: Ints
+    lent: Bools
+
+
+def audit_sample(state: State) -> Sample:
+    """The first stretch of the audit's order, and any rows declared a random sample."""
+    return state.cached("sample", lambda: _sample(state))
+
+
+def _sample(state: State) -> Sample:
+    history = state.history
+    if len(history.answered) == sum(history.segments):
+        return _tallied(sorted(history.answered), [])
+    reached = max((history.asked.get(row, -1) for row in history.answered), default=-1)
+    declined = history.skipped | {row for row in history.pending if history.asked[row] < reached}
+    members = _stretch(state, declined)
+    sources = _sources(state, members)
+    declared = _declared(state)
+    # Unasked rows are unknown only for now. While many are, less of the sample says more.
+    unasked = _unasked(state, sources, declined)
+    width, length = _best_start(_unasked(state, declared, declined), unasked)
+    if (alone := _best_start(unasked[:0], unasked))[0] < width:
+        declared, length = [], alone[1]
+    source = {row: row for row in declared} | dict(zip(members[:length], sources, strict=False))
+    return _tallied(
+        list(source.values()), [lender for row, lender in source.items() if lender != row]
+    )
+
+
+def _tallied(sources: list[int], lenders: list[int]) -> Sample:
+    rows, counts = np.unique(positions(sources), return_counts=True)
+    return Sample(rows, counts, np.isin(rows, lenders))
+
+
+def _stretch(state: State, declined: set[int]) -> list[int]:
+    """The audit's order, up to the last draw that was answered, skipped or left behind."""
+    history, order = state.history, state.split.audit_order
+    drawn = history.drawn_for("audit")
+    done = [row in history.answered or row in declined for row in drawn]
+    if not any(done):
+        return []
+    finished = positions(drawn)[done]
+    stretch = order[: np.flatnonzero(np.isin(order, finished))[-1] + 1]
+    # A batch is shown shuffled, so the rows still waiting in a begun one are missing by chance
+    # alone. Each goes out together with the rows that the loop passed over to reach it.
+    begun = np.flatnonzero(done)[-1]
+    waiting = np.isin(stretch, np.setdiff1d(drawn[:begun], finished))
+    ends = np.flatnonzero(waiting | np.isin(stretch, finished))
+    next_draw = ends[np.searchsorted(ends, np.arange(len(stretch)))]
+    return stretch[~waiting[next_draw]].tolist()
+
+
+def _sources(state: State, members: list[int]) -> list[int]:
+    """For each row, itself or the labelled copy that it borrows from. Copies lend in turn."""
+    history, turns = state.history, Counter[int]()
+    twins = state.labeled_copies if state.copies_agree else {}
+    sources = []
+    for row, original in zip(members, state.pool.originals[members].tolist(), strict=True):
+        if row in history.answered or original not in twins:
+            sources.append(row)
+        else:
+            sources.append(twins[original][turns[original] % len(twins[original])])
+            turns[original] += 1
+    return sources
+
+
+def _declared(state: State) -> list[int]:
+    """Declared random rows, with as many rows of later appends as would have been drawn too."""
+    history = state.history
+    rows, total = list(history.sampled_from), sum(history.segments)
+    for then, count in Counter(history.sampled_from.values()).items():
+        missing = min(total - then, int(np.ceil(count * (total - then) / then)))
+        rng = np.random.default_rng([state.seed, 4, then])
+        rows += (then + rng.choice(total - then, missing, replace=False)).tolist()
+    return list(dict.fromkeys(rows))
+
+
+def _unasked(state: State, rows: list[int], declined: set[int]) -> Bools:
+    """Which rows lack a label only because nobody has come to them, or to a copy, yet."""
+    originals, at = state.pool.originals, positions(rows)
+    refused = np.isin(originals[at], originals[positions(list(declined))])
+    return ~refused & ~np.isin(at, list(state.history.labels))
+
+
+def _best_start(in_declared: Bools, in_stretch: Bools) -> tuple[float, int]:
+    """The narrowest interval that a start of the stretch gives, and the length of that start.
+
+    Only which rows are unasked decides this: never a label, and never a skip.
+    """
+    gaps = np.cumsum([in_declared.sum(), *in_stretch])
+    n = len(in_declared) + np.arange(len(gaps))
+    widths = gaps / np.maximum(n, 1) + Z / np.sqrt(n + Z**2)
+    return float(widths.min()), int(widths.argmin())

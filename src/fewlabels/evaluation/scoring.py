@@ -1,0 +1,103 @@
+"""What models say about the audit's rows without having seen their labels, and about the rest."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fewlabels._arrays import Floats, Ints
+from fewlabels._progress import track
+from fewlabels.estimates.audit import Audit
+from fewlabels.evaluation.sample import audit_sample
+from fewlabels.state.state import State, positions
+
+if TYPE_CHECKING:
+    from fewlabels.models.training import Fitted
+
+# A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
+# The share grows with the labels, as the learning curve flattens and each fit takes longer.
+_FOLD_SHARE_BY_LABELS, _MOST_FOLDS = ([300, 600], [0.035, 0.07]), 10
+_LEAST_SCORED, _SCORED_PER_LABEL = 6_000, 10
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A model, and the positions in `State.training`, ascending, that it was trained on."""
+
+    model: Fitted
+    used: Ints
+
+
+def latest(state: State) -> Stage:
+    """The delivered model, which has every label."""
+    return Stage(state.delivered, np.arange(len(state.training.rows)))
+
+
+def trained_on(state: State, used: Ints) -> Stage:
+    """A model that has only some of the labels."""
+    used = np.sort(used)
+    return Stage(state.fit(used), used)
+
+
+def latest_audit(state: State) -> Audit:
+    """The audit of the delivered model."""
+    arrays = state.kept("audit", lambda: astuple(audit_of(state, latest(state))))
+    return state.cached("audit", lambda: Audit(*arrays))
+
+
+def audit_of(state: State, stage: Stage) -> Audit:
+    """Score the audit's rows as the stage's model would score new ones."""
+    sample, data = audit_sample(state), state.training
+    labeled = np.isin(sample.rows, data.rows)
+    truth = np.full(len(sample.rows), -1)
+    truth[labeled] = data.y[np.searchsorted(data.rows, sample.rows[labeled])]
+    kept_in = state.trainer.probabilities(stage.model, sample.rows).astype(float)
+    unseen = kept_in.copy()
+    trained = np.isin(sample.rows, data.rows[stage.used])
+    unseen[trained] = held_out(state, stage, sample.rows[trained])
+    seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
+    return Audit(truth, sample.counts, unseen, kept_in, seen)
+
+
+def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
+    """How likely a copy of each row was to be picked, had the audit not come to the row first."""
+    originals, history = state.pool.originals, state.history
+    copies = state.cached("copy counts", lambda: np.bincount(originals), key=len(history.segments))
+    picks = np.isin(state.training.rows[stage.used], history.drawn_for("pick")).sum()
+    others = np.count_nonzero(copies) - (len(stage.used) - picks)
+    return (copies[originals[rows]] > 1) * picks / max(others, picks, 1)
+
+
+def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
+    """Class probabilities for training rows, each from a model that was trained without it."""
+    data = state.training
+    result = np.full((len(rows), len(data.classes)), 1 / len(data.classes))
+    if len(stage.used) == 1:
+        return result
+    places = np.searchsorted(data.rows[stage.used], rows)
+    size = len(stage.used) * np.interp(len(stage.used), *_FOLD_SHARE_BY_LABELS)
+    folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / size))
+    # Rows are often sorted by class, so folds are dealt at random.
+    order = np.random.default_rng([state.seed, 5]).permutation(len(rows))
+    for start in track(range(folds), "Estimating accuracy"):
+        fold = order[start::folds]
+        without = trained_on(state, np.delete(stage.used, places[fold]))
+        result[fold] = state.trainer.probabilities(without.model, rows[fold])
+    return result
+
+
+def scored_rest(state: State) -> tuple[Ints, Floats]:
+    """The unlabelled rows, or a uniform sample of many, and the delivered model's view of them."""
+
+    def score() -> tuple[Ints, Floats]:
+        history = state.history
+        rows = np.delete(np.arange(sum(history.segments)), positions(list(history.labels)))
+        most = max(_LEAST_SCORED, _SCORED_PER_LABEL * len(audit_sample(state).rows))
+        if len(rows) > most:
+            rows = np.sort(np.random.default_rng([state.seed, 6]).choice(rows, most, replace=False))
+        return rows, state.trainer.probabilities(state.delivered, rows)
+
+    return state.cached("rest", score)

@@ -1,0 +1,1 @@
+"""From each kind of column to its block of features."""

@@ -1,0 +1,239 @@
+"""Read CSV and its relatives in blocks, every cell as text.
+
+Arrow parses the well-formed blocks. It would silently swallow a bare quote mark, and cannot fill
+up a short row, so blocks with either go through `_split`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from fewlabels._parallel import thread_count
+from fewlabels.errors import InputError
+from fewlabels.io.formulas import unguard
+from fewlabels.io.headers import HEAD_ROWS, extent, find_header, header_position
+from fewlabels.io.limits import MAX_CELL, MAX_ROW
+
+_BLOCK = 1 << 22
+_LEAST_FOR_A_THREAD = 1 << 20
+# On a tie the earlier one wins: commas also turn up in prose and in numbers.
+_SEPARATORS = "\t;|,"
+_CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
+_INSIDE_QUOTES = r'(?:[^"]++|"")*+'
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    quoted: bool = True
+
+
+def _split(text: str, dialect: _Dialect, *, final: bool) -> Iterator[tuple[list[str], int]]:
+    """Yield each whole row and where it ends. A quote mark that encloses no cell is text."""
+    separator = re.escape(dialect.separator)
+    cell = re.compile(rf' *"({_INSIDE_QUOTES})" *(?=[{separator}\n])|[^{separator}\n]*')
+    unclosed = re.compile(rf' *"{_INSIDE_QUOTES}(?:" *)?\Z')
+    start = 0
+    while (end := text.find("\n", start)) >= 0:
+        line = text[start:end]
+        if not dialect.quoted or '"' not in line:
+            start = end + 1
+            yield line.split(dialect.separator), start
+            continue
+        row: list[str] = []
+        while not row or text[start - 1] != "\n":
+            match = cell.match(text, start)
+            assert match is not None
+            may_close = not final and len(text) - start < 2 * MAX_CELL
+            if match.end() == len(text) or (may_close and unclosed.match(text, start)):
+                return
+            row.append(match[0] if match[1] is None else match[1].replace('""', '"'))
+            start = match.end() + 1
+        yield row, start
+
+
+def _head(text: str, dialect: _Dialect, *, final: bool) -> list[tuple[list[str], int]]:
+    return list(islice(_split(text, dialect, final=final), HEAD_ROWS))
+
+
+def _fit(rows: list[list[str]]) -> float:
+    """Score from 0 to 1 how much the rows look like a table of two columns or more."""
+    if not any(map(extent, rows)):
+        return 0.0
+    position = header_position(rows)
+    width = len(rows[position])
+    if width < 2:
+        return 0.0
+    filled = [row for row in rows if extent(row)]
+    body = [row for row in rows[position:] if extent(row)]
+    even = sum(extent(row) <= width <= len(row) for row in body)
+    if len(body) == len(filled):
+        return 0.5 + 0.5 * even / len(body)
+    # Below a lone name, lines of prose may hold a comma each; titles need firmer evidence.
+    prose = all(cell.startswith(" ") for cell in rows[position][1:]) and len(filled[0]) == 1
+    spaced = position > 0 and not extent(rows[position - 1])
+    if even < max(2, 0.8 * len(body)) or (prose and not spaced and width < 4):
+        return 0.0
+    return 0.5 + 0.5 * even / len(filled)
+
+
+def _find_dialect(text: str, separator: str | None, *, final: bool) -> _Dialect:
+    if separator is None:
+        fits = {
+            candidate: _fit([row for row, _ in _head(text, _Dialect(candidate), final=final)])
+            for candidate in _SEPARATORS
+            if candidate in text
+        }
+        # A table of one column is split at a character that text does not hold.
+        separator = max(fits, key=fits.__getitem__) if any(fits.values()) else "\x1f"
+    if separator == "\t" and '"' in text:
+        # Many programs write tabs and never quote. A bare quote mark shows that this one did not,
+        # and then two stray marks must not join the lines between them into one cell.
+        lines = [line for line in text.split("\n")[:-1] if line.strip()]
+        tabs = Counter(line.count("\t") for line in lines if "\t" in line)
+        even = len(tabs) == 1 and all("\t" in line for line in lines[len(lines) - tabs.total() :])
+        if even and _well_formed(text, separator) < text.rfind("\n"):
+            return _Dialect(separator, quoted=False)
+    return _Dialect(separator)
+
+
+def _well_formed(text: str, separator: str) -> int:
+    """Measure the run of whole rows in which every quote mark belongs to a quoted cell."""
+    edge = re.escape(separator) + r"\n"
+    quoted = rf'(?<![^{edge}])"{_INSIDE_QUOTES}"(?=[{edge}])'
+    match = re.match(rf'(?:(?:[^"\n]++|{quoted})*+\n)*+', text)
+    assert match is not None
+    return match.end()
+
+
+class DelimitedReader:
+    """Iterates over the blocks of a text stream as Arrow tables, named by the header's cells."""
+
+    def __init__(self, stream: TextIO, separator: str | None, notes: list[str]) -> None:
+        self._stream = stream
+        self._notes = notes
+        self._text = ""
+        self._final = False
+        self._line = 1
+        self._short = False
+        self._read()
+        while not self._final and self._text.count("\n") < 2:
+            self._read()
+        self._advance(len(self._text) - len(self._text.lstrip("\n")))
+        if hint := re.match(r'"?sep=(.)"?\n', self._text, re.IGNORECASE):
+            separator = separator or hint[1]
+            self._advance(hint.end())
+        self._dialect = _find_dialect(self._text, separator, final=self._final)
+        head = _head(self._text, self._dialect, final=self._final)
+        header = find_header([row for row, _ in head])
+        notes += header.notes
+        self._names = unguard(pa.array(header.cells, pa.string())).to_pylist()
+        self._advance(head[header.body - 1][1] if header.body else 0)
+
+    @property
+    def separator(self) -> str | None:
+        """The character between cells; `None` for a single column."""
+        return None if self._dialect.separator == "\x1f" else self._dialect.separator
+
+    @property
+    def ended(self) -> bool:
+        """Whether the last block has been given."""
+        return self._final and not self._text
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        while True:
+            table, end = self._parse_quickly() or self._parse_leniently()
+            if self._text.find("'", 0, end) >= 0:
+                table = pa.table([unguard(cells) for cells in table.columns], self._names)
+            self._advance(end)
+            yield table
+            if self.ended:
+                return
+            if not self._final:
+                self._read()
+
+    def _read(self) -> None:
+        if len(self._text) > MAX_ROW:
+            raise InputError(f"Line {self._line:,} is past the limit of {MAX_ROW:,} characters.")
+        more = self._stream.read(_BLOCK)
+        zeros = more.count("\0") if "\0" in more else 0
+        if zeros > 100 + len(more) // 4 or len(_CONTROLS.findall(more[:2_000])) > 50:
+            raise InputError("It is neither text nor a kind of table that can be read.")
+        self._final = len(more) < _BLOCK
+        self._text += (
+            more.replace("\0", "") if zeros else more
+        )  # Fixed-width exports pad with these.
+        if self._final:
+            # Old Windows programs end a file with Ctrl-Z.
+            self._text = self._text.removesuffix("\x1a") + "\n"
+
+    def _advance(self, end: int) -> None:
+        self._line += self._text.count("\n", 0, end)
+        self._text = self._text[end:]
+
+    def _parse_quickly(self) -> tuple[pa.Table, int] | None:
+        text, dialect = self._text, self._dialect
+        end = text.rfind("\n") + 1
+        if dialect.quoted and '"' in text:
+            end = _well_formed(text, dialect.separator)
+            if end < len(text) and (self._final or 2 * end < len(text)):
+                return None
+        numbers = [str(position) for position in range(len(self._names))]
+        data, threads = text[:end].encode(), thread_count()
+        size = max(len(data) // threads + 1, _LEAST_FOR_A_THREAD)
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(
+                    column_names=numbers, block_size=size, use_threads=size < len(data)
+                ),
+                csv.ParseOptions(
+                    delimiter=dialect.separator,
+                    quote_char='"' if dialect.quoted else False,
+                    newlines_in_values=True,
+                ),
+                csv.ConvertOptions(
+                    column_types=dict.fromkeys(numbers, pa.large_string()), check_utf8=False
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        return table.rename_columns(self._names), end
+
+    def _parse_leniently(self) -> tuple[pa.Table, int]:
+        width = len(self._names)
+        cells: list[str] = []
+        start = 0
+        for row, end in _split(self._text, self._dialect, final=self._final):
+            if len(row) == width:
+                cells += row
+            elif filled := extent(row):
+                self._check_ragged(row, filled, start)
+                cells += row[:width] + [""] * (width - len(row))
+            start = end
+        flat = pa.array(cells, pa.large_string())
+        columns = [pc.take(flat, pa.arange(first, len(cells), width)) for first in range(width)]
+        return pa.table(columns, self._names), start
+
+    def _check_ragged(self, row: list[str], filled: int, start: int) -> None:
+        named = extent(self._names) or len(self._names)
+        too_long = filled > len(self._names)
+        if not too_long and (self._short or len(row) >= named):
+            return
+        line = self._line + self._text.count("\n", 0, start)
+        if too_long:
+            raise InputError(
+                f"Line {line:,} has {filled} cells, but the header has {named}. Put quote marks "
+                f"around a cell that holds {self.separator!r}, or give another --separator."
+            )
+        self._short = True
+        self._notes.append(
+            f"Some rows end early, the first on line {line:,}; their last cells count as blank."
+        )

@@ -1,0 +1,99 @@
+"""Open a file or a pipe: unpack it, and turn its bytes into text."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, TextIO, TypeAlias
+
+import chardet
+import pyarrow as pa
+
+from fewlabels.errors import InputError
+from fewlabels.io.pipes import joined
+
+Source: TypeAlias = str | os.PathLike[str] | BinaryIO
+
+_HEAD_BYTES = 1 << 22
+# Left to choose freely, the detector takes some Western files for Thai or Chinese.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
+    head = stream.read(_HEAD_BYTES)
+    return head, joined(chain([head], iter(partial(stream.read, 1 << 20), b"")))
+
+
+class Opened:
+    """A source's unpacked bytes as `stream`, of which `head` shows the first."""
+
+    def __init__(self, stream: BinaryIO, *, whole: bool = False) -> None:
+        self._whole = whole
+        self._file = stream if stream.seekable() and stream.tell() == 0 else None
+        self.head, self.stream = _peek(stream)
+        if self.head.startswith(b"\x1f\x8b"):
+            self._file = None
+            self.head, self.stream = _peek(gzip.GzipFile(fileobj=self.stream))  # type: ignore[arg-type]
+
+    def seekable(self) -> BinaryIO:
+        """Give the bytes for a format that keeps its index at the end."""
+        if self._file is None:
+            return io.BytesIO(self.stream.read())
+        self._file.seek(0)
+        return self._file
+
+    def text(self, encoding: str | None) -> tuple[TextIO, str]:
+        """Give the text, with every line end as a line feed, and its encoding."""
+        if encoding is None:
+            sample = self.head
+            if self._whole:
+                # The first accent of a large file may come late.
+                file = self.seekable()
+                if not all(map(bytes.isascii, iter(partial(file.read, 1 << 20), b""))):
+                    file.seek(0)
+                    sample = file.read()
+                file.seek(0)
+                _, self.stream = _peek(file)
+            found = chardet.detect(
+                sample,
+                max_bytes=len(sample) + 1,
+                include_encodings=_ENCODINGS,
+                no_match_encoding="utf-8",
+            )
+            encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
+        try:
+            # This codec also reads UTF-8 that has no byte-order mark.
+            codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+            return io.TextIOWrapper(self.stream, codec), encoding
+        except LookupError as error:
+            raise InputError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from error
+
+
+@contextmanager
+def opened(source: Source, *, whole: bool = False) -> Iterator[Opened]:
+    """Open a path or take a binary stream. What goes wrong inside is told with its name.
+
+    With `whole`, all of a text decides its encoding, so a pipe is held in memory.
+    """
+    is_path = isinstance(source, str | os.PathLike)
+    name = source if is_path else getattr(source, "name", "the input")
+    try:
+        with ExitStack() as stack:
+            if isinstance(source, str | os.PathLike):
+                source = stack.enter_context(Path(source).open("rb"))
+            yield Opened(source, whole=whole)
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"Cannot read {name} as text ({error}). Name its encoding, as in --encoding cp1252."
+        ) from error
+    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
+        raise InputError(f"Cannot read {name}. It is damaged or cut short ({error}).") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error

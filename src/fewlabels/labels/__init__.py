@@ -1,0 +1,1 @@
+"""What a label is: checking, spelling, and telling a gap from a class."""

@@ -1,5 +1,0 @@
-"""One HTML page on how good a learner's model is."""
-
-from fewlabels.report.page import write_report
-
-__all__ = ["write_report"]

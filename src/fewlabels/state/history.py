@@ -1,0 +1,212 @@
+"""What has happened so far: a list of entries that only grows, and the state it adds up to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from fewlabels._arrays import Label
+
+Kind = Literal[
+    "rows", "classes", "rename", "round", "draw", "ask", "label", "skip", "clear", "freeze"
+]
+Purpose = Literal["pick", "audit", "sample", "certify"]
+
+
+class Entry(NamedTuple):
+    """One event. `docs/format.md` says which fields each kind uses."""
+
+    kind: Kind
+    row: int | None = None
+    label: Label = None
+    purpose: Purpose | None = None
+    chance: float | None = None
+    who: str | None = None
+    detail: dict[str, Any] | None = None
+
+
+@dataclass
+class PastRound:
+    """A strategy's notes on one round, and the draws that it made."""
+
+    notes: dict[str, Any]
+    draws: list[Entry] = field(default_factory=list)
+
+
+@dataclass
+class Freeze:
+    """Predictions that were fixed for certifying, and the draws that check them.
+
+    `position` is that of its entry. `classes` follows later renamings, which `detail` does not.
+    """
+
+    position: int
+    detail: dict[str, Any]
+    classes: list[Label]
+    target: float | None
+    stopped: bool = False
+    draws: list[Entry] = field(default_factory=list)
+
+
+class History:
+    """The entries, and the present state of every row.
+
+    Attributes
+    ----------
+    segments
+        How many rows came at the start, and with each later append.
+    foreseen
+        The classes that were declared before any answer, so that no label can have prompted them.
+    asked, answered
+        For each row, the position of the entry that last showed it, or that last answered it.
+    pending
+        Rows that wait for an answer, oldest first (the keys of a dictionary keep their order).
+    purposes
+        Why each row was first drawn.
+    sampled_from
+        For each row of a declared random sample, how many rows the pool had then.
+    votes
+        For each row, each person's latest label since the row was last settled.
+    version
+        Grows whenever the training data may have changed, so it can key a cache.
+    """
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.segments: list[int] = []
+        self.declared: list[Label] = []
+        self.foreseen: list[Label] = []
+        self.renamed: dict[Label, Label] = {}
+        self.labels: dict[int, Label] = {}
+        self.skipped: set[int] = set()
+        self.pending: dict[int, None] = {}
+        self.asked: dict[int, int] = {}
+        self.answered: dict[int, int] = {}
+        self.purposes: dict[int, Purpose] = {}
+        self.rounds: list[PastRound] = []
+        self.freezes: list[Freeze] = []
+        self.sampled_from: dict[int, int] = {}
+        self.votes: dict[int, dict[str | None, Label]] = {}
+        self.asks = 0
+        self.version = 0
+        self.is_held = False
+
+    @property
+    def classes(self) -> list[Label]:
+        """Every class that is declared or in use, sorted."""
+        return sorted({*self.declared, *self.labels.values()})
+
+    @property
+    def draw_mark(self) -> tuple[int, ...]:
+        """Changes whenever a batch that was being drawn has to be drawn again."""
+        checks = [len(freeze.draws) + freeze.stopped for freeze in self.freezes]
+        return self.asks, len(self.segments), *checks
+
+    @property
+    def hidden_columns(self) -> list[str]:
+        """Columns whose predictions are being checked, which must not sway whoever labels."""
+        checking = self.freezes and not self.freezes[-1].stopped
+        return self.freezes[-1].detail.get("columns", []) if checking else []
+
+    def drawn_for(self, *purposes: Purpose) -> list[int]:
+        """The rows first drawn for one of `purposes`, in order."""
+        return [row for row, purpose in self.purposes.items() if purpose in purposes]
+
+    def refresh(self) -> None:
+        """Take in what others have written. In memory there are no others."""
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep a learner from refreshing, so that several figures describe one moment."""
+        was, self.is_held = self.is_held, True
+        try:
+            yield
+        finally:
+            self.is_held = was
+
+    @contextmanager
+    def writing(self) -> Iterator[list[Entry]]:
+        """Give a list to fill with entries, which are recorded all together or not at all."""
+        entries: list[Entry] = []
+        yield entries
+        self.apply(entries)
+
+    def apply(self, entries: list[Entry]) -> None:
+        """Bring the state up to date with recorded entries."""
+        for entry in entries:
+            if entry.row is None:
+                self._apply_to_pool(entry, entry.detail or {})
+            else:
+                self._apply_to_row(entry, entry.row)
+            self.version += entry.kind not in ("round", "draw", "ask", "freeze")
+            self.entries.append(entry)
+
+    def _apply_to_pool(self, entry: Entry, detail: dict[str, Any]) -> None:
+        match entry.kind:
+            case "rows":
+                self.segments.append(detail["count"])
+            case "classes":
+                self.declared = list(dict.fromkeys([*self.declared, *detail["classes"]]))
+                if not self.votes:
+                    self.foreseen = self.declared
+            case "round":
+                self.rounds.append(PastRound(detail))
+            case "rename":
+                self._rename(detail["old"], entry.label)
+            case "freeze" if detail["action"] == "start":
+                position = len(self.entries)
+                self.freezes.append(Freeze(position, detail, detail["classes"], detail["target"]))
+            case "freeze":
+                self.freezes[-1].target = detail["target"]
+                self.freezes[-1].stopped = detail["action"] == "stop"
+
+    def _apply_to_row(self, entry: Entry, row: int) -> None:
+        if entry.kind == "draw":
+            assert entry.purpose is not None
+            self.purposes.setdefault(row, entry.purpose)
+            if entry.purpose == "pick":
+                self.rounds[-1].draws.append(entry)
+            elif entry.purpose == "certify":
+                self.freezes[-1].draws.append(entry)
+            elif entry.purpose == "sample":
+                self.sampled_from[row] = sum(self.segments)
+            return
+        self.skipped.discard(row)
+        if entry.kind == "ask":
+            self.asks += 1
+            self.asked[row] = len(self.entries)
+            self.pending[row] = None
+            return
+        self.pending.pop(row, None)
+        self.answered[row] = len(self.entries)
+        votes = self.votes.setdefault(row, {})
+        votes.pop(entry.who, None)
+        if entry.kind == "label":
+            if entry.detail and entry.detail.get("settles"):
+                votes.clear()
+            votes[entry.who] = entry.label
+        # One person's skip or undo takes back their own label, never a colleague's.
+        if votes:
+            self.labels[row] = next(reversed(votes.values()))
+            return
+        self.labels.pop(row, None)
+        if entry.kind == "skip":
+            self.skipped.add(row)
+        else:
+            del self.answered[row]
+            if row in self.asked:
+                self.pending = {row: None, **self.pending}
+
+    def _rename(self, old: Label, new: Label) -> None:
+        def now(label: Label) -> Label:
+            return new if label == old else label
+
+        self.declared = list(dict.fromkeys(map(now, self.declared)))
+        self.foreseen = list(dict.fromkeys(map(now, self.foreseen)))
+        self.labels = {row: now(label) for row, label in self.labels.items()}
+        self.renamed = {was: now(label) for was, label in self.renamed.items()} | {old: new}
+        self.renamed.pop(new, None)
+        for freeze in self.freezes:
+            freeze.classes = list(map(now, freeze.classes))
+        for votes in self.votes.values():
+            votes.update({who: now(label) for who, label in votes.items()})

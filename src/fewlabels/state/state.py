@@ -1,0 +1,186 @@
+"""A learner's state, and the models that follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from fewlabels._arrays import Floats, Ints, Label
+from fewlabels.errors import NoLabelsError
+from fewlabels.features.pool import Pool
+from fewlabels.state.audit_split import AuditSplit
+from fewlabels.state.history import History
+from fewlabels.strategies.round import Picks, Round, Strategy
+
+if TYPE_CHECKING:
+    from fewlabels.models.training import Fitted, Trainer
+
+Result = TypeVar("Result")
+
+_SLIPS = 0.02
+
+
+@dataclass(frozen=True)
+class Training:
+    """Every labelled row, ascending, with its position in `classes` and its training weight."""
+
+    rows: Ints
+    y: Ints
+    classes: list[Label]
+    weights: Floats | None
+
+
+@dataclass
+class State:
+    """The pool, the history and the settings. All else is derived from these, and cached."""
+
+    pool: Pool
+    history: History
+    model: Any
+    strategy: Strategy
+    audit: float
+    seed: int
+    keeper: Callable[[str, Callable[[], Sequence[Any]]], Sequence[Any]] | None = None
+    edition: int | None = None
+    _cache: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+    _memo: dict[str, Any] = field(default_factory=dict)
+
+    def cached(self, name: str, compute: Callable[[], Result], *, key: Any = None) -> Result:
+        """Compute something once for each `key`: by default, once for each state of the labels."""
+        key = self.history.version if key is None else key
+        if name not in self._cache or self._cache[name][0] != key:
+            self._cache[name] = key, compute()
+        return self._cache[name][1]
+
+    def kept(self, name: str, compute: Callable[[], Sequence[Any]]) -> list[np.ndarray]:
+        """Like `cached`, for a few arrays of numbers, which a project also keeps in its file."""
+
+        def arrays() -> list[np.ndarray]:
+            found = self.keeper(name, compute) if self.keeper else compute()
+            return [np.asarray(values) for values in found]
+
+        return self.cached(f"kept {name}", arrays)
+
+    def rng(self, stream: int) -> np.random.Generator:
+        """Randomness for one use, fixed by the seed and by how many rows have been asked for."""
+        return np.random.default_rng([self.seed, stream, self.history.asks])
+
+    @cached_property
+    def trainer(self) -> Trainer:
+        from fewlabels.models.training import Trainer
+
+        return Trainer(self.model, self.pool, self.seed, self.edition)
+
+    @property
+    def split(self) -> AuditSplit:
+        segments = self.history.segments
+        return self.cached(
+            "split",
+            lambda: AuditSplit(segments, self.pool.originals, self.audit, self.seed),
+            key=len(segments),
+        )
+
+    @property
+    def seen(self) -> Ints:
+        """Rows that have been asked for or answered."""
+        return positions([*self.history.asked.keys() | self.history.answered.keys()])
+
+    @property
+    def labeled_copies(self) -> dict[int, list[int]]:
+        """The labelled rows, grouped by the first row that they are an exact copy of."""
+
+        def group() -> dict[int, list[int]]:
+            groups: dict[int, list[int]] = {}
+            rows = sorted(self.history.labels)
+            for row, original in zip(rows, self.pool.originals[rows].tolist(), strict=True):
+                groups.setdefault(original, []).append(row)
+            return groups
+
+        return self.cached("copies", group)
+
+    @property
+    def copies_agree(self) -> bool:
+        """Whether exact copies have had the same label so far, but for the odd slip."""
+        labels = self.history.labels
+        pairs = (pair for rows in self.labeled_copies.values() for pair in pairwise(rows))
+        differ = [labels[one] != labels[other] for one, other in pairs]
+        return sum(differ) <= _SLIPS * len(differ)
+
+    def round(self, candidates: Ints) -> Round:
+        """What the strategy may see. Audit labels stay out, even out of the list of classes."""
+        history = self.history
+        audited = set(history.drawn_for("audit", "sample"))
+        labeled = positions(sorted(history.labels.keys() - audited))
+        classes = sorted({history.labels[row] for row in labeled.tolist()})
+        waiting = (history.pending.keys() | history.skipped) - audited
+        round = Round(
+            self.trainer,
+            self.strategy,
+            labeled,
+            self.codes(labeled, classes),
+            classes,
+            candidates,
+            positions(sorted(waiting)),
+            self._earlier_picks(),
+            self.rng(1),
+            self._memo,
+        )
+        if not audited and classes == history.classes:
+            # Both models would be trained on the same rows, so one fit serves both.
+            round.train = lambda: self.delivered
+        return round
+
+    def codes(self, rows: Ints, classes: Sequence[Label]) -> Ints:
+        """The labels of `rows`, as positions in `classes`."""
+        code = {label: position for position, label in enumerate(classes)}
+        return positions([code[self.history.labels[row]] for row in rows.tolist()])
+
+    @property
+    def training(self) -> Training:
+        """What the delivered model learns from: every label, the audit's included."""
+        return self.cached("training", self._training)
+
+    @property
+    def delivered(self) -> Fitted:
+        """The model that makes the predictions."""
+        if not self.history.labels:
+            raise NoLabelsError(
+                "No row has a label yet, so there is no model. Label a batch first."
+            )
+        return self.cached("delivered", lambda: self.fit(slice(None)))
+
+    def fit(self, used: Ints | slice) -> Fitted:
+        """A model trained on some positions of `training`."""
+        data = self.training
+        weights = None if data.weights is None else data.weights[used]
+        return self.trainer.fit(
+            data.rows[used], data.y[used], data.classes, weights, foreseen=self.history.foreseen
+        )
+
+    def _training(self) -> Training:
+        rows, classes = positions(sorted(self.history.labels)), self.history.classes
+        weights = None
+        if self.strategy.training_weights:
+            round = self.round(self.split.candidates(self.seen))
+            if len(round.classes) > 1 and (steered := round.training_weights) is not None:
+                weights = np.full(len(rows), steered.mean())
+                weights[np.searchsorted(rows, round.labeled)] = steered
+        return Training(rows, self.codes(rows, classes), classes, weights)
+
+    def _earlier_picks(self) -> list[Picks]:
+        picks = self.cached("earlier", list[Picks], key=0)
+        for past in self.history.rounds[len(picks) :]:
+            chances = [draw.chance for draw in past.draws]
+            rows = positions([draw.row for draw in past.draws])
+            picks.append(Picks(rows, None if None in chances else np.array(chances), past.notes))
+        return picks
+
+
+def positions(values: Sequence[Any]) -> Ints:
+    """An integer array, even of no values."""
+    return np.array(values, dtype=np.intp)
