@@ -25,9 +25,10 @@ if TYPE_CHECKING:
     from fewlabels.evaluation.certification import Certificate
     from fewlabels.evaluation.delivery import MachineLabels
     from fewlabels.evaluation.figures import Assessment
+    from fewlabels.evaluation.goals.goal import Goal
     from fewlabels.evaluation.suspects import Suspect
     from fewlabels.features.featurizer import Featurizer
-    from fewlabels.models.training import Fitted
+    from fewlabels.models.fitted import Fitted
 
 
 class Learner:
@@ -131,6 +132,10 @@ class Learner:
                 from fewlabels.evaluation.certification import draw_checks
 
                 drawn = draw_checks(self._state, missing)
+            if history.pursuit and not drawn and find is None and not audit_only:
+                from fewlabels.evaluation import goals
+
+                drawn = goals.draw(self._state, missing)
             drawn = drawn or draw_batch(self._state, missing, audit_only=audit_only, find=find)
             # Drawing is slow, so it locks nobody out. It is done again if someone else drew first.
             with history.writing() as entries:
@@ -192,9 +197,47 @@ class Learner:
             [new] = checked_labels([new], others)
             entries.append(Entry("rename", label=new, detail={"old": old}))
 
+    def set_goal(
+        self,
+        *,
+        right: float | None = None,
+        find: Label = None,
+        recall: float | None = None,
+        width: float | None = None,
+    ) -> Goal:
+        """Say what "done" means. From now on `ask` gives the rows that lead there.
+
+        Parameters
+        ----------
+        right
+            Every row has a label, and at least this share of them is right.
+        find, recall
+            People have found at least this share, by default 0.95, of the rows of that class.
+        width
+            The intervals of the accuracy and of the classes' shares are at most this wide.
+        """
+        from fewlabels.evaluation import goals
+
+        goals.set_goal(self.state, right=right, find=find, recall=recall, width=width)
+        return goals.standing(self.state)
+
+    def clear_goal(self) -> None:
+        """Go back to batches that only teach the model."""
+        from fewlabels.evaluation import goals
+
+        goals.clear(self.state)
+
+    @property
+    def goal(self) -> Goal | None:
+        """Where the goal stands, if one is set."""
+        from fewlabels.evaluation import goals
+
+        state = self.state
+        return goals.standing(state) if state.history.pursuit else None
+
     def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
         """The likeliest class of each new row, in your own values. See `fitted` for the option."""
-        from fewlabels.evaluation.delivery import frozen_state
+        from fewlabels.evaluation.frozen_model import frozen_state
 
         model = self.fitted(certified=certified)
         state = frozen_state(self._state) if certified else self._state
@@ -207,7 +250,7 @@ class Learner:
 
     def fitted(self, *, certified: bool = False) -> Fitted:
         """The newest model or, with `certified`, the one that `certify` last froze."""
-        from fewlabels.evaluation.delivery import frozen_model
+        from fewlabels.evaluation.frozen_model import frozen_model
 
         return frozen_model(self.state) if certified else self.state.delivered
 
@@ -329,7 +372,7 @@ class Learner:
     @property
     def classes_(self) -> np.ndarray:
         """Every class that is declared or in use, sorted."""
-        from fewlabels.models.training import class_array
+        from fewlabels.models.fitted import class_array
 
         return class_array(self.state.history.classes)
 
@@ -347,7 +390,7 @@ class Learner:
     def finished(self) -> bool:
         """Whether every row has been labelled or skipped."""
         history = self.state.history
-        return len(history.answered) == sum(history.segments)
+        return len(history.answered) == history.size
 
     @property
     def rounds(self) -> list[dict[str, Any]]:

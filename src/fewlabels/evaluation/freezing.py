@@ -22,7 +22,7 @@ from fewlabels.state.history import Entry
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
-    from fewlabels.models.training import Fitted
+    from fewlabels.models.fitted import Fitted
 
 _FORMAT = 1
 _STEPS = 10_000

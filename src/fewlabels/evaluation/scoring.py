@@ -15,7 +15,7 @@ from fewlabels.evaluation.sample import audit_sample
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
-    from fewlabels.models.training import Fitted
+    from fewlabels.models.fitted import Fitted
 
 # A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
 # The share grows with the labels, as the learning curve flattens and each fit takes longer.

@@ -1,23 +1,22 @@
 """Training any scikit-learn classifier on rows of a pool."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
+from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels._arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import InputError
-from fewlabels.features.pool import Pool, as_texts
+from fewlabels.features.pool import Pool
+from fewlabels.models.fitted import Fitted, as_taken, class_array, first_step
 from fewlabels.models.names import named_rows
 
 EDITION = 2
@@ -32,45 +31,6 @@ _NUMBERS_ONLY = (
     "sklearn.preprocessing._polynomial",
     "sklearn.random_projection",
 )
-
-
-@dataclass(eq=False, repr=False)
-class Fitted(ClassifierMixin, BaseEstimator):
-    """A trained classifier that answers in the user's own classes.
-
-    `estimator` was trained on 0, 1, ..., since not every library takes other values. `present`
-    says which of `classes_` those stand for; the others had no training row, and get probability 0.
-    """
-
-    estimator: Any
-    classes_: np.ndarray
-    present: Ints
-
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Refuse: this ends a scikit-learn pipeline, but cannot be trained again."""
-        raise InputError("This model is trained already. Its `estimator` can be cloned and fitted.")
-
-    def predict_proba(self, X: Data) -> Floats:
-        """One column for each of `classes_`. Margins stand in where a model has nothing better."""
-        X = _as_taken(self.estimator, X)
-        if hasattr(self.estimator, "predict_proba"):
-            known = self.estimator.predict_proba(X)
-        elif hasattr(self.estimator, "decision_function"):
-            margins = self.estimator.decision_function(X)
-            if margins.ndim == 1:
-                margins = np.column_stack([np.zeros_like(margins), margins])
-            known = softmax(margins, axis=1)
-        else:
-            known = np.eye(len(self.present))[self.estimator.predict(X)]
-        if len(self.present) == len(self.classes_):
-            return known
-        probabilities = np.zeros((len(known), len(self.classes_)), dtype=known.dtype)
-        probabilities[:, self.present] = known
-        return probabilities
-
-    def predict(self, X: Data) -> np.ndarray:
-        """The likeliest class of each row."""
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
 class Trainer:
@@ -130,7 +90,7 @@ class Trainer:
         else:
             estimator = self._new_model([classes[code] for code in present])
             options = {} if weights is None else {weight_parameter(estimator): weights}
-        estimator.fit(_as_taken(estimator, X), codes, **options)
+        estimator.fit(as_taken(estimator, X), codes, **options)
         return Fitted(estimator, class_array(classes), present)
 
     def probabilities(self, model: Fitted, rows: Ints) -> Floats:
@@ -148,7 +108,7 @@ class Trainer:
         return self.pool.scan(function, rows, features=self.uses_features, threads=ours)
 
     def _has_unwelcome_gaps(self) -> bool:
-        if get_tags(_first_step(self.model)).input_tags.allow_nan:
+        if get_tags(first_step(self.model)).input_tags.allow_nan:
             return False
         parts = (self.pool.rows(block) for block in blocks(len(self.pool)))
         return any(np.any(pd.isna(p.data if sparse.issparse(p) else p)) for p in parts)
@@ -180,12 +140,6 @@ class Trainer:
         return model.set_params(**changes)
 
 
-def class_array(classes: Sequence[Label]) -> np.ndarray:
-    """Classes as an array. Texts stay Python strings, which no fixed width can cut short."""
-    texts = any(isinstance(label, str) for label in classes)
-    return np.array(classes, dtype=object if texts else None)
-
-
 def weight_parameter(model: Any) -> str:
     """The name under which the model's `fit` takes training weights."""
     if isinstance(model, Pipeline):
@@ -201,29 +155,9 @@ def weight_parameter(model: Any) -> str:
     )
 
 
-def _first_step(model: Any) -> Any:
-    """The estimator that sees the rows first, inside any pipelines and wrappers."""
-    if isinstance(model, Pipeline):
-        return _first_step(next(step for _, step in model.steps if hasattr(step, "fit")))
-    inner = getattr(model, "estimator", None)
-    return _first_step(inner) if isinstance(inner, Pipeline) else model
-
-
-def _as_taken(model: Any, X: Data) -> Data:
-    """A text vectorizer takes a list of texts, and would read a frame's headers instead."""
-    return as_texts(X) if _reads_texts(model) else X
-
-
-def _reads_texts(model: Any) -> bool:
-    first = _first_step(model)
-    if isinstance(first, FeatureUnion):
-        return any(_reads_texts(step) for _, step in first.transformer_list)
-    return hasattr(first, "build_analyzer")
-
-
 def _reads_raw_rows(model: Any) -> bool:
     """Whether the model starts with a step that is there to turn raw rows into numbers."""
-    first = _first_step(model)
+    first = first_step(model)
     if first is model or not hasattr(first, "transform"):
         return False
     module = type(first).__module__

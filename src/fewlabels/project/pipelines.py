@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _PLAIN_TYPES = {
     "fewlabels.features.featurizer.Featurizer",
     "fewlabels.features.typed.Typed",
+    "fewlabels.models.training.Fitted",
     "scipy.sparse._csr.csr_matrix",
 }
 
@@ -27,7 +28,7 @@ def pipeline(project: Project, *, certified: bool = False) -> Any:
     """The fitted steps from raw rows to classes."""
     from sklearn.pipeline import Pipeline
 
-    from fewlabels.evaluation.delivery import frozen_state
+    from fewlabels.evaluation.frozen_model import frozen_state
     from fewlabels.features.typed import Typed
 
     model = project.fitted(certified=certified)

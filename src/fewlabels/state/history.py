@@ -1,5 +1,6 @@
 """What has happened so far: a list of entries that only grows, and the state it adds up to."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,9 +9,21 @@ from typing import Any, Literal, NamedTuple
 from fewlabels._arrays import Label
 
 Kind = Literal[
-    "rows", "classes", "rename", "round", "draw", "ask", "label", "skip", "clear", "freeze"
+    "rows",
+    "withdraw",
+    "restore",
+    "classes",
+    "rename",
+    "round",
+    "draw",
+    "ask",
+    "label",
+    "skip",
+    "clear",
+    "freeze",
+    "goal",
 ]
-Purpose = Literal["pick", "audit", "sample", "certify"]
+Purpose = Literal["pick", "audit", "sample", "certify", "goal"]
 
 
 class Entry(NamedTuple):
@@ -48,6 +61,20 @@ class Freeze:
     draws: list[Entry] = field(default_factory=list)
 
 
+@dataclass
+class Pursuit:
+    """A goal that the user set, and what was recorded on the way to it.
+
+    `position` is that of its entry. `steps` holds the later `goal` entries and the draws for the
+    goal, each with its position. `wanted` is the class to find, and follows later renamings.
+    """
+
+    position: int
+    detail: dict[str, Any]
+    wanted: Label = None
+    steps: list[tuple[int, Entry]] = field(default_factory=list)
+
+
 class History:
     """The entries, and the present state of every row.
 
@@ -67,6 +94,11 @@ class History:
         For each row of a declared random sample, how many rows the pool had then.
     votes
         For each row, each person's latest label since the row was last settled.
+    withdrawn
+        Rows that are out of the pool, each with its entry's detail. Such a row has no label and
+        no answer here, and gets them back when it is restored.
+    pursuits
+        Each goal that was set or cleared, in order.
     version
         Grows whenever the training data may have changed, so it can key a cache.
     """
@@ -87,6 +119,9 @@ class History:
         self.freezes: list[Freeze] = []
         self.sampled_from: dict[int, int] = {}
         self.votes: dict[int, dict[str | None, Label]] = {}
+        self.withdrawn: dict[int, dict[str, Any]] = {}
+        self.pursuits: list[Pursuit] = []
+        self._blobs: dict[str, bytes] = {}
         self.asks = 0
         self.version = 0
         self.is_held = False
@@ -97,10 +132,21 @@ class History:
         return sorted({*self.declared, *self.labels.values()})
 
     @property
+    def size(self) -> int:
+        """How many rows are in the pool now. Positions run to `sum(segments)`."""
+        return sum(self.segments) - len(self.withdrawn)
+
+    @property
+    def pursuit(self) -> Pursuit | None:
+        """The goal in force."""
+        return self.pursuits[-1] if self.pursuits and self.pursuits[-1].detail["kind"] else None
+
+    @property
     def draw_mark(self) -> tuple[int, ...]:
         """Changes whenever a batch that was being drawn has to be drawn again."""
         checks = [len(freeze.draws) + freeze.stopped for freeze in self.freezes]
-        return self.asks, len(self.segments), *checks
+        steps = [len(pursuit.steps) for pursuit in self.pursuits]
+        return self.asks, len(self.segments), len(self.withdrawn), *checks, *steps
 
     @property
     def hidden_columns(self) -> list[str]:
@@ -111,6 +157,16 @@ class History:
     def drawn_for(self, *purposes: Purpose) -> list[int]:
         """The rows first drawn for one of `purposes`, in order."""
         return [row for row, purpose in self.purposes.items() if purpose in purposes]
+
+    def store(self, data: bytes) -> str:
+        """Keep bytes that are too many for an entry, which names them by the digest given back."""
+        digest = hashlib.sha256(data).hexdigest()
+        self._blobs[digest] = data
+        return digest
+
+    def stored(self, digest: str) -> bytes:
+        """What `store` was given."""
+        return self._blobs[digest]
 
     def refresh(self) -> None:
         """Take in what others have written. In memory there are no others."""
@@ -138,7 +194,7 @@ class History:
                 self._apply_to_pool(entry, entry.detail or {})
             else:
                 self._apply_to_row(entry, entry.row)
-            self.version += entry.kind not in ("round", "draw", "ask", "freeze")
+            self.version += entry.kind not in ("round", "draw", "ask", "freeze", "goal")
             self.entries.append(entry)
 
     def _apply_to_pool(self, entry: Entry, detail: dict[str, Any]) -> None:
@@ -153,6 +209,10 @@ class History:
                 self.rounds.append(PastRound(detail))
             case "rename":
                 self._rename(detail["old"], entry.label)
+            case "goal" if detail["action"] == "set":
+                self.pursuits.append(Pursuit(len(self.entries), detail, entry.label))
+            case "goal":
+                self.pursuits[-1].steps.append((len(self.entries), entry))
             case "freeze" if detail["action"] == "start":
                 position = len(self.entries)
                 self.freezes.append(Freeze(position, detail, detail["classes"], detail["target"]))
@@ -170,6 +230,21 @@ class History:
                 self.freezes[-1].draws.append(entry)
             elif entry.purpose == "sample":
                 self.sampled_from[row] = sum(self.segments)
+            elif entry.purpose == "goal":
+                self.pursuits[-1].steps.append((len(self.entries), entry))
+            return
+        if entry.kind == "withdraw":
+            self.withdrawn[row] = entry.detail or {}
+            self.skipped.discard(row)
+            for state in (self.labels, self.pending, self.answered):
+                state.pop(row, None)
+            return
+        if entry.kind == "restore":
+            self.withdrawn.pop(row, None)
+            if votes := self.votes.get(row):
+                self.labels[row], self.answered[row] = [*votes.values()][-1], len(self.entries)
+            elif row in self.asked:
+                self.pending[row] = None
             return
         self.skipped.discard(row)
         if entry.kind == "ask":
@@ -208,5 +283,7 @@ class History:
         self.renamed.pop(new, None)
         for freeze in self.freezes:
             freeze.classes = list(map(now, freeze.classes))
+        for pursuit in self.pursuits:
+            pursuit.wanted = now(pursuit.wanted)
         for votes in self.votes.values():
             votes.update({who: now(label) for who, label in votes.items()})

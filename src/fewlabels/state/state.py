@@ -18,7 +18,8 @@ from fewlabels.state.history import History
 from fewlabels.strategies.round import Picks, Round, Strategy
 
 if TYPE_CHECKING:
-    from fewlabels.models.training import Fitted, Trainer
+    from fewlabels.models.fitted import Fitted
+    from fewlabels.models.training import Trainer
 
 Result = TypeVar("Result")
 
@@ -87,8 +88,11 @@ class State:
 
     @property
     def seen(self) -> Ints:
-        """Rows that have been asked for or answered."""
-        return positions([*self.history.asked.keys() | self.history.answered.keys()])
+        """Rows that have been asked for, answered or withdrawn."""
+        history = self.history
+        return positions(
+            [*history.asked.keys() | history.answered.keys() | history.withdrawn.keys()]
+        )
 
     @property
     def labeled_copies(self) -> dict[int, list[int]]:

@@ -12,7 +12,8 @@ import numpy as np
 from fewlabels._arrays import Floats, Ints, Label, Matrix
 
 if TYPE_CHECKING:
-    from fewlabels.models.training import Fitted, Trainer
+    from fewlabels.models.fitted import Fitted
+    from fewlabels.models.training import Trainer
 
 
 @dataclass(frozen=True)

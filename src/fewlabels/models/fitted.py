@@ -1,0 +1,79 @@
+"""A trained classifier that answers in the user's own classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from fewlabels._arrays import Data, Floats, Ints, Label
+from fewlabels.errors import InputError
+from fewlabels.features.pool import as_texts
+
+
+@dataclass(eq=False, repr=False)
+class Fitted(ClassifierMixin, BaseEstimator):
+    """A trained classifier that answers in the user's own classes.
+
+    `estimator` was trained on 0, 1, ..., since not every library takes other values. `present`
+    says which of `classes_` those stand for; the others had no training row, and get probability 0.
+    """
+
+    estimator: Any
+    classes_: np.ndarray
+    present: Ints
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Refuse: this ends a scikit-learn pipeline, but cannot be trained again."""
+        raise InputError("This model is trained already. Its `estimator` can be cloned and fitted.")
+
+    def predict_proba(self, X: Data) -> Floats:
+        """One column for each of `classes_`. Margins stand in where a model has nothing better."""
+        X = as_taken(self.estimator, X)
+        if hasattr(self.estimator, "predict_proba"):
+            known = self.estimator.predict_proba(X)
+        elif hasattr(self.estimator, "decision_function"):
+            margins = self.estimator.decision_function(X)
+            if margins.ndim == 1:
+                margins = np.column_stack([np.zeros_like(margins), margins])
+            known = softmax(margins, axis=1)
+        else:
+            known = np.eye(len(self.present))[self.estimator.predict(X)]
+        if len(self.present) == len(self.classes_):
+            return known
+        probabilities = np.zeros((len(known), len(self.classes_)), dtype=known.dtype)
+        probabilities[:, self.present] = known
+        return probabilities
+
+    def predict(self, X: Data) -> np.ndarray:
+        """The likeliest class of each row."""
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def class_array(classes: Sequence[Label]) -> np.ndarray:
+    """Classes as an array. Texts stay Python strings, which no fixed width can cut short."""
+    texts = any(isinstance(label, str) for label in classes)
+    return np.array(classes, dtype=object if texts else None)
+
+
+def first_step(model: Any) -> Any:
+    """The estimator that sees the rows first, inside any pipelines and wrappers."""
+    if isinstance(model, Pipeline):
+        return first_step(next(step for _, step in model.steps if hasattr(step, "fit")))
+    inner = getattr(model, "estimator", None)
+    return first_step(inner) if isinstance(inner, Pipeline) else model
+
+
+def as_taken(model: Any, X: Data) -> Data:
+    """A text vectorizer takes a list of texts, and would read a frame's headers instead."""
+    return as_texts(X) if _reads_texts(model) else X
+
+
+def _reads_texts(model: Any) -> bool:
+    first = first_step(model)
+    if isinstance(first, FeatureUnion):
+        return any(_reads_texts(step) for _, step in first.transformer_list)
+    return hasattr(first, "build_analyzer")
