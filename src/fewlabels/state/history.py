@@ -14,16 +14,22 @@ Kind = Literal[
     "restore",
     "classes",
     "rename",
+    "remove",
+    "describe",
     "round",
     "draw",
     "ask",
     "label",
     "skip",
     "clear",
+    "revert",
+    "review",
     "freeze",
     "goal",
 ]
 Purpose = Literal["pick", "audit", "sample", "certify", "goal"]
+
+_NOT_TRAINING = {"describe", "round", "draw", "ask", "review", "freeze", "goal"}
 
 
 class Entry(NamedTuple):
@@ -94,6 +100,12 @@ class History:
         For each row of a declared random sample, how many rows the pool had then.
     votes
         For each row, each person's latest label since the row was last settled.
+    in_review, confirmed
+        Labelled rows that wait for a second look; and those whose label was given at one, or
+        was settled.
+    keys, descriptions
+        The key that gives a class on the labelling page, and what labellers are told of it.
+        `spent_keys` also has those of classes that are gone, which no other class may take.
     withdrawn
         Rows that are out of the pool, each with its entry's detail. Such a row has no label and
         no answer here, and gets them back when it is restored.
@@ -119,9 +131,16 @@ class History:
         self.freezes: list[Freeze] = []
         self.sampled_from: dict[int, int] = {}
         self.votes: dict[int, dict[str | None, Label]] = {}
+        self.in_review: dict[int, None] = {}
+        self.confirmed: set[int] = set()
+        self.keys: dict[Label, str] = {}
+        self.spent_keys: set[str] = set()
+        self.descriptions: dict[Label, str] = {}
         self.withdrawn: dict[int, dict[str, Any]] = {}
         self.pursuits: list[Pursuit] = []
         self._blobs: dict[str, bytes] = {}
+        self._answers: dict[int, tuple[int, ...]] = {}
+        self._renamings: list[tuple[int, Label, Label]] = []
         self.asks = 0
         self.version = 0
         self.is_held = False
@@ -157,6 +176,18 @@ class History:
     def drawn_for(self, *purposes: Purpose) -> list[int]:
         """The rows first drawn for one of `purposes`, in order."""
         return [row for row, purpose in self.purposes.items() if purpose in purposes]
+
+    def answers(self, row: int) -> tuple[int, ...]:
+        """The positions of a row's labels, skips, clears and reviews, without the reverted."""
+        return self._answers.get(row, ())
+
+    def label_now(self, position: int) -> Label:
+        """An entry's label after later renamings, or None if its class has been removed."""
+        label = self.entries[position].label
+        for at, old, new in self._renamings:
+            if at > position and label == old:
+                label = new
+        return label
 
     def store(self, data: bytes) -> str:
         """Keep bytes that are too many for an entry, which names them by the digest given back."""
@@ -194,7 +225,7 @@ class History:
                 self._apply_to_pool(entry, entry.detail or {})
             else:
                 self._apply_to_row(entry, entry.row)
-            self.version += entry.kind not in ("round", "draw", "ask", "freeze", "goal")
+            self.version += entry.kind not in _NOT_TRAINING
             self.entries.append(entry)
 
     def _apply_to_pool(self, entry: Entry, detail: dict[str, Any]) -> None:
@@ -209,6 +240,14 @@ class History:
                 self.rounds.append(PastRound(detail))
             case "rename":
                 self._rename(detail["old"], entry.label)
+            case "remove":
+                self._remove(entry.label)
+            case "describe":
+                if "key" in detail:
+                    self.keys[entry.label] = detail["key"]
+                    self.spent_keys.add(detail["key"])
+                if "description" in detail:
+                    self.descriptions[entry.label] = detail["description"]
             case "goal" if detail["action"] == "set":
                 self.pursuits.append(Pursuit(len(self.entries), detail, entry.label))
             case "goal":
@@ -235,9 +274,7 @@ class History:
             return
         if entry.kind == "withdraw":
             self.withdrawn[row] = entry.detail or {}
-            self.skipped.discard(row)
-            for state in (self.labels, self.pending, self.answered):
-                state.pop(row, None)
+            self._forget(row)
             return
         if entry.kind == "restore":
             self.withdrawn.pop(row, None)
@@ -246,18 +283,41 @@ class History:
             elif row in self.asked:
                 self.pending[row] = None
             return
-        self.skipped.discard(row)
         if entry.kind == "ask":
+            self.skipped.discard(row)
             self.asks += 1
             self.asked[row] = len(self.entries)
             self.pending[row] = None
+        elif entry.kind == "revert":
+            assert entry.detail is not None
+            self._revert(row, entry.detail["position"])
+        else:
+            self._answers[row] = (*self.answers(row), len(self.entries))
+            self._answer(entry, row, len(self.entries))
+
+    def _answer(self, entry: Entry, row: int, position: int) -> None:
+        if entry.kind == "review":
+            self.in_review[row] = None
+            self.confirmed.discard(row)
             return
+        settles = bool(entry.detail and entry.detail.get("settles"))
+        if row in self.in_review:
+            del self.in_review[row]
+            if entry.kind == "skip":
+                return  # Passing over a second look takes no label back.
+            if entry.kind == "label":
+                self.confirmed.add(row)
+        elif settles:
+            self.confirmed.add(row)
+        elif entry.label != self.labels.get(row):
+            self.confirmed.discard(row)
+        self.skipped.discard(row)
         self.pending.pop(row, None)
-        self.answered[row] = len(self.entries)
+        self.answered[row] = position
         votes = self.votes.setdefault(row, {})
         votes.pop(entry.who, None)
         if entry.kind == "label":
-            if entry.detail and entry.detail.get("settles"):
+            if settles:
                 votes.clear()
             votes[entry.who] = entry.label
         # One person's skip or undo takes back their own label, never a colleague's.
@@ -272,10 +332,46 @@ class History:
             if row in self.asked:
                 self.pending = {row: None, **self.pending}
 
+    def _revert(self, row: int, position: int) -> None:
+        """Add the row's answers up again, as if the one at `position` had never been given."""
+        self._answers[row] = tuple(at for at in self.answers(row) if at != position)
+        self._forget(row)
+        self.votes[row] = {}
+        if row in self.asked:
+            self.pending = {row: None, **self.pending}
+        for at in self._answers[row]:
+            entry = self.entries[at]._replace(label=self.label_now(at))
+            if entry.kind == "label" and entry.label is None:
+                entry = entry._replace(kind="clear")
+            self._answer(entry, row, at)
+        if row in self.withdrawn:
+            self._forget(row)
+
+    def _forget(self, row: int) -> None:
+        self.skipped.discard(row)
+        self.confirmed.discard(row)
+        for state in (self.labels, self.pending, self.answered, self.in_review):
+            state.pop(row, None)
+
+    def _remove(self, old: Label) -> None:
+        """Drop a class that no row has. An overruled vote for it goes too."""
+        self._renamings.append((len(self.entries), old, None))
+        self.declared = [label for label in self.declared if label != old]
+        self.foreseen = [label for label in self.foreseen if label != old]
+        self.renamed = {was: label for was, label in self.renamed.items() if label != old}
+        for row, votes in self.votes.items():
+            self.votes[row] = {who: label for who, label in votes.items() if label != old}
+        for notes in (self.keys, self.descriptions):
+            notes.pop(old, None)
+
     def _rename(self, old: Label, new: Label) -> None:
         def now(label: Label) -> Label:
             return new if label == old else label
 
+        self._renamings.append((len(self.entries), old, new))
+        for notes in (self.keys, self.descriptions):
+            if old in notes:
+                notes.setdefault(new, notes.pop(old))
         self.declared = list(dict.fromkeys(map(now, self.declared)))
         self.foreseen = list(dict.fromkeys(map(now, self.foreseen)))
         self.labels = {row: now(label) for row, label in self.labels.items()}
