@@ -127,24 +127,33 @@ class Learner:
         if audit_only and not self._state.audit:
             raise InputError("No rows were set aside for an audit, since audit is 0.")
         while (missing := n - len(history.pending)) > 0:
-            before, drawn = history.draw_mark, []
-            if history.freezes and find is None and not audit_only:
-                from fewlabels.evaluation.certification import draw_checks
-
-                drawn = draw_checks(self._state, missing)
-            if history.pursuit and not drawn and find is None and not audit_only:
-                from fewlabels.evaluation import goals
-
-                drawn = goals.draw(self._state, missing)
-            drawn = drawn or draw_batch(self._state, missing, audit_only=audit_only, find=find)
+            before = history.draw_mark
+            if not (drawn := self._draw(missing, find, audit_only)):
+                break
             # Drawing is slow, so it locks nobody out. It is done again if someone else drew first.
             with history.writing() as entries:
                 if before == history.draw_mark:
                     entries += [
                         e for e in drawn if e.kind != "ask" or e.row not in history.answered
                     ]
-                    break
+                    if any(entry.kind == "ask" for entry in drawn):
+                        break
         return positions(list(islice(history.pending, n)))
+
+    def _draw(self, n: int, find: Label, audit_only: bool) -> list[Entry] | None:
+        """The entries of the next batch, or of a step that comes before it."""
+        state, history = self._state, self._state.history
+        if find is None and not audit_only and history.freezes:
+            from fewlabels.evaluation.certification import certifying, draw_checks
+
+            if certifying(history) and (checks := draw_checks(state, n)):
+                return checks
+        if find is None and not audit_only and history.pursuit:
+            from fewlabels.evaluation import goals
+
+            if (drawn := goals.draw(state, n)) != []:
+                return drawn
+        return draw_batch(state, n, audit_only=audit_only, find=find)
 
     def tell(
         self, rows: Any, labels: Any, *, who: str | None = None, random_sample: bool = False
@@ -203,6 +212,7 @@ class Learner:
         right: float | None = None,
         find: Label = None,
         recall: float | None = None,
+        about: str | None = None,
         width: float | None = None,
     ) -> Goal:
         """Say what "done" means. From now on `ask` gives the rows that lead there.
@@ -213,12 +223,14 @@ class Learner:
             Every row has a label, and at least this share of them is right.
         find, recall
             People have found at least this share, by default 0.95, of the rows of that class.
+        about
+            With `find`: a sentence that describes what is wanted, to rank by until rows are found.
         width
             The intervals of the accuracy and of the classes' shares are at most this wide.
         """
         from fewlabels.evaluation import goals
 
-        goals.set_goal(self.state, right=right, find=find, recall=recall, width=width)
+        goals.set_goal(self.state, right=right, find=find, recall=recall, about=about, width=width)
         return goals.standing(self.state)
 
     def clear_goal(self) -> None:
@@ -357,10 +369,10 @@ class Learner:
     @property
     def certificate(self) -> Certificate | None:
         """Where the latest certification stands, if there is one."""
-        from fewlabels.evaluation.certification import certificate
+        from fewlabels.evaluation.certification import certificate, certifying
 
         state = self.state
-        return certificate(state) if state.history.freezes else None
+        return certificate(state) if certifying(state.history) else None
 
     @property
     def training_weights(self) -> dict[int, float]:

@@ -14,6 +14,7 @@ from fewlabels.errors import FewLabelsError
 _COMMANDS = {
     "demo": "demo",
     "init": "init",
+    "goal": "goal",
     "next": "batches",
     "add": "batches",
     "label": "label",

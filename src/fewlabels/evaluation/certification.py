@@ -10,8 +10,8 @@ from fewlabels.errors import InputError
 from fewlabels.estimates import strata as stratified
 from fewlabels.estimates.betting import Checks, error_bounds, error_estimate
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.evaluation.freezing import Request, brought_predictions, freeze_entry, frozen
-from fewlabels.state.history import Entry
+from fewlabels.evaluation.freezing import Request, certifying_entry, frozen, given_predictions
+from fewlabels.state.history import Entry, History
 from fewlabels.state.state import State, positions
 
 Verdict = Literal["proved", "refuted", "undecided"]
@@ -55,7 +55,7 @@ class Certificate:
 
     def __str__(self) -> str:
         correct = self.correct
-        whose = "the brought predictions" if self.brought else "the frozen model's labels"
+        whose = "the given predictions" if self.brought else "the frozen model's labels"
         if not correct.n:
             return f"None of {whose} for {correct.describes} has been checked yet."
         skipped = f", {correct.unknown:,} skipped" if correct.unknown else ""
@@ -70,24 +70,36 @@ class Certificate:
         return text
 
 
+def certifying(history: History) -> bool:
+    """Whether the latest freeze is a certification's, open or not, rather than a goal's."""
+    return bool(history.freezes) and "goal" not in history.freezes[-1].detail
+
+
 def certify(state: State, request: Request, target: float | None, *, restart: bool) -> Certificate:
     """Start a certification, unless the latest one is what is being asked about."""
-    history, brought = state.history, brought_predictions(state, request)
+    history, given = state.history, given_predictions(state, request)
+    if history.pursuit and history.pursuit.detail["kind"] == "right":
+        raise InputError(
+            "The goal checks the machine's labels itself: `fewlabels goal` says where it stands. "
+            "To certify by hand, first end it with `goal --clear` (clear_goal() in Python)."
+        )
     before = len(history.freezes)
-    if not restart and before:
+    if not restart and certifying(history):
         freeze, now = history.freezes[-1], certificate(state)
         same = request.min_confidence in (None, now.min_confidence)
-        same &= brought is None or brought.digest == freeze.detail["brought"]
+        same &= given is None or given.digest == freeze.detail["brought"]
         if now.open and not same:
             raise InputError(
                 "Another certification is open. To give it up and freeze anew, use --restart "
                 "(restart=True in Python)."
             )
+        if target is None and request.is_empty:
+            return now
         if same and (now.open or not training_went_on(state)):
             if freeze.stopped or target not in (None, freeze.target):
                 _record(state, "continue", target or freeze.target)
             return certificate(state)
-    entry = freeze_entry(state, request, brought, target)
+    entry = certifying_entry(state, request, given, target)
     with history.writing() as entries:
         if len(history.freezes) != before:
             raise InputError("Someone else started a certification just now; look at that first.")
@@ -97,7 +109,7 @@ def certify(state: State, request: Request, target: float | None, *, restart: bo
 
 def stop(state: State) -> Certificate:
     """End the latest certification."""
-    if not state.history.freezes:
+    if not certifying(state.history):
         raise InputError("There is no certification to stop.")
     if not (freeze := state.history.freezes[-1]).stopped:
         _record(state, "stop", freeze.target)
@@ -116,16 +128,14 @@ def certificate(state: State) -> Certificate:
     verdict: Verdict | None = None
     if (target := freeze.target) is not None:
         verdict = "proved" if low >= target else "refuted" if high < target else "undecided"
-    describes = f"the {rows:,} rows that, at the freeze, had no label"
+    describes = f"the {rows:,} rows that no person had labelled"
     if floor is not None:
-        describes += f" but a confidence of {floor:g} or more"
-    elif freeze.detail["brought"]:
-        describes += " but a prediction"
+        describes += f" and whose confidence is {floor:g} or more"
     skipped = sum(draw.row in history.skipped for draw in freeze.draws)
     return Certificate(
         Estimate(value, low, high, answered, skipped, describes),
         rows,
-        len(_uncovered(state, positions(list(history.answered)))),
+        len(_uncovered(state, positions([*history.answered, *history.withdrawn]))),
         target,
         verdict,
         int(np.nansum(checks.wrong)),
@@ -175,7 +185,9 @@ def draw_checks(state: State, n: int) -> list[Entry]:
     for stratum, chance in stratified.draws(sizes, plan.weights, rng):
         row = int(next(waiting[stratum]))
         draws.append(Entry("draw", row, purpose="certify", chance=chance))
-        if row not in history.answered and row not in history.pending:
+        if not any(
+            row in known for known in (history.answered, history.pending, history.withdrawn)
+        ):
             asks.append(Entry("ask", row))
         if len(asks) == n:
             break
@@ -213,5 +225,5 @@ def _plan(state: State, checks: Checks) -> stratified.Plan:
     strata, count = checks.strata[known], len(checks.sizes)
     checked = np.bincount(strata, minlength=count) + detail["_checked"]
     errors = np.bincount(strata, checks.wrong[known], count) + detail["_errors"]
-    doubts = np.array(detail["_doubts"])
-    return stratified.plan(checks.sizes, doubts, checked, errors, len(checks.strata))
+    uncertainties = np.array(detail["_doubts"])
+    return stratified.plan(checks.sizes, uncertainties, checked, errors, len(checks.strata))

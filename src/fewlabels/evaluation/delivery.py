@@ -8,16 +8,19 @@ import numpy as np
 
 from fewlabels._arrays import Bools, Floats
 from fewlabels.errors import InputError
-from fewlabels.evaluation.certification import certificate, training_went_on
+from fewlabels.evaluation import goals
+from fewlabels.evaluation.certification import certificate, certifying, training_went_on
 from fewlabels.evaluation.freezing import Predictions, frozen, model_predictions
 from fewlabels.evaluation.frozen_model import NO_CERTIFICATION
+from fewlabels.evaluation.goals.goal import Goal
+from fewlabels.evaluation.goals.right.attempt import current
 from fewlabels.state.state import State
 
 
 class MachineLabels(NamedTuple):
     """For each row of the pool, a label or None, and a confidence or NaN.
 
-    `certified` marks the rows that a certificate covers, and `note` says so in a sentence.
+    `certified` marks the rows that a certificate or a goal's proof covers, and `note` says so.
     """
 
     labels: np.ndarray
@@ -31,8 +34,9 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
     history, count = state.history, sum(state.history.segments)
     if certified and not history.freezes:
         raise InputError(NO_CERTIFICATION)
+    goal = _goal_right(state)
     if certified is None:
-        certified = bool(history.freezes) and _frozen_by_default(state)
+        certified = _frozen_by_default(state)
     labels, confidence = np.full(count, None), np.full(count, np.nan)
     covered = np.zeros(count, dtype=bool)
     note = "The model is not certified."
@@ -40,9 +44,15 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
         made, strata = frozen(state)
         old = slice(len(strata))
         labels[old], confidence[old], covered[old] = _labels(made), made.confidence, strata >= 0
-        note = _certified_note(state, covered)
-    elif history.freezes:
+        if certifying(history):
+            note = _certified_note(state, covered)
+        else:
+            covered[:], note = False, "The machine's labels are those that were frozen for a goal."
+    elif certifying(history):
         note = "The model is the newest, not the certified one, whose labels --certified gives."
+    if goal and certified == _frozen_by_default(state):
+        covered[:], note = goal.met, goal.text
+        covered[list(history.withdrawn)] = False
     missing = np.flatnonzero(np.equal(labels, None))  # type: ignore[call-overload]
     if len(missing) and (history.labels or not certified):
         made = model_predictions(state, state.delivered, missing)
@@ -50,7 +60,17 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
     return MachineLabels(labels, confidence, covered, note)
 
 
+def _goal_right(state: State) -> Goal | None:
+    pursuit = state.history.pursuit
+    return goals.standing(state) if pursuit and pursuit.detail["kind"] == "right" else None
+
+
 def _frozen_by_default(state: State) -> bool:
+    history = state.history
+    if history.pursuit and history.pursuit.detail["kind"] == "right":
+        return current(state, history.pursuit.detail["target"]) is not None
+    if not certifying(history):
+        return False
     now = certificate(state)
     if now.brought and now.verdict == "refuted":
         return False

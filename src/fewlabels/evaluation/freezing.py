@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _FORMAT = 1
 _STEPS = 10_000
-_UNINFORMED_DOUBT = 0.1
+_UNINFORMED = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Request:
     min_confidence: float | None = None
     predictions: Any = None
     confidence: Any = None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it asks for nothing in particular."""
+        return self.min_confidence is None and self.predictions is None
 
     @property
     def columns(self) -> list[str]:
@@ -54,7 +59,7 @@ class Predictions:
 
     @property
     def digest(self) -> str:
-        """Tells whether two calls brought the same predictions."""
+        """Tells whether two calls gave the same predictions."""
         parts = self.codes.astype("<i2"), _steps(self.confidence).astype("<i2")
         names = repr([class_key(label) for label in self.classes]).encode()
         return hashlib.sha256(b"".join([names, *(part.tobytes() for part in parts)])).hexdigest()
@@ -66,7 +71,7 @@ def model_predictions(state: State, model: Fitted, rows: Ints) -> Predictions:
     return Predictions(model.classes_.tolist(), codes.astype(np.intp), confidence)
 
 
-def brought_predictions(state: State, request: Request) -> Predictions | None:
+def given_predictions(state: State, request: Request) -> Predictions | None:
     """Someone else's predictions, checked, if the request has any."""
     if request.predictions is None:
         if request.confidence is not None:
@@ -96,45 +101,56 @@ def brought_predictions(state: State, request: Request) -> Predictions | None:
 
 
 def freeze_entry(
-    state: State, request: Request, brought: Predictions | None, target: float | None
+    state: State, made: Predictions, strata: Ints, target: float | None, detail: dict[str, Any]
 ) -> Entry:
-    """The entry that starts a certification of the delivered model, or of `brought`."""
-    history, rows = state.history, np.arange(sum(state.history.segments))
-    made = brought or model_predictions(state, state.delivered, rows)
-    confidence, min_confidence = _steps(made.confidence), request.min_confidence
-    covered = made.codes >= 0
-    if min_confidence is not None:
-        covered &= confidence / _STEPS >= min_confidence
-    covered[positions(list(history.labels))] = False
-    if not covered.any():
-        which = "" if min_confidence is None else f" with a confidence of {min_confidence} or more"
-        raise InputError(f"There is nothing to certify: no unlabelled row has a prediction{which}.")
-    doubts = _brought_doubts(state, made) if brought else 1 - made.confidence
-    strata = np.full(len(rows), -1)
-    strata[covered] = stratify(doubts[covered])
-    sizes = np.bincount(strata[covered])
-    means = np.bincount(strata[covered], doubts[covered]) / sizes
-    seen, wrong = (np.zeros(0), np.zeros(0)) if brought else _audit_errors(state, min_confidence)
-    nearest = np.searchsorted((means[1:] + means[:-1]) / 2, seen)
-    detail = {
+    """The entry that freezes these labels. Rows whose stratum is -1 are not under test."""
+    whole = {
         "action": "start",
         "format": _FORMAT,
         "target": target,
-        "min_confidence": min_confidence,
+        "min_confidence": None,
         "own_model": state.model is not None,
         "edition": state.trainer.edition,
-        "brought": brought and brought.digest,
-        "columns": request.columns,
-        "trained_on": len(history.entries),
+        "trained_on": len(state.history.entries),
+        "brought": None,
+        "columns": [],
         "classes": made.classes,
+        "_codes": _packed(made.codes),
+        "_confidence": _packed(_steps(made.confidence)),
+        "_strata": _packed(strata),
+    }
+    return Entry("freeze", detail=whole | detail)
+
+
+def certifying_entry(
+    state: State, request: Request, given: Predictions | None, target: float | None
+) -> Entry:
+    """The entry that starts a certification of the delivered model, or of `given` predictions."""
+    history, rows = state.history, np.arange(sum(state.history.segments))
+    made = given or model_predictions(state, state.delivered, rows)
+    covered, min_confidence = made.codes >= 0, request.min_confidence
+    if min_confidence is not None:
+        covered &= _steps(made.confidence) / _STEPS >= min_confidence
+    covered[positions([*history.labels, *history.withdrawn])] = False
+    if not covered.any():
+        which = "" if min_confidence is None else f" with a confidence of {min_confidence} or more"
+        raise InputError(f"There is nothing to certify: no unlabelled row has a prediction{which}.")
+    uncertainty = _given_uncertainty(state, made) if given else 1 - made.confidence
+    strata = np.full(len(rows), -1)
+    strata[covered] = stratify(uncertainty[covered])
+    sizes = np.bincount(strata[covered])
+    means = np.bincount(strata[covered], uncertainty[covered]) / sizes
+    seen, wrong = (np.zeros(0), np.zeros(0)) if given else _audit_errors(state, min_confidence)
+    nearest = np.searchsorted((means[1:] + means[:-1]) / 2, seen)
+    detail = {
+        "min_confidence": min_confidence,
+        "brought": given and given.digest,
+        "columns": request.columns,
         "_doubts": means.tolist(),
         "_checked": np.bincount(nearest, minlength=len(sizes)).tolist(),
         "_errors": np.bincount(nearest, wrong, len(sizes)).tolist(),
-        "_codes": _packed(made.codes),
-        "_confidence": _packed(confidence),
-        "_strata": _packed(strata),
     }
-    return Entry("freeze", detail=detail)
+    return freeze_entry(state, made, strata, target, detail)
 
 
 def frozen(state: State) -> tuple[Predictions, Ints]:
@@ -165,21 +181,21 @@ def _chances_of(model: Fitted, X: Data) -> Floats:
     return model.predict_proba(X).astype(np.float16)
 
 
-def _brought_doubts(state: State, brought: Predictions) -> Floats:
-    """How far their own confidence, and our model if there is one, doubt each prediction."""
-    history, doubts = state.history, 1 - brought.confidence
+def _given_uncertainty(state: State, given: Predictions) -> Floats:
+    """Each prediction's chance of error, by its own confidence and by our model if there is one."""
+    history, uncertainty = state.history, 1 - given.confidence
     if len(set(history.labels.values())) > 1:
-        rows = np.arange(len(doubts))
+        rows = np.arange(len(uncertainty))
         chances = state.trainer.scan(partial(_chances_of, state.delivered), rows)
         code = {label: number for number, label in enumerate(history.classes)}
-        ours = positions([code.get(label, -1) for label in brought.classes])[brought.codes]
+        ours = positions([code.get(label, -1) for label in given.classes])[given.codes]
         second = np.where(ours < 0, 0.5, 1 - chances[rows, ours].astype(float))
-        doubts = np.where(np.isnan(doubts), second, (doubts + second) / 2)
-    return np.nan_to_num(doubts, nan=_UNINFORMED_DOUBT)
+        uncertainty = np.where(np.isnan(uncertainty), second, (uncertainty + second) / 2)
+    return np.nan_to_num(uncertainty, nan=_UNINFORMED)
 
 
 def _audit_errors(state: State, min_confidence: float | None) -> tuple[Floats, Floats]:
-    """The doubts and errors on audit rows. They steer the first draws, and prove nothing."""
+    """The uncertainty and errors on audit rows. They steer the first draws, and prove nothing."""
     from fewlabels.evaluation.scoring import latest_audit
 
     audit = latest_audit(state)

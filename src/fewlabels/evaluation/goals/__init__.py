@@ -1,7 +1,8 @@
 """Goals: what "done" means, and the batches that lead there.
 
 Each kind is a module of its name, with `standing(state)`, which gives a `Goal` and changes nothing,
-and `draw(state, n)`, which gives the entries of a batch. With none, the batch is a plain one.
+and `draw(state, n)`, which gives the entries of a batch. With none, the batch is a plain one;
+None says that no row is needed. Entries without an `ask` are a step, and `draw` is called again.
 """
 
 from importlib import import_module
@@ -10,6 +11,7 @@ from typing import Any
 from fewlabels._arguments import share
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, unknown_name
+from fewlabels.evaluation.certification import certifying
 from fewlabels.evaluation.goals.goal import Goal
 from fewlabels.labels.checking import checked_labels
 from fewlabels.state.history import Entry
@@ -19,11 +21,17 @@ _USUAL_RECALL = 0.95
 
 
 def set_goal(
-    state: State, *, right: float | None, find: Label, recall: float | None, width: float | None
+    state: State,
+    *,
+    right: float | None,
+    find: Label,
+    recall: float | None,
+    about: str | None,
+    width: float | None,
 ) -> None:
     """Record a goal, unless it is the one in force."""
-    if recall is not None and find is None:
-        raise InputError("A recall goes with the class to find: give that too.")
+    if find is None and (recall is not None or about is not None):
+        raise InputError("A recall or a description goes with the class to find: give that too.")
     targets = {"right": right, "width": width}
     if find is not None:
         targets["find"] = _USUAL_RECALL if recall is None else recall
@@ -33,6 +41,8 @@ def set_goal(
     [(kind, target)] = given.items()
     detail: dict[str, Any] = {"action": "set", "kind": kind}
     detail |= {"target": share("recall" if kind == "find" else kind, target)}
+    if about:
+        detail["about"] = str(about)
     history = state.history
     with history.writing() as entries:
         if find is not None:
@@ -41,6 +51,8 @@ def set_goal(
                 raise unknown_name("class", find, history.classes)
         now = history.pursuit
         if now is None or (now.detail, now.wanted) != (detail, find):
+            if certifying(history) and not (last := history.freezes[-1]).stopped:
+                entries.append(Entry("freeze", detail={"action": "stop", "target": last.target}))
             entries.append(Entry("goal", label=find, detail=detail))
 
 
@@ -56,7 +68,7 @@ def standing(state: State) -> Goal:
     return _kind(state).standing(state)
 
 
-def draw(state: State, n: int) -> list[Entry]:
+def draw(state: State, n: int) -> list[Entry] | None:
     """The entries that ask for up to `n` rows on the way to the goal in force."""
     return _kind(state).draw(state, n)
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from numba import njit
 from numba.extending import register_jitable
+
+from fewlabels._compiled import compiled
 
 # Sums may be reordered, which lets them use vector instructions, but NaN must keep its meaning:
 # a NaN score is how a bad row is noticed. Nothing here allocates, and without Numba's runtime no
@@ -15,7 +16,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 
-entry: Any = njit(cache=True, nogil=True, **_OPTIONS)
+entry: Any = compiled(nogil=True, **_OPTIONS)
 """For functions that Python calls."""
 inner = register_jitable(**_OPTIONS)
 """For functions that compiled code calls. From Python they stay plain functions."""

@@ -1,0 +1,122 @@
+"""What the model expects of its own labels, corrected by how its earlier expectations fared."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewlabels._arrays import Floats, Ints
+from fewlabels.estimates.calibration import Calibration, calibrate, typical_error
+from fewlabels.estimates.planning import Outlook
+from fewlabels.evaluation.freezing import Predictions, model_predictions
+from fewlabels.evaluation.growth import forecast
+from fewlabels.labels.spelling import respelled
+from fewlabels.state.history import Entry, History
+from fewlabels.state.state import State, positions
+
+_MOST_SCORED = 6_000
+_EXPONENTS = 0.1, 1.0
+_GROWTH_TO_LOOK_AGAIN = 1.25
+# The model that a record tells of has been replaced since, so records leave some error unexplained.
+_LEAST_SPREAD = 0.1
+
+
+class Scored(NamedTuple):
+    """The rows without an answer, or a uniform sample of many, the most uncertain first."""
+
+    rows: Ints
+    chances: Floats
+
+
+def scored(state: State) -> Scored:
+    """The delivered model's own chances of being wrong."""
+
+    def score() -> Scored:
+        history = state.history
+        answered = positions([*history.answered, *history.withdrawn])
+        rows = np.delete(np.arange(sum(history.segments)), answered)
+        rng = np.random.default_rng([state.seed, 8, len(answered)])
+        if len(rows) > _MOST_SCORED:
+            rows = np.sort(rng.choice(rows, _MOST_SCORED, replace=False))
+        chances = 1 - model_predictions(state, state.delivered, rows).confidence
+        order = np.lexsort([rng.random(len(rows)), -chances])
+        return Scored(rows[order], chances[order])
+
+    return state.cached("scored", score)
+
+
+def outlook(state: State, chances: Floats | None = None) -> Outlook:
+    """The outlook for the unanswered rows, from these chances or else the delivered model's."""
+    history = state.history
+    chances = scored(state).chances if chances is None else chances
+    fitted = calibration(state, chances)
+    # A check that is skipped counts as an error.
+    skips = len(history.skipped) / max(len(history.answered), 1)
+    return Outlook(
+        history.size - len(history.answered),
+        np.sort(skips + (1 - skips) * fitted(chances))[::-1],
+        float(np.hypot(fitted.spread(chances), _LEAST_SPREAD)),
+        len(history.labels),
+        _exponent(state)[1],
+    )
+
+
+def record(state: State, rows: Ints, made: Predictions) -> Entry:
+    """The entry that notes what the machine says of a batch, before any person has."""
+    detail: dict[str, Any] = {
+        "action": "batch",
+        "_rows": rows.tolist(),
+        "_labels": [made.classes[code] for code in made.codes.tolist()],
+        "_chances": (1 - made.confidence).round(4).tolist(),
+        "_trained_on": len(state.history.labels),
+    }
+    return Entry("goal", detail=detail)
+
+
+def exponent_entries(state: State) -> list[Entry]:
+    """An entry that keeps a new reading of the learning curve, if one is due. Each costs a fit."""
+    labels, exponent = _exponent(state)
+    if _last_exponent(state.history) == (labels, exponent):
+        return []
+    return [Entry("goal", detail={"action": "curve", "_at": labels, "_exponent": exponent})]
+
+
+def calibration(state: State, chances: Floats) -> Calibration:
+    """Fitted to the recorded batches. The later a batch, the more its model was like today's."""
+    history = state.history
+    batches = [
+        (row, label, chance, detail["_trained_on"])
+        for detail in _steps(history, "batch")
+        for row, label, chance in zip(
+            detail["_rows"], detail["_labels"], detail["_chances"], strict=True
+        )
+        if row in history.labels
+    ]
+    rows, labels, given, trained_on = zip(*batches, strict=True) if batches else [()] * 4
+    now = dict(
+        zip(set(labels), respelled(set(labels), history.classes, history.renamed), strict=True)
+    )
+    wrong = np.array(
+        [history.labels[r] != now[label] for r, label in zip(rows, labels, strict=True)]
+    )
+    weights = ((1 + np.array(trained_on)) / (1 + len(history.labels))) ** 2
+    return calibrate(np.array(given), weights, weights * wrong, typical_error(chances))
+
+
+def _steps(history: History, action: str) -> list[dict[str, Any]]:
+    ours = [pursuit for pursuit in history.pursuits if pursuit.detail["kind"] == "right"]
+    details = (entry.detail or {} for pursuit in ours for _, entry in pursuit.steps)
+    return [detail for detail in details if detail.get("action") == action]
+
+
+def _last_exponent(history: History) -> tuple[int, float]:
+    readings = _steps(history, "curve")
+    return (readings[-1]["_at"], readings[-1]["_exponent"]) if readings else (0, _EXPONENTS[0])
+
+
+def _exponent(state: State) -> tuple[int, float]:
+    """How fast the errors fall with the labels, and at how many labels that was read."""
+    labels, last = len(state.history.labels), _last_exponent(state.history)
+    if labels <= _GROWTH_TO_LOOK_AGAIN * last[0]:
+        return last
+    removed = forecast(state, labels) / max(float(scored(state).chances.mean()), 1e-6)
+    return labels, round(float(np.clip(-np.log2(1 - min(removed, 0.5)), *_EXPONENTS)), 3)
