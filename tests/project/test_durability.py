@@ -143,7 +143,7 @@ def test_another_programs_database(tmp_path):
 
 def test_a_newer_format(path):
     with closing(sqlite3.connect(path)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     with pytest.raises(ProjectError, match="upgrade fewlabels"):
         Project(path)
 

@@ -82,7 +82,7 @@ def test_any_change_ends_a_result(path, fits, change):
     assert found == shares(path)
 
 
-@pytest.mark.parametrize(("name", "other"), [("_SOURCE", b"new"), ("_versions", lambda: ["9"])])
+@pytest.mark.parametrize(("name", "other"), [("_VERSION", "9"), ("_versions", lambda: ["9"])])
 def test_other_code_works_results_out_again(path, fits, monkeypatch, name, other):
     shares(path)
     fits.clear()
@@ -119,5 +119,5 @@ def test_nobody_waits_for_the_file_to_keep_a_result(path, begin):
 
 def test_a_read_only_project_gives_its_figures(path):
     with Project(path) as project:
-        project.ledger._run("PRAGMA query_only = ON")
+        project.ledger.run("PRAGMA query_only = ON")
         assert project.prevalence() == shares(path)

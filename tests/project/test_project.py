@@ -153,7 +153,7 @@ def test_caches_can_be_lost(project, orders):
         connection.execute("DELETE FROM caches")
     with Project(project.path) as reopened:
         assert np.array_equal(reopened.predict_proba(orders[0]), expected)
-        assert reopened.ledger.cache("featurizer") is not None
+        assert reopened.ledger.cache("features") is not None
 
 
 def test_reopening_computes_no_features(project, monkeypatch):

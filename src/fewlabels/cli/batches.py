@@ -27,18 +27,17 @@ def next_command(
       fewlabels next tickets.fl -n 20 -o batch.csv
     """
     from fewlabels.labels.spelling import as_class
-    from fewlabels.project.batches import check_batch_path, config_path, write_batch
+    from fewlabels.project.batches import check_batch_path, config_path
 
     config = config_path(output)
     for target in filter(None, (output, config)):
         options.check_output(target)
     check_batch_path(output, force=force)
     project = options.open_project(path, output=output)
-    history = project.state.history
-    waiting = set(history.pending)
-    wanted = None if find is None else as_class(find, history.classes)
+    waiting = set(project.pending.tolist())
+    wanted = None if find is None else as_class(find, project.classes)
     rows = project.ask(n, find=wanted, audit_only=audit_only)
-    if wanted is not None and wanted not in history.labels.values():
+    if wanted is not None and wanted not in project.labels.values():
         click.echo(f"No row is labelled {wanted!r} yet, so this batch is chosen as usual.")
     if not len(rows):
         click.echo(
@@ -47,7 +46,7 @@ def next_command(
             else "The pool is finished: every row is labelled or skipped."
         )
         return
-    write_batch(project, rows, output, force=force)
+    project.write_batch(rows, output, force=force)
     click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}.")
     if again := len(waiting.intersection(rows.tolist())):
         click.echo(f"Asked before and still without an answer: {again:,}.")
@@ -83,15 +82,14 @@ def add_command(
       fewlabels add tickets.fl batch.csv
     """
     from fewlabels.errors import examples
-    from fewlabels.project.batches import add_batch
 
     project = options.open_project(path)
-    added = add_batch(project, file, who=who, new_classes=new_classes, **reading)
+    added = project.add_batch(file, who=who, new_classes=new_classes, **reading)
     counts = {
         "Corrected": added.corrections,
         "Skipped": added.skips,
         "Already there": added.known,
-        "Still waiting for an answer": len(project.state.history.pending),
+        "Still waiting for an answer": project.counts.pending,
     }
     lines = [*added.notes, f"Added {options.plural(added.labels, 'label')}."]
     lines += [f"{what}: {count:,}." for what, count in counts.items() if count]

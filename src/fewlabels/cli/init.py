@@ -65,26 +65,23 @@ def init_command(
     reading = options.pop_reading(given)
     rows = data if data.is_dir() else options.read_rows(data, **reading)
     columns = () if isinstance(rows, Path) else rows.columns
+    vectors = options.read_features(features)
     with Project.create(
         path,
         rows,
         classes=None if classes is None else options.listed(classes),
         ignore=options.listed_columns(ignore, columns),
-        features=options.read_features(features),
+        features=vectors,
         **{name: value for name, value in given.items() if value is not None},
     ) as project:
-        _describe(project)
+        _describe(project, vectors)
     click.echo(f"Next: fewlabels next {shlex.quote(str(path))} -n 20 -o batch.csv")
 
 
-def _describe(project: Project) -> None:
-    pool = project.pool
-    layout, answers = pool.layout, pool.settings["answers"]
-    found = {column.name: (column.kind, column.reason) for column in pool.featurizer.columns_}
-    found |= dict.fromkeys(answers, ("ignore", "left out: looks like the answers"))
-    found |= {name: (use, "") for name, use in [(layout.id, "id"), (layout.label, "label")] if name}
-    vectors = set(layout.vectors)
-    names = [name for name in layout.columns if name not in vectors]
+def _describe(project: Project, vectors: Any) -> None:
+    columns = project.columns
+    found = {column.name: (column.kind, column.reason) for column in columns}
+    names, answers = list(found), [column.name for column in columns if column.looks_like_answers]
     many = len(names) > _MOST_LINES
     by_reading: dict[Any, list[str]] = {}
     for name in names:
@@ -96,8 +93,8 @@ def _describe(project: Project) -> None:
     for (kind, reason, *_), group in by_reading.items():
         line = f"{kind}: {', '.join(group)}" if many else f"{group[0]:<{width}}  {kind:<8}"
         click.echo(f"  {line}  {reason}".rstrip())
-    if layout.vectors:
-        click.echo(f"  and {options.plural(len(layout.vectors), 'feature')} from the .npy file")
+    if vectors is not None:
+        click.echo(f"  and {options.plural(vectors.shape[1], 'feature')} from the .npy file")
     click.echo("To overrule, init again with --kind COL=number|category|date|text or --ignore COL.")
     for name in answers:
         click.echo(
@@ -109,4 +106,6 @@ def _describe(project: Project) -> None:
         listed = [f"{label!r} {count:,}" for label, count in counts.most_common(_MOST_LINES)]
         click.echo(f"Labels by class: {', '.join(listed + ['...'] * (len(counts) > len(listed)))}.")
     labels = options.plural(len(project.labels), "label")
-    click.echo(f"Made {project.path} with {options.plural(len(pool), 'row')} and {labels}.")
+    click.echo(
+        f"Made {project.path} with {options.plural(project.counts.rows, 'row')} and {labels}."
+    )

@@ -27,8 +27,9 @@ def export_command(path: Path, output: Path, force: bool, certified: bool | None
     """
     options.check_output(output)
     project = options.open_project(path)
-    note = project.export(output, certified=certified, force=force)
-    rows, told = options.plural(len(project.pool), "row"), len(project.labels)
+    with project.snapshot():
+        note, counts = project.export(output, certified=certified, force=force), project.counts
+    rows, told = options.plural(counts.rows, "row"), counts.labeled
     click.echo(f"Wrote {rows} to {output}; people labelled {told:,} of them. {note}")
 
 
@@ -57,19 +58,11 @@ def predict_command(
     Example:
       fewlabels predict tickets.fl new_tickets.csv -o predicted.csv
     """
-    from fewlabels.io.parts import folder_parts
-    from fewlabels.io.writing import write_table
-    from fewlabels.project.intake import with_vectors
-    from fewlabels.project.outputs import predictions
-
     options.check_output(output, data, features)
     project = options.open_project(path, output=output)
-    if data.is_dir():
-        frames = predictions(project, folder_parts(data), certified=certified)
-    else:
-        rows = with_vectors(options.read_rows(data, **reading), options.read_features(features))
-        frames = predictions(project, rows, certified=certified)
-    write_table(frames, output, force=force)
+    rows = data if data.is_dir() else options.read_rows(data, **reading)
+    vectors = options.read_features(features)
+    project.export_predictions(rows, output, certified=certified, features=vectors, force=force)
     click.echo(f"Wrote the predictions to {output}.")
 
 

@@ -48,17 +48,16 @@ def classes_command(path: Path, new: tuple[str, ...], rename: tuple[str, str] | 
     from fewlabels.labels.spelling import as_class
 
     project = options.open_project(path)
-    history = project.state.history
     if new:
-        project.add_classes([as_class(name, history.classes) for name in new])
+        project.add_classes([as_class(name, project.classes) for name in new])
     if rename:
-        old = as_class(rename[0], history.classes)
-        others = [label for label in history.classes if label != old]
+        old = as_class(rename[0], project.classes)
+        others = [label for label in project.classes if label != old]
         project.rename_class(old, as_class(rename[1], others))
     counts = Counter(project.labels.values())
-    for label in history.classes:
+    for label in project.classes:
         click.echo(f"{counts[label]:>7,}  {label}")
-    if not history.classes:
+    if not project.classes:
         click.echo("No classes yet.")
 
 
@@ -97,7 +96,7 @@ def settle_command(path: Path, row_id: str, label: str, who: str | None) -> None
     from fewlabels.labels.spelling import as_class
 
     project = options.open_project(path)
-    classes = project.state.history.classes
+    classes = project.classes
     if (settled := as_class(label, classes)) not in classes:
         raise unknown_name("class", label, classes)
     project.settle(project.positions([row_id]), [settled], who=who)

@@ -15,8 +15,7 @@ from fewlabels.io import label_studio
 from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.spelling import as_class, read_labels
 from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers, spelled
-from fewlabels.project.matching import match_rows
-from fewlabels.project.project import Project
+from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry, History
 
 
@@ -52,12 +51,12 @@ def check_batch_path(path: Path, *, force: bool = False) -> None:
         table_format(path)
 
 
-def _project_mark(project: Project) -> str:
+def _project_mark(project: SavedLearner) -> str:
     # The letter keeps a spreadsheet from taking it for a number.
     return f"p{project.pool.settings['project'][:8]}"
 
 
-def write_batch(project: Project, rows: Ints, path: Path, *, force: bool = False) -> None:
+def write_batch(project: SavedLearner, rows: Ints, path: Path, *, force: bool = False) -> None:
     """Write `row_id`, an empty `label` and the rows' columns; to `.json`, Label Studio tasks."""
     history = project.state.history
     cells = project.pool.layout.for_writing(project.table(rows)).reset_index(drop=True)
@@ -79,7 +78,7 @@ def write_batch(project: Project, rows: Ints, path: Path, *, force: bool = False
 
 
 def add_batch(
-    project: Project,
+    project: SavedLearner,
     path: Path,
     *,
     who: str | None = None,
@@ -87,6 +86,8 @@ def add_batch(
     **reading: str | None,
 ) -> Added:
     """Take the labels of a filled batch or a Label Studio export, all or none."""
+    from fewlabels.project.matching import match_rows
+
     returned = read_answers(path, project.pool.layout, **reading)
     try:
         _check_source(project, returned)
@@ -101,7 +102,7 @@ def add_batch(
     return added
 
 
-def _check_source(project: Project, returned: Returned) -> None:
+def _check_source(project: SavedLearner, returned: Returned) -> None:
     marks = {mark.lower().partition("-")[0] for mark in returned.marks}
     if marks - {"", _project_mark(project)}:
         raise InputError(
@@ -118,7 +119,7 @@ def _check_source(project: Project, returned: Returned) -> None:
 
 
 def _record(
-    project: Project,
+    project: SavedLearner,
     entries: list[Entry],
     rows: list[int],
     answers: list[Answer],
@@ -173,7 +174,7 @@ def _detail(entry: Entry, name: str) -> Any:
 
 
 def _reconciled(
-    project: Project, row: int, given: list[Entry], earlier: list[Entry]
+    project: SavedLearner, row: int, given: list[Entry], earlier: list[Entry]
 ) -> list[Entry]:
     """Reduce a file's answers on one row to one for each person and label, oldest first."""
     labelled = [entry for entry in given if entry.label is not None] or given[-1:]

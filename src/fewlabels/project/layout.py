@@ -26,6 +26,12 @@ class Layout:
         return [name for name in self.columns if name.startswith(VECTOR_PREFIX)]
 
     @property
+    def special(self) -> dict[str, str]:
+        """The column that has each special use."""
+        uses = {"id": self.id, "label": self.label}
+        return {use: name for use, name in uses.items() if name is not None}
+
+    @property
     def inputs(self) -> list[str]:
         """The columns that a model may learn from."""
         return [name for name in self.columns if name not in (self.id, self.label)]

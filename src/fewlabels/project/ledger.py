@@ -1,131 +1,74 @@
-"""The project file: one SQLite database, and all the SQL. `docs/format.md` describes it."""
+"""What a project file holds, read and written. `docs/format.md` describes it."""
 
+import hashlib
 import json
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fewlabels.errors import ProjectError
+from fewlabels.project.database import DAMAGED, Database
+from fewlabels.project.formats import is_project as is_project
+from fewlabels.project.formats import lay_out, make_current
 from fewlabels.state.history import Entry, History
 
-FORMAT = 1
-_APPLICATION_ID = int.from_bytes(b"fewL")
-_LOCK_WAIT_SECONDS = 120
-_OFFER_WAIT_MILLISECONDS = 100
-
-_SCHEMA = f"""
-PRAGMA page_size = 16384;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE parts (start INTEGER PRIMARY KEY, count INTEGER NOT NULL, source TEXT, rows BLOB);
-CREATE TABLE ids (id TEXT PRIMARY KEY, row INTEGER NOT NULL UNIQUE) WITHOUT ROWID;
-CREATE TABLE entries (
-    position INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, row INTEGER, label TEXT,
-    purpose TEXT, chance REAL, who TEXT, detail TEXT
-);
-CREATE TABLE caches (name TEXT PRIMARY KEY, data BLOB NOT NULL);
-"""
-
-_EXPLANATIONS = {
-    "SQLITE_NOTADB": "it is not a fewlabels project",
-    "SQLITE_CORRUPT": "it is damaged or cut short; restore it from a copy",
-    "SQLITE_FULL": "the disk is full; nothing was changed",
-    "SQLITE_IOERR": "the disk failed or is full; nothing was changed",
-    "SQLITE_READONLY": "it or its folder is read-only; nothing was changed",
-    "SQLITE_CANTOPEN": "it or its folder cannot be opened for this; nothing was changed",
-    "SQLITE_BUSY": "another program keeps it locked; nothing was changed",
-}
+_COMPARED = 16
+_CHANGED = (
+    "another file, such as an older copy, was put in its place while it was open; "
+    "nothing was changed. Open it again"
+)
 
 
-def is_project(path: Path) -> bool:
-    """Whether the file's header marks it as a project, of any format, whole or not."""
-    with path.open("rb") as file:
-        return int.from_bytes(file.read(72)[68:]) == _APPLICATION_ID
+class Ledger(Database):
+    """An open project file. With `new`, its tables are first laid out in an empty file."""
 
-
-class Ledger:
-    """An open project file. Use it from one thread at a time."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, new: bool = False) -> None:
         if not path.is_file():
             raise ProjectError(f"There is no project at {path}. `fewlabels init` makes one.")
-        with self._explained():
-            self._connection = sqlite3.connect(
-                f"{path.resolve().as_uri()}?mode=rw",
-                uri=True,
-                timeout=_LOCK_WAIT_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+        super().__init__(path)
         try:
-            self._check()
+            self.configure()
+            (lay_out if new else make_current)(self)
         except ProjectError:
             self.close()
             raise
 
-    @classmethod
-    def create(cls, path: Path) -> "Ledger":
-        """Lay out the tables in a new or empty file."""
-        try:
-            with closing(sqlite3.connect(path)) as connection:
-                connection.executescript(_SCHEMA)
-        except sqlite3.Error as error:
-            raise ProjectError(f"Cannot make a project in {path.parent}: {error}.") from error
-        return cls(path)
-
-    def close(self) -> None:
-        self._connection.close()
-
-    @contextmanager
-    def transaction(self, *, writing: bool = True) -> Iterator[None]:
-        """Hold the file still. What is written within is on disk, whole, at the end, or is not."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self._run("BEGIN IMMEDIATE" if writing else "BEGIN")
-        try:
-            yield
-            self._run("COMMIT")
-        finally:
-            if self._connection.in_transaction:
-                self._run("ROLLBACK")
-
     def settings(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self._run("SELECT * FROM settings")}
+        return {name: json.loads(value) for name, value in self.run("SELECT * FROM settings")}
 
     def save_settings(self, settings: dict[str, Any]) -> None:
         values = [(name, json.dumps(value)) for name, value in settings.items()]
-        self._run_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", values)
+        self.run_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", values)
 
     def parts(self) -> list[tuple[int, int, dict[str, Any] | None]]:
         """Each part's first row and row count, and the outside file that holds it, if any."""
-        found = self._run("SELECT start, count, source FROM parts ORDER BY start")
+        found = self.run("SELECT start, count, source FROM parts ORDER BY start")
         return [(start, count, _loaded(source)) for start, count, source in found]
 
+    def row_count(self) -> int:
+        return self.value("SELECT start + count FROM parts ORDER BY start DESC LIMIT 1")
+
     def part_rows(self, start: int) -> bytes:
-        return self._run("SELECT rows FROM parts WHERE start = ?", start)[0][0]
+        return self.run("SELECT rows FROM parts WHERE start = ?", start)[0][0]
 
     def add_part(
         self, start: int, count: int, source: dict[str, Any] | None, rows: bytes | None
     ) -> None:
-        self._run("INSERT INTO parts VALUES (?, ?, ?, ?)", start, count, _dumped(source), rows)
+        self.run("INSERT INTO parts VALUES (?, ?, ?, ?)", start, count, _dumped(source), rows)
 
     def add_ids(self, ids: Iterable[str], start: int) -> None:
-        self._run_many("INSERT INTO ids VALUES (?, ?)", ((i, n) for n, i in enumerate(ids, start)))
+        self.run_many("INSERT INTO ids VALUES (?, ?)", ((i, n) for n, i in enumerate(ids, start)))
 
     def rows_of(self, ids: Sequence[str]) -> dict[str, int]:
         query = "SELECT id, row FROM ids WHERE id IN (SELECT value FROM json_each(?))"
-        return dict(self._run(query, json.dumps(list(ids))))
+        return dict(self.run(query, json.dumps(list(ids))))
 
     def ids_of(self, rows: Sequence[int]) -> dict[int, str]:
         query = "SELECT row, id FROM ids WHERE row IN (SELECT value FROM json_each(?))"
-        return dict(self._run(query, json.dumps(list(rows))))
+        return dict(self.run(query, json.dumps(list(rows))))
 
     def entries(self, start: int = 0) -> list[Entry]:
         """The entries from position `start` on."""
@@ -145,12 +88,12 @@ class Ledger:
                 who,
                 (_loaded if row is None else shared)(detail),
             )
-            for kind, row, label, purpose, chance, who, detail in self._run(query, start)
+            for kind, row, label, purpose, chance, who, detail in self.run(query, start)
         ]
 
     def times(self) -> list[str]:
         """When each entry was made."""
-        return [at for (at,) in self._run("SELECT at FROM entries ORDER BY position")]
+        return [at for (at,) in self.run("SELECT at FROM entries ORDER BY position")]
 
     def add_entries(self, entries: Iterable[Entry], start: int) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -158,68 +101,39 @@ class Ledger:
             (n, now, e.kind, e.row, _dumped(e.label), e.purpose, e.chance, e.who, _dumped(e.detail))
             for n, e in enumerate(entries, start)
         )
-        self._run_many("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self.run_many("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+
+    def fingerprint(self, count: int) -> list[Any]:
+        """What stays the same for as long as the first `count` entries are this project's own."""
+        project = self.value("SELECT value FROM settings WHERE name = 'project'")
+        last = (
+            "SELECT position, at, kind, row, label, who FROM entries WHERE position BETWEEN ? AND ?"
+        )
+        return [project, *self.run(last, count - _COMPARED, count - 1)]
+
+    def stored(self, name: str) -> bytes | None:
+        return self.value("SELECT data FROM stored WHERE name = ?", name)
+
+    def store(self, name: str, data: bytes) -> None:
+        """Keep what cannot be made again."""
+        with self.transaction():
+            self.run("INSERT OR REPLACE INTO stored VALUES (?, ?)", name, data)
 
     def cache(self, name: str) -> bytes | None:
-        found = self._run("SELECT data FROM caches WHERE name = ?", name)
-        return found[0][0] if found else None
+        return self.value("SELECT data FROM caches WHERE name = ?", name)
 
     def save_cache(self, name: str, data: bytes) -> None:
-        self._run("INSERT OR REPLACE INTO caches VALUES (?, ?)", name, data)
+        self.run("INSERT OR REPLACE INTO caches VALUES (?, ?)", name, data)
 
     def offer_cache(self, name: str, data: bytes) -> None:
         """Save what can be made again, unless the file is read-only, full or in use."""
-        if self._connection.in_transaction:
+        if self.in_transaction:
             return  # A failure here would undo the caller's own writing.
-        self._run(f"PRAGMA busy_timeout = {_OFFER_WAIT_MILLISECONDS}")
-        try:
-            with suppress(ProjectError), self.transaction():
-                self.save_cache(name, data)
-        finally:
-            self._run(f"PRAGMA busy_timeout = {1_000 * _LOCK_WAIT_SECONDS}")
+        with self.impatient(), suppress(ProjectError), self.transaction():
+            self.save_cache(name, data)
 
     def drop_caches(self) -> None:
-        self._run("DELETE FROM caches")
-
-    def _check(self) -> None:
-        # The file is data: its views and triggers may call nothing with side effects.
-        self._run("PRAGMA trusted_schema = OFF")
-        # A commit is the journal's removal, which only this level flushes to disk.
-        self._run("PRAGMA synchronous = EXTRA")
-        with self.transaction(writing=False):
-            application, version, pages, page_size = (
-                self._run(f"PRAGMA {name}")[0][0]
-                for name in ("application_id", "user_version", "page_count", "page_size")
-            )
-            whole = self.path.stat().st_size >= pages * page_size
-        if application != _APPLICATION_ID:
-            raise self._error(_EXPLANATIONS["SQLITE_NOTADB"])
-        if version > FORMAT:
-            raise self._error(
-                f"it has format {version}, and this fewlabels reads up to {FORMAT}; "
-                "upgrade fewlabels"
-            )
-        if not whole:
-            raise self._error(_EXPLANATIONS["SQLITE_CORRUPT"])
-
-    def _run(self, statement: str, *values: Any) -> list[Any]:
-        with self._explained():
-            return self._connection.execute(statement, values).fetchall()
-
-    def _run_many(self, statement: str, values: Iterable[Any]) -> None:
-        with self._explained():
-            self._connection.executemany(statement, values)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            raise self._error(_EXPLANATIONS.get(family, str(error))) from error
-
-    def _error(self, reason: str) -> ProjectError:
-        return ProjectError(f"Cannot use {self.path}: {reason}.")
+        self.run("DELETE FROM caches")
 
 
 class SavedHistory(History):
@@ -229,13 +143,22 @@ class SavedHistory(History):
         super().__init__()
         self._ledger = ledger
         self._on_append = on_append
-        self.apply(ledger.entries())
+        with ledger.transaction(writing=False):
+            self.apply(ledger.entries())
+            self._fingerprint = ledger.fingerprint(len(self.entries))
 
     def refresh(self) -> None:
-        segments = len(self.segments)
-        self.apply(self._ledger.entries(len(self.entries)))
-        if len(self.segments) != segments:
-            self._on_append()
+        """Take in what others have written, unless the file is no longer the one that was read."""
+        ledger, segments = self._ledger, len(self.segments)
+        with ledger.transaction(writing=False):
+            if ledger.fingerprint(len(self.entries)) != self._fingerprint:
+                ledger.refusal = ledger.error(_CHANGED)
+                raise ledger.refusal
+            if news := ledger.entries(len(self.entries)):
+                self.apply(news)
+                self._fingerprint = ledger.fingerprint(len(self.entries))
+            if len(self.segments) != segments:
+                self._on_append()
 
     @contextmanager
     def writing(self) -> Iterator[list[Entry]]:
@@ -246,6 +169,17 @@ class SavedHistory(History):
             self._ledger.add_entries(entries, len(self.entries))
         # Reading them back gives the very values that a reopening would give.
         self.refresh()
+
+    def store(self, data: bytes) -> str:
+        digest = hashlib.sha256(data).hexdigest()
+        self._ledger.store(digest, data)
+        return digest
+
+    def stored(self, digest: str) -> bytes:
+        data = self._ledger.stored(digest)
+        if data is None or hashlib.sha256(data).hexdigest() != digest:
+            raise self._ledger.error(DAMAGED)
+        return data
 
 
 def _dumped(value: Any) -> str | None:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,20 +15,27 @@ import pyarrow as pa
 from fewlabels._arrays import blocks
 from fewlabels._parallel import spread
 from fewlabels._progress import track
+from fewlabels.errors import InputError
 from fewlabels.io.parts import Part, as_written
 from fewlabels.io.writing import check_target, table_format, write_table
+from fewlabels.project.formats import is_project
 from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.layout import Layout
 from fewlabels.project.pipelines import pipeline
-
-if TYPE_CHECKING:
-    from fewlabels.project.project import Project
+from fewlabels.project.saved_learner import SavedLearner
 
 
-def export(project: Project, path: Path, *, certified: bool | None, force: bool) -> str:
+def check_output(project: SavedLearner, path: Path) -> None:
+    """Refuse a file that no `force` may overwrite."""
+    if path.is_file() and is_project(path):
+        raise InputError(f"{path} is a project, and is never overwritten. Choose another name.")
+    project.pool.check_output(path)
+
+
+def export(project: SavedLearner, path: Path, *, certified: bool | None, force: bool) -> str:
     """Write every row with its label. People's labels always win over the model's."""
     table_format(path)
-    project.pool.check_output(path)
+    check_output(project, path)
     check_target(path, force=force)
     machine = project.machine_labels(certified=certified)
     pool, told = project.pool, project.labels
@@ -58,7 +65,7 @@ def export(project: Project, path: Path, *, certified: bool | None, force: bool)
 
 
 def predictions(
-    project: Project, rows: pd.DataFrame | list[Part], *, certified: bool = False
+    project: SavedLearner, rows: pd.DataFrame | list[Part], *, certified: bool = False
 ) -> Iterator[pd.DataFrame]:
     """New rows with `label` and `confidence`, a part at a time, on the cluster if there is one."""
     pool = project.pool
@@ -85,7 +92,7 @@ def _predicted(model: Any, headers: list[str], rows: pd.DataFrame | Part) -> pd.
     )
 
 
-def history_frame(project: Project) -> pd.DataFrame:
+def history_frame(project: SavedLearner) -> pd.DataFrame:
     """The ledger's entries, with row ids in place of positions."""
     entries = project.state.history.entries
     frame = pd.DataFrame(entries, dtype=object)

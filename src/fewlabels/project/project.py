@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
@@ -12,25 +12,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fewlabels._arguments import checked_rows, whole_number
+from fewlabels._arguments import whole_number
 from fewlabels._arrays import Data, Ints, Label
-from fewlabels.errors import InputError, examples
+from fewlabels.errors import InputError
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
 from fewlabels.io import parts
-from fewlabels.io.writing import atomic_write
+from fewlabels.io.writing import atomic_write, write_table
 from fewlabels.labels.checking import checked_classes
 from fewlabels.labels.spelling import brought_labels
-from fewlabels.learner import Learner
-from fewlabels.project import creation, intake
+from fewlabels.project import batches, creation, intake, outputs, pipelines
 from fewlabels.project.layout import OURS
-from fewlabels.project.ledger import Ledger, SavedHistory
-from fewlabels.project.results import Results
-from fewlabels.project.stored import StoredPool, as_frame
+from fewlabels.project.ledger import Ledger
+from fewlabels.project.saved_learner import SavedLearner
+from fewlabels.project.stored import as_frame
 from fewlabels.state.history import Entry
-from fewlabels.state.state import positions
 
 
-class Project(Learner):
+class Project(SavedLearner):
     """A `Learner` in a file. Every draw and label is on disk before the call returns.
 
     `Project(path)` opens a file that `Project.create` or `fewlabels init` made. The file holds no
@@ -50,28 +48,6 @@ class Project(Learner):
     ...     len(project.labels)
     10
     """
-
-    def __init__(
-        self,
-        path: str | PathLike[str],
-        *,
-        model: Any = None,
-        strategy: str | Callable[..., Any] | None = None,
-    ) -> None:
-        self.path = Path(path)
-        self.ledger = Ledger(self.path)
-        self._own = model, strategy
-        with self.ledger.transaction(writing=False):
-            self._load(SavedHistory(self.ledger, lambda: self._load(self._state.history)))
-
-    def _load(self, history: Any) -> None:
-        pool = creation.open_pool(self.ledger)
-        saved, (model, strategy) = pool.settings, self._own
-        strategy = saved["strategy"] if strategy is None else strategy
-        self._start(pool, history, model, strategy, saved["debias"], saved["audit"], saved["seed"])
-        # Nothing tells whether a user's own model or strategy is the same as last time.
-        if all(own is None for own in self._own):
-            self._state.keeper = Results(self.ledger, history, pool.identity)
 
     @classmethod
     def create(
@@ -117,9 +93,7 @@ class Project(Learner):
         if random_sample and label is None:
             raise InputError("A random sample needs the column that holds its labels.")
         classes = [] if classes is None else checked_classes(classes, [])
-        folder = Path(data) if isinstance(data, str | PathLike) and Path(data).is_dir() else None
-        if folder and features is not None:
-            raise InputError("With a folder of Parquet files, features must be columns in them.")
+        folder = _folder(data, features)
         found = parts.folder_parts(folder) if folder else []
         frame = found[0].read().to_pandas() if folder else _frame(data, features)
         table = intake.as_table(frame)
@@ -137,7 +111,7 @@ class Project(Learner):
         model = Path(embedding).resolve() if Path(embedding).is_dir() else embedding
         settings |= {"embedding": str(model), "project": uuid.uuid4().hex}
         with atomic_write(path) as draft:
-            with closing(Ledger.create(draft)) as ledger, ledger.transaction():
+            with closing(Ledger(draft, new=True)) as ledger, ledger.transaction():
                 ledger.save_settings(settings)
                 if folder:
                     creation.refer_to_folder(ledger, folder, found)
@@ -150,55 +124,6 @@ class Project(Learner):
                     project.add_classes(classes)
                 project._take_in(0, None if folder else table.to_pandas(), random_sample)
         return cls(path)
-
-    def close(self) -> None:
-        """Let go of the file. Nothing is left to save."""
-        self.ledger.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    @property
-    def pool(self) -> StoredPool:
-        """The stored rows. It is for the package's own use, and may change."""
-        pool = self.state.pool
-        assert isinstance(pool, StoredPool)
-        return pool
-
-    def ids(self, rows: Any) -> list[str]:
-        """The ids of rows: the id column's values, or else their positions, counted from 0."""
-        rows = checked_rows(rows, len(self.pool))
-        if self.pool.layout.id is None:
-            return [str(row) for row in rows]
-        found = self.ledger.ids_of(rows)
-        return [found[row] for row in rows]
-
-    def find_ids(self, ids: Sequence[str]) -> dict[str, int]:
-        """The position of each of `ids` that the project has."""
-        if self.pool.layout.id is not None:
-            return self.ledger.rows_of(ids)
-        count = len(self.pool)
-        numbers = {id: int(id) for id in ids if id.isascii() and id.isdigit() and len(id) < 19}
-        return {id: row for id, row in numbers.items() if row < count and str(row) == id}
-
-    def positions(self, ids: Iterable[Any]) -> Ints:
-        """The positions of the rows with these ids, for `tell`."""
-        texts = [str(id) for id in ids]
-        found = self.find_ids(texts)
-        if unknown := [id for id in texts if id not in found]:
-            raise InputError(f"The project has no row with id {examples(unknown)}.")
-        return positions([found[id] for id in texts])
-
-    def table(self, rows: Any) -> pd.DataFrame:
-        """Rows as they came, with the columns that someone labelling them should see."""
-        pool = self.pool
-        rows = positions(checked_rows(rows, len(pool)))
-        hidden = self._state.history.hidden_columns
-        shown = [name for name in pool.layout.shown if name not in hidden]
-        return parts.as_written(pool.table(rows, shown)).set_axis(rows)
 
     def append(
         self, data: Data | str | PathLike[str], *, features: np.ndarray | None = None
@@ -216,22 +141,30 @@ class Project(Learner):
             project._take_in(start)
         return np.arange(start, start + len(frame))
 
-    def disagreements(self) -> dict[int, dict[str | None, Label]]:
-        """Each person's label, for rows where people differ. The latest counts until `settle`."""
-        votes = self.state.history.votes
-        return {row: dict(votes[row]) for row in sorted(votes) if len(set(votes[row].values())) > 1}
+    def check_output(self, path: str | PathLike[str]) -> None:
+        """Refuse a file to write that is a project, or would become part of this one's rows."""
+        outputs.check_output(self, Path(path))
 
-    def settle(self, rows: Any, labels: Any, *, who: str | None = None) -> None:
-        """Give rows their final labels, which ends any disagreement about them."""
-        with self._state.history.writing() as entries:
-            told = self._label_entries(rows, labels, who)
-            entries += [entry._replace(detail={"settles": True}) for entry in told]
+    def write_batch(self, rows: Any, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write rows for someone to label: a table, or to `.json` Label Studio's tasks."""
+        with self.snapshot():
+            batches.write_batch(self, rows, Path(path), force=force)
+
+    def add_batch(
+        self,
+        path: str | PathLike[str],
+        *,
+        who: str | None = None,
+        new_classes: Iterable[str] = (),
+        **reading: Any,
+    ) -> batches.Added:
+        """Take the labels of a filled batch, all or none, and say what was new in it."""
+        return batches.add_batch(self, Path(path), who=who, new_classes=new_classes, **reading)
 
     def history(self) -> pd.DataFrame:
         """Every draw, label and correction, in order."""
-        from fewlabels.project.outputs import history_frame
-
-        return history_frame(self)
+        with self.snapshot():
+            return outputs.history_frame(self)
 
     def export(
         self, path: str | PathLike[str], *, certified: bool | None = None, force: bool = False
@@ -240,15 +173,30 @@ class Project(Learner):
 
         Gives a sentence on whether the machine's labels are the certified ones.
         """
-        from fewlabels.project.outputs import export
+        with self.snapshot():
+            return outputs.export(self, Path(path), certified=certified, force=force)
 
-        return export(self, Path(path), certified=certified, force=force)
+    def export_predictions(
+        self,
+        data: Data | str | PathLike[str],
+        path: str | PathLike[str],
+        *,
+        certified: bool = False,
+        features: np.ndarray | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write new rows, or those of a file or a folder, with a `label` and a `confidence`."""
+        self.check_output(path)
+        folder = _folder(data, features)
+        rows = parts.folder_parts(folder) if folder else _frame(data, features)
+        with self.snapshot():
+            write_table(outputs.predictions(self, rows, certified=certified), path, force=force)
 
     def export_model(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Save, with skops, a scikit-learn pipeline that takes raw rows. See `load_model`."""
-        from fewlabels.project.pipelines import save_model
-
-        save_model(self, Path(path), force=force)
+        self.check_output(path)
+        with self.snapshot():
+            pipelines.save_model(self, Path(path), force=force)
 
     def _take_in(
         self, start: int, frame: pd.DataFrame | None = None, random_sample: bool = False
@@ -267,6 +215,14 @@ class Project(Learner):
             self.tell(list(brought), list(brought.values()), random_sample=random_sample)
         self.pool.compute(frame)
         self.pool.save_caches()
+
+
+def _folder(data: Data | str | PathLike[str], features: np.ndarray | None) -> Path | None:
+    if not isinstance(data, str | PathLike) or not Path(data).is_dir():
+        return None
+    if features is not None:
+        raise InputError("With a folder of Parquet files, features must be columns in them.")
+    return Path(data)
 
 
 def _frame(data: Data | str | PathLike[str], features: np.ndarray | None) -> pd.DataFrame:

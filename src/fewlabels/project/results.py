@@ -5,7 +5,6 @@ import io
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,17 @@ import numpy as np
 from fewlabels.project.ledger import Ledger
 from fewlabels.state.history import History
 
-_LIBRARIES = ("fewlabels", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+_LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 _MOST_BYTES = 2**26
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
-def _source_digest() -> bytes:
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files if file.is_file())).digest()
-
-
 # Taken at import, so that a process that outlives an upgrade does not pass for the new code.
-_SOURCE = _source_digest()
+_VERSION = version("fewlabels")
 
 
 class Results:
-    """Each result is sealed with a hash of itself, the pool, every entry and the code.
+    """Each result is sealed with a hash of itself, the pool, every entry and the versions.
 
     Two processes may overwrite each other's results, but neither can take the other's for its own.
     """
@@ -52,7 +46,7 @@ class Results:
         for entry in self._history.entries[self._hashed :]:
             self._entries.update(repr(tuple(entry)).encode())
             self._hashed += 1
-        return _SOURCE + self._entries.digest() + str(_versions()).encode()
+        return self._entries.digest() + str([_VERSION, *_versions()]).encode()
 
     def _seal(self, basis: bytes, data: bytes) -> bytes:
         # The pool is asked each time, since a fit may find that its embedding model is missing.

@@ -135,30 +135,29 @@ class StoredPool(Pool):
 
     @cached_property
     def featurizer(self) -> Featurizer:
-        from fewlabels.features.featurizer import Featurizer
-
-        self._renew_old_caches()
-        return self.__dict__.get("featurizer") or Featurizer.from_json(self._cache("featurizer"))
+        with self._ledger.transaction(writing=False):
+            if self._caches_fit() and (stored := self._stored_featurizer()):
+                return stored
+        return self._renewed("featurizer")
 
     @cached_property
     def features(self) -> Matrix:
-        self._renew_old_caches()
-        if "features" in self.__dict__:
-            return self.__dict__["features"]
         with self._ledger.transaction(writing=False):
-            starts = from_bytes(self._cache("features"))[0]
-            pieces = (_matrix(self._cache(f"features {start}")) for start in starts[:-1])
-            return stacked(pieces, starts[-1])[: len(self)]
+            if self._caches_fit():
+                starts = from_bytes(self._cache("features"))[0]
+                pieces = (_matrix(self._cache(f"features {start}")) for start in starts[:-1])
+                return stacked(pieces, starts[-1])
+        return self._renewed("features")
 
     @cached_property
     def originals(self) -> Ints:
-        self._renew_old_caches()
-        if "originals" in self.__dict__:
-            return self.__dict__["originals"]
-        copies, firsts = from_bytes(self._cache("copies"))
-        found = np.arange(len(self))
-        found[copies[copies < len(self)]] = firsts[copies < len(self)]
-        return found
+        with self._ledger.transaction(writing=False):
+            if self._caches_fit():
+                copies, firsts = from_bytes(self._cache("copies"))
+                found = np.arange(len(self))
+                found[copies] = firsts
+                return found
+        return self._renewed("originals")
 
     def compute(self, frame: pd.DataFrame | None = None) -> None:
         """Work out the features and find the copies, from all rows. `frame` may hold them."""
@@ -174,7 +173,7 @@ class StoredPool(Pool):
         with self._ledger.transaction():
             self._ledger.drop_caches()
             self._ledger.save_cache("version", _CACHE_VERSION)
-            self._ledger.save_cache("featurizer", self.featurizer.to_json().encode())
+            self._ledger.store("featurizer", self.featurizer.to_json().encode())
             self._ledger.save_cache("copies", to_bytes(copies, self.originals[copies]))
             self._save_features()
 
@@ -194,15 +193,27 @@ class StoredPool(Pool):
         kinds = self.settings["kinds"] | dict.fromkeys(self.layout.vectors, "number")
         return Featurizer(kinds=kinds, embedding=self.settings["embedding"])
 
-    def _renew_old_caches(self) -> None:
-        if "featurizer" in self.__dict__ and "originals" in self.__dict__:
-            return
-        if self._ledger.cache("version") != _CACHE_VERSION:
-            self.compute()
-            # A read-only project works all the same, only slower.
-            with suppress(ProjectError), self._ledger.transaction():
-                if len(self._ledger.parts()) == len(self.parts):
-                    self.save_caches()
+    def _stored_featurizer(self) -> Featurizer | None:
+        from fewlabels.features.featurizer import Featurizer
+
+        data = self._ledger.stored("featurizer")
+        return None if data is None else Featurizer.from_json(data.decode())
+
+    def _is_latest(self) -> bool:
+        """Whether no rows have been appended since this pool was opened."""
+        return self._ledger.row_count() == len(self)
+
+    def _caches_fit(self) -> bool:
+        return self._is_latest() and self._ledger.cache("version") == _CACHE_VERSION
+
+    def _renewed(self, name: str) -> Any:
+        """One of the results of `compute`, where the file's caches cannot give it."""
+        self.compute()
+        # A read-only project works all the same, only slower.
+        with suppress(ProjectError), self._ledger.transaction():
+            if self._is_latest():
+                self.save_caches()
+        return self.__dict__[name]
 
     def _cache(self, name: str) -> Any:
         if (data := self._ledger.cache(name)) is None:

@@ -1,0 +1,184 @@
+"""A learner on an open project file: its rows by id, its columns and its counts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from fewlabels._arguments import checked_rows
+from fewlabels._arrays import Ints, Label
+from fewlabels.errors import InputError, examples
+from fewlabels.io import parts
+from fewlabels.io.names import column_named
+from fewlabels.learner import Learner
+from fewlabels.project import creation
+from fewlabels.project.ledger import Ledger, SavedHistory
+from fewlabels.project.results import Results
+from fewlabels.project.stored import StoredPool
+from fewlabels.state.state import positions
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many rows are in the pool, and in which state. `rows` leaves out the withdrawn."""
+
+    rows: int
+    labeled: int
+    pending: int
+    skipped: int
+    withdrawn: int
+    finished: bool
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    """How a column was read. `kind` is "id", "label" or one of `Featurizer`'s kinds."""
+
+    name: str
+    kind: str
+    reason: str = ""
+    looks_like_answers: bool = False
+
+
+class SavedLearner(Learner):
+    """The part of `Project` on which its imports and exports are built."""
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        model: Any = None,
+        strategy: str | Callable[..., Any] | None = None,
+    ) -> None:
+        self.path = Path(path)
+        self.ledger = Ledger(self.path)
+        self._own = model, strategy
+        try:
+            with self.ledger.transaction(writing=False):
+                self._load(SavedHistory(self.ledger, lambda: self._load(self._state.history)))
+        except BaseException:
+            self.close()
+            raise
+
+    def _load(self, history: Any) -> None:
+        pool = creation.open_pool(self.ledger)
+        saved, (model, strategy) = pool.settings, self._own
+        strategy = saved["strategy"] if strategy is None else strategy
+        self._start(pool, history, model, strategy, saved["debias"], saved["audit"], saved["seed"])
+        # Nothing tells whether a user's own model or strategy is the same as last time.
+        if all(own is None for own in self._own):
+            self._state.keeper = Results(self.ledger, history, pool.identity)
+
+    def close(self) -> None:
+        """Let go of the file. Nothing is left to save."""
+        self.ledger.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def pool(self) -> StoredPool:
+        """The stored rows. It is for the package's own use, and may change."""
+        pool = self.state.pool
+        assert isinstance(pool, StoredPool)
+        return pool
+
+    def ids(self, rows: Any) -> list[str]:
+        """The ids of rows: the id column's values, or else their positions, counted from 0."""
+        rows = checked_rows(rows, len(self.pool))
+        if self.pool.layout.id is None:
+            return [str(row) for row in rows]
+        found = self.ledger.ids_of(rows)
+        return [found[row] for row in rows]
+
+    def find_ids(self, ids: Sequence[str]) -> dict[str, int]:
+        """The position of each of `ids` that the project has."""
+        if self.pool.layout.id is not None:
+            return self.ledger.rows_of(ids)
+        count = len(self.pool)
+        numbers = {id: int(id) for id in ids if id.isascii() and id.isdigit() and len(id) < 19}
+        return {id: row for id, row in numbers.items() if row < count and str(row) == id}
+
+    def positions(self, ids: Iterable[Any]) -> Ints:
+        """The positions of the rows with these ids, for `tell`."""
+        texts = [str(id) for id in ids]
+        found = self.find_ids(texts)
+        if unknown := [id for id in texts if id not in found]:
+            raise InputError(f"The project has no row with id {examples(unknown)}.")
+        return positions([found[id] for id in texts])
+
+    def table(self, rows: Any) -> pd.DataFrame:
+        """Rows as they came, with the columns that someone labelling them should see."""
+        pool = self.pool
+        rows = positions(checked_rows(rows, len(pool)))
+        hidden = self._state.history.hidden_columns
+        shown = [name for name in pool.layout.shown if name not in hidden]
+        return parts.as_written(pool.table(rows, shown)).set_axis(rows)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Self]:
+        """Let all that is read within describe one moment, whatever others write meanwhile."""
+        with self.state.history.held():
+            yield self
+
+    @property
+    def counts(self) -> Counts:
+        """The numbers of `rows`, `labeled`, `pending`, `skipped` and `withdrawn`; `finished`."""
+        with self.snapshot():
+            past = self._state.history
+            states = past.labels, past.pending, past.skipped, past.withdrawn
+            labeled, pending, skipped, withdrawn = map(len, states)
+            return Counts(past.size, labeled, pending, skipped, withdrawn, self.finished)
+
+    @property
+    def classes(self) -> list[Label]:
+        """Every class that is declared or in use, sorted, as plain values."""
+        return self.state.history.classes
+
+    @property
+    def declared_classes(self) -> list[Label]:
+        """The declared classes, in their order. If there are none, any label is welcome."""
+        return list(self.state.history.declared)
+
+    @property
+    def id_column(self) -> str | None:
+        """The column that holds the ids, if there is one."""
+        return self.pool.layout.id
+
+    @property
+    def columns(self) -> list[ColumnUse]:
+        """How each of your columns was read: its `name`, its `kind` and the `reason`."""
+        pool = self.pool
+        layout, vectors = pool.layout, set(pool.layout.vectors)
+        uses = [ColumnUse(c.name, c.kind, c.reason) for c in pool.featurizer.columns_]
+        why = "left out: looks like the answers"
+        uses += [ColumnUse(name, "ignore", why, True) for name in pool.settings["answers"]]
+        uses += [ColumnUse(name, kind) for kind, name in layout.special.items()]
+        by_name = {use.name: use for use in uses}
+        return [by_name[name] for name in layout.columns if name not in vectors]
+
+    def column(self, name: str) -> pd.Series:
+        """One column's cells as they came, indexed by position."""
+        pool = self.pool
+        name = column_named(name, list(pool.layout.written(pool.layout.columns)))
+        return pool.table(slice(None), [name])[name].to_pandas().rename(name)
+
+    def disagreements(self) -> dict[int, dict[str | None, Label]]:
+        """Each person's label, for rows where people differ. The latest counts until `settle`."""
+        votes = self.state.history.votes
+        return {row: dict(votes[row]) for row in sorted(votes) if len(set(votes[row].values())) > 1}
+
+    def settle(self, rows: Any, labels: Any, *, who: str | None = None) -> None:
+        """Give rows their final labels, which ends any disagreement about them."""
+        with self._state.history.writing() as entries:
+            told = self._label_entries(rows, labels, who)
+            entries += [entry._replace(detail={"settles": True}) for entry in told]
