@@ -52,7 +52,10 @@ def test_a_refuted_target_goes_back_to_training(learner):
     rows = answer(learner, 10)
     assert "certify" not in {learner.state.history.purposes[row] for row in rows}
     assert not learner.machine_labels().certified.any()
-    assert learner.certify().attempt == 2
+    entries = len(learner.state.history.entries)
+    assert learner.certify().verdict == "refuted"
+    assert len(learner.state.history.entries) == entries
+    assert learner.certify(0.9).attempt == 2
 
 
 def test_draws_favour_doubtful_rows_and_record_their_chances(learner):
