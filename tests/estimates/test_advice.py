@@ -45,7 +45,7 @@ def test_a_model_that_has_found_nothing_yet_is_not_told_to_stop():
     assert labelled(X, y, 150, model=LogisticRegression()).advice().stage == "improving"
 
 
-def test_brought_labels_sorted_by_class_are_no_sign_of_progress():
+def test_imported_labels_sorted_by_class_are_no_sign_of_progress():
     X, y = easy()
     rows = np.argsort(y[:500], kind="stable")
     learner = Learner(X, LogisticRegression())

@@ -45,7 +45,7 @@ def test_a_handful_of_labels_gives_wide_intervals(n):
     assert all(width(share) > 0.3 for share in figures.prevalence.values())
 
 
-def test_brought_labels_are_no_audit():
+def test_imported_labels_are_no_audit():
     X, y = blobs()
     learner = Learner(X, GaussianNB())
     learner.tell(range(900), y[:900])

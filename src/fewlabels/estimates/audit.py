@@ -55,10 +55,10 @@ class Audit:
         """
         noise = np.zeros_like(self.held_out)
         residuals = (self.outcomes - self.held_out)[self.known] ** 2
-        doubts = (self.held_out * (1 - self.held_out))[self.known]
+        variances = (self.held_out * (1 - self.held_out))[self.known]
         for line in np.flatnonzero(self.known & (self.rows > 1)):
             guess, rows = self.held_out[line], self.rows[line]
-            as_sure = doubts <= guess * (1 - guess)
+            as_sure = variances <= guess * (1 - guess)
             floor = (residuals * as_sure).sum(axis=0) / as_sure.sum(axis=0)
             own = np.maximum((self.outcomes[line] - guess) ** 2, floor)
             noise[line] = rows * (rows - 1) * np.minimum(own, 0.25)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 TAIL = 0.025
 """The chance that an interval may miss on each side."""
+_WIDEST_INFORMATIVE = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,16 @@ class Estimate:
     n: int
     unknown: int = 0
     describes: str = ""
+
+    @property
+    def width(self) -> float:
+        """From the interval's low end to its high end."""
+        return self.high - self.low
+
+    @property
+    def informative(self) -> bool:
+        """Whether the interval is at most 30 points wide. If not, `value` alone would mislead."""
+        return self.width <= _WIDEST_INFORMATIVE
 
     def __str__(self) -> str:
         if not self.n and (self.low, self.high) == (0, 1):

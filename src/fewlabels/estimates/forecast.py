@@ -8,8 +8,8 @@ from fewlabels._arrays import Floats
 # on flat learning curves, and two thirds on steep ones.
 _LEAST_CARRY, _MOST_CARRY, _CARRY_PER_GAIN = 0.3, 0.7, 3.0
 # A model that stands still may only have found nothing yet. So the forecast has a floor, which
-# falls with the labels and rises with the model's doubt, and with errors that it does not suspect.
-_LABELS_PER_DOUBT, _UNSUSPECTED = 4.0, 0.05
+# falls with the labels and rises with the uncertainty, and with errors that nothing suggests.
+_FLOOR_LABELS, _UNSUSPECTED = 4.0, 0.05
 
 
 def believed_gain(earlier: Floats, now: Floats) -> float:
@@ -24,14 +24,14 @@ def believed_gain(earlier: Floats, now: Floats) -> float:
     return float(np.mean(now.max(axis=1) - then))
 
 
-def likely_gain(last_doubling: float, doubt: float, labels: int, more: int) -> float:
+def likely_gain(last_doubling: float, uncertainty: float, labels: int, more: int) -> float:
     """The gain from `more` labels, if each doubling adds a fixed share of the one before.
 
-    `doubt` is the share of its predictions that the model expects to be wrong.
+    `uncertainty` is the share of its predictions that the model expects to be wrong.
 
     >>> round(likely_gain(0.02, 0.1, labels=300, more=300), 4)
     0.0072
     """
     carry = min(_LEAST_CARRY + _CARRY_PER_GAIN * last_doubling, _MOST_CARRY)
-    first = max(carry * last_doubling, _LABELS_PER_DOUBT * (doubt + _UNSUSPECTED) / labels)
+    first = max(carry * last_doubling, _FLOOR_LABELS * (uncertainty + _UNSUSPECTED) / labels)
     return float(first * (1 - carry ** np.log2(1 + more / labels)) / (1 - carry))

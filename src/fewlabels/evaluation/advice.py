@@ -73,7 +73,7 @@ def advise(state: State, width: float) -> Advice:
 def progress(state: State) -> Progress:
     """Whether more labels would make the model better."""
     history = state.history
-    labels, left = len(history.labels), sum(history.segments) - len(history.answered)
+    labels, left = len(history.labels), history.size - len(history.answered)
     if not left:
         return Progress("finished", 0, 0, "The pool is finished: every row is labelled or skipped.")
     if reason := _too_early(state):

@@ -68,7 +68,7 @@ def prevalence(state: State) -> dict[Label, Estimate]:
 def share_inputs(state: State) -> tuple[Floats, Count]:
     """The model's count of the pool, and what that count would hold for each line of the audit."""
     history, data, audit = state.history, state.training, latest_audit(state)
-    unlabeled = sum(history.segments) - len(data.rows)
+    unlabeled = history.size - len(data.rows)
     count = Count(
         np.bincount(data.y, minlength=len(data.classes)), unlabeled, scored_rest(state)[1]
     )

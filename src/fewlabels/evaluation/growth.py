@@ -45,11 +45,11 @@ def forecast(state: State, more: int) -> float:
     def signs() -> tuple[float, float]:
         order, (rows, now) = _arrival_order(state), scored_rest(state)
         earlier = trained_on(state, order[: len(order) // 2]).model
-        doubt = 1 - float(now.max(axis=1).mean())
-        return believed_gain(state.trainer.probabilities(earlier, rows), now), doubt
+        uncertainty = 1 - float(now.max(axis=1).mean())
+        return believed_gain(state.trainer.probabilities(earlier, rows), now), uncertainty
 
-    last_doubling, doubt = map(float, state.kept("forecast", signs))
-    return likely_gain(last_doubling, doubt, len(state.history.labels), more)
+    last_doubling, uncertainty = map(float, state.kept("forecast", signs))
+    return likely_gain(last_doubling, uncertainty, len(state.history.labels), more)
 
 
 def _arrival_order(state: State) -> Ints:
@@ -61,7 +61,7 @@ def _arrival_order(state: State) -> Ints:
     rng = np.random.default_rng([state.seed, 7])
     mixed: list[int] = []
     for asked, run in groupby(order, key=lambda i: rows[i] in history.asked):
-        # Labels that were brought came all at once, and often sorted by class.
+        # Imported labels came all at once, and often sorted by class.
         places = list(run)
         mixed += places if asked else rng.permutation(places).tolist()
     return positions(mixed)

@@ -34,7 +34,7 @@ def audit_sample(state: State) -> Sample:
 
 def _sample(state: State) -> Sample:
     history = state.history
-    if len(history.answered) == sum(history.segments):
+    if len(history.answered) == history.size:
         return _tallied(sorted(history.answered), [])
     reached = max((history.asked.get(row, -1) for row in history.answered), default=-1)
     declined = history.skipped | {row for row in history.pending if history.asked[row] < reached}
@@ -60,7 +60,7 @@ def _tallied(sources: list[int], lenders: list[int]) -> Sample:
 def _stretch(state: State, declined: set[int]) -> list[int]:
     """The audit's order, up to the last draw that was answered, skipped or left behind."""
     history, order = state.history, state.split.audit_order
-    drawn = history.drawn_for("audit")
+    drawn = [row for row in history.drawn_for("audit") if row not in history.withdrawn]
     done = [row in history.answered or row in declined for row in drawn]
     if not any(done):
         return []
@@ -97,7 +97,7 @@ def _declared(state: State) -> list[int]:
         missing = min(total - then, int(np.ceil(count * (total - then) / then)))
         rng = np.random.default_rng([state.seed, 4, then])
         rows += (then + rng.choice(total - then, missing, replace=False)).tolist()
-    return list(dict.fromkeys(rows))
+    return [row for row in dict.fromkeys(rows) if row not in history.withdrawn]
 
 
 def _unasked(state: State, rows: list[int], declined: set[int]) -> Bools:

@@ -65,7 +65,8 @@ def audit_of(state: State, stage: Stage) -> Audit:
 def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
     """How likely a copy of each row was to be picked, had the audit not come to the row first."""
     originals, history = state.pool.originals, state.history
-    copies = state.cached("copy counts", lambda: np.bincount(originals), key=len(history.segments))
+    present = np.delete(originals, positions(list(history.withdrawn)))
+    copies = np.bincount(present, minlength=len(originals))
     picks = np.isin(state.training.rows[stage.used], history.drawn_for("pick")).sum()
     others = np.count_nonzero(copies) - (len(stage.used) - picks)
     return (copies[originals[rows]] > 1) * picks / max(others, picks, 1)
@@ -94,7 +95,8 @@ def scored_rest(state: State) -> tuple[Ints, Floats]:
 
     def score() -> tuple[Ints, Floats]:
         history = state.history
-        rows = np.delete(np.arange(sum(history.segments)), positions(list(history.labels)))
+        gone = positions([*history.labels, *history.withdrawn])
+        rows = np.delete(np.arange(sum(history.segments)), gone)
         most = max(_LEAST_SCORED, _SCORED_PER_LABEL * len(audit_sample(state).rows))
         if len(rows) > most:
             rows = np.sort(np.random.default_rng([state.seed, 6]).choice(rows, most, replace=False))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints, Label
-from fewlabels.state.state import State
+from fewlabels.state.history import Entry
+from fewlabels.state.state import State, positions
 
 
 class Suspect(NamedTuple):
@@ -18,7 +19,7 @@ class Suspect(NamedTuple):
 
 
 def suspects(state: State) -> list[Suspect]:
-    """Labels that are more likely wrong than right, the likeliest first."""
+    """Labels that are more likely wrong than right, the likeliest first, unless confirmed."""
     if len(set(state.history.labels.values())) < 2:
         return []
     data = state.training
@@ -28,8 +29,20 @@ def suspects(state: State) -> list[Suspect]:
             int(data.rows[i]), data.classes[data.y[i]], data.classes[suggested[i]], float(chance[i])
         )
         for i in np.argsort(-chance, kind="stable")
-        if chance[i] > 0.5
+        if chance[i] > 0.5 and data.rows[i] not in state.history.confirmed
     ]
+
+
+def send_for_review(state: State, n: int) -> Ints:
+    """Up to `n` rows for a second look: those that wait for one, then the likeliest suspects."""
+    history = state.history
+    if len(history.in_review) < n:
+        rows = [suspect.row for suspect in suspects(state)]
+        with history.writing() as entries:
+            done = history.in_review.keys() | history.confirmed
+            new = [row for row in rows if row in history.labels and row not in done]
+            entries += [Entry("review", row) for row in new[: max(n - len(history.in_review), 0)]]
+    return positions(list(history.in_review)[:n])
 
 
 def _suspicion(state: State) -> tuple[Floats, Ints]:

@@ -15,7 +15,7 @@ def draw_batch(
     batch = _Batch(state)
     rng = state.rng(2)
     # Rounding at random keeps the share in batches of one, with no rhythm to give audit rows away.
-    batch.audit(n if audit_only else int(state.audit * n + rng.random()))
+    batch.audit(n if audit_only else int(state.split.share * n + rng.random()))
     if not audit_only:
         batch.pick(n - len(batch.rows), find)
         batch.audit(n - len(batch.rows))
@@ -51,7 +51,8 @@ class _Batch:
             self.add_audit(split.audit_order[~np.isin(split.audit_order, self.seen)][:n])
 
     def add_audit(self, rows: Ints) -> None:
-        drawn = len(self.state.history.drawn_for("audit"))
+        history = self.state.history
+        drawn = sum(row not in history.withdrawn for row in history.drawn_for("audit"))
         drawn += sum(draw.purpose == "audit" for draw in self.draws)
         left = len(self.state.split.audit_order) - drawn
         for number, row in enumerate(rows.tolist()):
