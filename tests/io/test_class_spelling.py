@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from fewlabels.errors import InputError
-from fewlabels.labels.spelling import as_class, brought_labels, read_labels
+from fewlabels.labels.spelling import as_class, column_labels, read_labels
 
 
 def read(text, known, **options):
@@ -78,7 +78,7 @@ def test_classes_that_differ_only_in_case_need_their_exact_spelling():
 
 def test_labels_that_come_with_a_table():
     texts = pd.Series(["Spam ", "", "spam", "?", "None", "spam"])
-    assert brought_labels(texts, []) == {0: "spam", 2: "spam", 4: "None", 5: "spam"}
-    assert repr(brought_labels(pd.Series([1, None, 0]), [])) == "{0: 1, 2: 0}"
-    assert brought_labels(pd.Series(["1", "0"]), [0, 1]) == {0: 1, 1: 0}
-    assert brought_labels(pd.Series([1, 0]), ["0", "1"]) == {0: "1", 1: "0"}
+    assert column_labels(texts, []) == {0: "spam", 2: "spam", 4: "None", 5: "spam"}
+    assert repr(column_labels(pd.Series([1, None, 0]), [])) == "{0: 1, 2: 0}"
+    assert column_labels(pd.Series(["1", "0"]), [0, 1]) == {0: 1, 1: 0}
+    assert column_labels(pd.Series([1, 0]), ["0", "1"]) == {0: "1", 1: "0"}

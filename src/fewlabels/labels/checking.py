@@ -10,15 +10,44 @@ import numpy as np
 from fewlabels._arguments import listed
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
+from fewlabels.labels.no_classes import MOST_CLASSES, as_list, check_are_classes, tags_refused
 
-MOST_CLASSES = 1_000
+SKIP = "?"
 _SPELLED = re.compile(r"-?\d+(\.\d+)?|True|False")
+
+
+def checked_answers(answers: Any, known: Collection[Label]) -> list[Label]:
+    """Like `checked_labels`, but `?` is a skip, as it is in files, and becomes None.
+
+    >>> checked_answers([1, "?", 0], [])
+    [1, None, 0]
+    """
+    answers = listed(answers)
+    skips = [isinstance(a, str) and a.strip() == SKIP and SKIP not in known for a in answers]
+    given = [answer for answer, skip in zip(answers, skips, strict=True) if not skip]
+    labels = iter(checked_labels(given, known))
+    return [None if skip else next(labels) for skip in skips]
 
 
 def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:
     """One label or many, as plain Python values that can stand beside the `known` classes."""
+    labels = _plain(labels, known)
+    check_are_classes(labels, known)
+    return labels
+
+
+def checked_classes(classes: Any, known: Collection[Label]) -> list[Label]:
+    """Classes to declare, which one text cannot be. They may look like anything."""
+    if isinstance(classes, str):
+        raise InputError(f"classes is a list, such as {classes.split(',')}.")
+    return _plain(classes, known)
+
+
+def _plain(labels: Any, known: Collection[Label]) -> list[Label]:
     plain = [label.item() if isinstance(label, np.generic) else label for label in listed(labels)]
     if unfit := [label for label in plain if not _is_class(label)]:
+        if lists := [items for label in unfit if (items := as_list(label))]:
+            raise InputError(tags_refused(lists))
         raise InputError(
             f"A label is a text, a boolean or a number; got {examples(unfit)}. "
             "Leave out rows that have no label, or pass them to skip()."
@@ -37,13 +66,6 @@ def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:
     # 1, 1.0 and True are equal, so a class keeps the spelling that it came with.
     spelling = {label: label for label in [*reversed(plain), *known]}
     return [spelling[label] for label in plain]
-
-
-def checked_classes(classes: Any, known: Collection[Label]) -> list[Label]:
-    """Classes to declare, which one text cannot be."""
-    if isinstance(classes, str):
-        raise InputError(f"classes is a list, such as {classes.split(',')}.")
-    return checked_labels(classes, known)
 
 
 def in_order_of(rows: list[int], labels: Any) -> Any:

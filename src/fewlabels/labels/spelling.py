@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from shlex import quote
+from typing import Any
 
 import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
-from fewlabels.labels.checking import checked_labels
+from fewlabels.labels.checking import SKIP, checked_classes
 from fewlabels.labels.gaps import GAP, GAPS_OR_CLASSES, SPREADSHEET_ERROR
 from fewlabels.labels.keys import class_key, same_date, tidy
+from fewlabels.labels.no_classes import as_list, check_are_classes, tags_refused, unseen_marks
 
-_SKIPS = ("?", "skip")
+_SKIPS = (SKIP, "skip")
 
 
 class _Classes:
@@ -84,7 +86,7 @@ def respelled(
     return [label if label in classes else spelled.get(class_key(label), label) for label in labels]
 
 
-def brought_labels(
+def column_labels(
     column: pd.Series,
     classes: list[Label],
     *,
@@ -93,30 +95,50 @@ def brought_labels(
 ) -> dict[int, Label]:
     """The label of each row of a table's own answer column that has one, by the column's index.
 
-    `closed` says that `classes` are all the classes.
+    `closed` says that `classes` are all the classes, so that a mark for "not seen" is none.
     """
     known = _Classes(classes, renamed)
     column = column.dropna()
-    if column.dtype.kind == "f" and (column % 1 == 0).all():
+    if column.dtype.kind == "f" and (column % 1 == 0).all() and (column.abs() < 2**53).all():
         column = column.astype("int64")  # Its gaps had made floats of whole numbers.
-    values = column.tolist()
-    meaning, unsure = {}, []
+    values = [_only_item(cell, known) for cell in column.tolist()]
     # A class takes its commonest spelling.
-    for value, _ in Counter(values).most_common():
-        text = tidy(str(value))
-        if not isinstance(value, str) and not classes:
-            meaning[value] = value
-        elif known.find(str(value)) is None and text in GAPS_OR_CLASSES:
-            unsure.append(value)
-        elif known.find(str(value)) is not None or not GAP.fullmatch(text):
-            meaning[value] = known.find_or_add(str(value))
-    if unsure and not closed and any(str(label)[-1:].isalpha() for label in known.all):
+    distinct = [value for value, _ in Counter(values).most_common() if value is not None]
+    new = [value for value in distinct if known.find(str(value)) is None]
+    gaps = {value for value in new if GAP.fullmatch(tidy(str(value)))}
+    either = [value for value in new if tidy(str(value)) in GAPS_OR_CLASSES]
+    others = [*classes, *(value for value in new if value not in gaps and value not in either)]
+    marks = [value for value in unseen_marks(others) if value not in classes]
+    unsure = marks + either * any(str(label)[-1:].isalpha() for label in others)
+    if unsure and not closed:
         raise InputError(
             f"In column {column.name!r}, {unsure[0]!r} may be a class or a missing label. List the "
             "classes, with it or without it, in --classes; later, in `fewlabels classes --add`."
         )
+    gaps.update(marks, either)
+    meaning = {
+        value: known.find_or_add(str(value)) if classes or isinstance(value, str) else value
+        for value in distinct
+        if value not in gaps
+    }
     pairs = zip(column.index.tolist(), values, strict=True)
-    return {row: meaning[value] for row, value in pairs if value in meaning}
+    labels = {row: meaning[value] for row, value in pairs if value in meaning}
+    check_are_classes(list(labels.values()), classes)
+    return labels
+
+
+brought_labels = column_labels
+
+
+def _only_item(cell: Any, known: _Classes) -> Any:
+    """Annotation tools put even one label in a list, and write no label as an empty one."""
+    if isinstance(cell, dict):
+        raise InputError(f"A label is a text, a boolean or a number; got {cell!r:.80}.")
+    if (items := as_list(cell)) is None or known.find(str(cell)) is not None:
+        return cell
+    if len(items) > 1 or any(isinstance(item, list | dict) for item in items):
+        raise InputError(tags_refused([items]))
+    return items[0] if items else None
 
 
 def read_labels(
@@ -145,23 +167,25 @@ def read_labels(
             meaning[text] = None
         else:
             meaning[text] = known.find_or_add(text)
-    checked_labels(known.all, [])
-    doubts = {}
+    checked_classes(known.all, [])
+    given = [meaning[text] for text in counts.elements() if meaning[text] is not None]
+    check_are_classes(given, known.all[:accepted])
+    questions = {}
     for position, label in enumerate(known.all[accepted:], start=accepted):
         if SPREADSHEET_ERROR.fullmatch(tidy(str(label))):
-            doubts[label] = f"{label!r} is a spreadsheet's error, not a class."
+            questions[label] = f"{label!r} is a spreadsheet's error, not a class."
         elif like := [other for other in known.all[:position] if _is_slip(label, other)]:
-            doubts[label] = f"Is {label!r} a slip for {like[0]!r}?"
+            questions[label] = f"Is {label!r} a slip for {like[0]!r}?"
         elif GAP.fullmatch(word := tidy(str(label))) or word in GAPS_OR_CLASSES:
-            doubts[label] = f"Is {label!r} a class? For no label, leave the cell blank."
+            questions[label] = f"Is {label!r} a class? For no label, leave the cell blank."
         elif closed:
-            doubts[label] = f"{label!r} is not among the classes."
-    if doubts:
-        first = list(doubts)[:10]
+            questions[label] = f"{label!r} is not among the classes."
+    if questions:
+        first = list(questions)[:10]
         listed = f" The classes are {examples(classes, most=30)}." if closed else ""
         options = " ".join(f"--new-class {quote(str(label))}" for label in first)
         raise InputError(
-            f"{' '.join(doubts[label] for label in first)}{listed} "
+            f"{' '.join(questions[label] for label in first)}{listed} "
             f"Correct the file, or confirm what is new with {options}."
         )
     return meaning

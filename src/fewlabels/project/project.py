@@ -19,7 +19,7 @@ from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
 from fewlabels.io import parts
 from fewlabels.io.writing import atomic_write, write_table
 from fewlabels.labels.checking import checked_classes
-from fewlabels.labels.spelling import brought_labels
+from fewlabels.labels.spelling import column_labels
 from fewlabels.project import batches, creation, intake, outputs, pipelines
 from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
@@ -209,7 +209,7 @@ class Project(SavedLearner):
             cells.index += start
             if name == "label" and intake.is_export(cells):
                 cells = cells[cells["source"] == "person"]
-            brought = brought_labels(
+            brought = column_labels(
                 cells[name], history.classes, closed=bool(history.declared), renamed=history.renamed
             )
             self.tell(list(brought), list(brought.values()), random_sample=random_sample)

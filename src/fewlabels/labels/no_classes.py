@@ -1,0 +1,110 @@
+"""Telling classes from what is none: measurements, lists of tags, and marks for "not seen"."""
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from fewlabels._arrays import Label
+from fewlabels.errors import InputError, examples
+from fewlabels.labels.keys import class_key
+
+MOST_CLASSES = 1_000
+_DECLARE = "If they are classes after all, declare them: --classes, or `fewlabels classes --add`."
+_AMOUNT = re.compile(r"[$€£¥]? ?([-+]?\d+(?:[., ]\d{3})*?)(?:[.,](\d+))?(?:e[-+]?\d+)? ?[%$€£]?")
+_BETWEEN_TAGS = re.compile(r"\s*[;|,#]\s*")
+_NOT_SEEN = re.compile(
+    r"-+|\.|to ?do|tb[cd]|missing|no label|-9+"
+    r"|(?:un ?|not (?:yet )?)(?:label+ed|seen|screened|reviewed|annotated|coded|rated)"
+)
+
+
+def check_are_classes(labels: Sequence[Label], known: Collection[Label]) -> None:
+    """Refuse labels whose new values are measurements or lists of tags. `known` classes stand."""
+    known = set(known)
+    if not (new := [label for label in dict.fromkeys(labels) if label not in known]):
+        return
+    if _are_measurements(new, known, seldom_repeat=2 * len(new) > len(labels)):
+        raise InputError(
+            f"The labels {examples(new)} look like measurements, and fewlabels predicts classes, "
+            f"not numbers. Group them into ranges, such as low and high. {_DECLARE}"
+        )
+    if tags := _lists_of_tags(new, known):
+        raise InputError(f"{tags_refused(tags)} {_DECLARE}")
+
+
+def tags_refused(lists: Collection[Any]) -> str:
+    """Say why such labels cannot be used."""
+    return (
+        f"Labels such as {examples(lists, most=3)} are lists of tags, which fewlabels does not "
+        "support: a row has one class. Make a yes-or-no project for each tag."
+    )
+
+
+def as_list(cell: Any) -> list[Any] | None:
+    """The items of a cell that is a list, or the text of one.
+
+    >>> as_list('["late", "dirty"]'), as_list("[]"), as_list("[0, 10)"), as_list("late")
+    (['late', 'dirty'], [], None, None)
+    """
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
+    if isinstance(cell, str) and cell.startswith("[") and len(cell) < 10_000:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(items := ast.literal_eval(cell), list):
+                return items
+    return None
+
+
+def unseen_marks(labels: Collection[Label]) -> list[Label]:
+    """Those of a column's distinct labels that may well stand for "not seen yet".
+
+    >>> unseen_marks([-1, 0, 1]), unseen_marks([-1, 1]), unseen_marks(["ham", "TODO"])
+    ([-1], [], ['TODO'])
+    """
+    keys = {class_key(label) for label in labels}
+    numbers = {int(key) for key in keys if re.fullmatch(r"-?\d{1,9}", key)}
+
+    def is_mark(key: str) -> bool:
+        if key == "-1":  # It is a class on a scale about zero, and in the pair -1 and 1.
+            return keys != {"-1", "1"} and -2 not in numbers
+        if re.fullmatch("99+", key):
+            return len(keys) > 1 and all(4 * n < int(key) for n in numbers - {int(key)})
+        return bool(_NOT_SEEN.fullmatch(key)) and not (key.startswith("-") and "+" in keys)
+
+    return [label for label in labels if is_mark(class_key(label))]
+
+
+def _are_measurements(new: list[Label], known: set[Label], *, seldom_repeat: bool) -> bool:
+    """Half stars are a few fractions, and class numbers are small or come again and again."""
+    amounts = [found for label in [*new, *known] if (found := _AMOUNT.fullmatch(str(label)))]
+    if 2 * len(amounts) <= len(new) + len(known) or not any(map(_AMOUNT.fullmatch, map(str, new))):
+        return False
+    fractions = sum(bool((found[2] or "").strip("0")) for found in amounts)
+    if fractions >= (10 if seldom_repeat else 30):
+        return True
+    whole = [float(re.sub(r"[., ]", "", found[1])) for found in amounts]
+    return seldom_repeat and len(whole) >= 20 and max(whole) - min(whole) > MOST_CLASSES
+
+
+def _lists_of_tags(new: list[Label], known: set[Label]) -> list[Label]:
+    """The labels that join others. In a hierarchy, such as "card|lost", no part moves about."""
+    texts = [label for label in new if isinstance(label, str)]
+    if lists := [text for text in texts if as_list(text) is not None]:
+        return lists
+    split = {text: [*map(class_key, _BETWEEN_TAGS.split(text))] for text in texts}
+    joined = {
+        text: parts
+        for text, parts in split.items()
+        if len(parts) > 1 and all(parts) and not re.fullmatch(r"\d+,5", text)
+    }
+    alone = {class_key(label) for label in [*new, *known]}
+    moving = {parts[0] for parts in joined.values()} & {parts[-1] for parts in joined.values()}
+    return [
+        text
+        for text, parts in joined.items()
+        if alone.issuperset(parts) or (len(moving) > 1 and moving.intersection(parts))
+    ]
