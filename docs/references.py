@@ -14,8 +14,12 @@ from fewlabels.evaluation.advice import Advice
 from fewlabels.evaluation.certification import Certificate
 from fewlabels.evaluation.delivery import MachineLabels
 from fewlabels.evaluation.figures import Assessment
+from fewlabels.evaluation.goals.goal import Goal
+from fewlabels.evaluation.goals.right import RightGoal
 from fewlabels.evaluation.suspects import Suspect
+from fewlabels.evaluation.triage import Triage
 from fewlabels.experiments.results import Simulation
+from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.stream.live import Decision, Decisions
 from fewlabels.stream.pruning import Pruned
 
@@ -25,10 +29,13 @@ RESULTS = [
     Certificate,
     Decision,
     Decisions,
+    Goal,
     MachineLabels,
     Pruned,
+    RightGoal,
     Simulation,
     Suspect,
+    Triage,
 ]
 
 
@@ -51,11 +58,18 @@ def python_page() -> str:
     names = {name: getattr(fewlabels, name) for name in sorted(fewlabels.__all__)}
     for name, thing in (names | {result.__name__: result for result in RESULTS}).items():
         sections += [f"## {name}", *_described(name, thing)]
-        for attribute, member in vars(thing).items() if inspect.isclass(thing) else ():
-            if not attribute.startswith(("_", "set_")) and _is_for_users(member):
+        for attribute, member in _members(thing).items():
+            if not re.match(r"_|set_.*_request", attribute) and _is_for_users(member):
                 sections += [f"### {name}.{attribute}"]
                 sections += _described(attribute, getattr(thing, attribute))
     return "\n\n".join(sections) + "\n"
+
+
+def _members(thing: Any) -> dict[str, Any]:
+    """What a class defines, with what it inherits from classes that have no section."""
+    if not inspect.isclass(thing):
+        return {}
+    return (dict(vars(SavedLearner)) if thing is fewlabels.Project else {}) | dict(vars(thing))
 
 
 def _helps(context: click.Context) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Progress bars for long work."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -10,6 +10,8 @@ Item = TypeVar("Item")
 
 _QUIET_SECONDS = 1.0
 _quiet = ContextVar("quiet", default=False)
+Listener = Callable[[str, int, int | None], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
@@ -22,6 +24,17 @@ def quiet() -> Iterator[None]:
         _quiet.reset(token)
 
 
+@contextmanager
+def reported(listener: Listener) -> Iterator[None]:
+    """Within this block, tell `listener` the work, the count done and the total."""
+    token = _listener.set(listener)
+    try:
+        with quiet():
+            yield
+    finally:
+        _listener.reset(token)
+
+
 def track(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterator[Item]:
     """Yield `items`, with a bar on standard error once they have taken more than a second."""
     if total is None and hasattr(items, "__len__"):
@@ -30,6 +43,8 @@ def track(items: Iterable[Item], description: str, *, total: int | None = None) 
     start = time.monotonic()
     for done, item in enumerate(remaining, start=1):
         yield item
+        if listener := _listener.get():
+            listener(description, done, total)
         if time.monotonic() - start > _QUIET_SECONDS and done != total and not _quiet.get():
             yield from _with_bar(remaining, description, done, total)
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fewlabels.evaluation.figures import Assessment
     from fewlabels.evaluation.goals.goal import Goal
     from fewlabels.evaluation.suspects import Suspect
+    from fewlabels.evaluation.triage import Triage
     from fewlabels.features.featurizer import Featurizer
     from fewlabels.models.fitted import Fitted
 
@@ -259,6 +260,12 @@ class Learner:
         """Class probabilities for new rows, with one column for each of `classes_`."""
         state = self.state
         return state.delivered.predict_proba(state.trainer.new_inputs(X))
+
+    def triage(self, accuracy: float) -> Triage:
+        """The confidence from which labels for new rows can be accepted, at this accuracy."""
+        from fewlabels.evaluation.triage import triage
+
+        return triage(self.state, share("accuracy", accuracy))
 
     def fitted(self, *, certified: bool = False) -> Fitted:
         """The newest model or, with `certified`, the one that `certify` last froze."""

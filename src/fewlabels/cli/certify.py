@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option("--min-confidence", type=float, help="Cover only the rows at least this sure.")
 @click.option("--predictions", metavar="COL", help="Certify this column, not our model's labels.")
 @click.option("--confidence", metavar="COL", help="How sure those predictions are, from 0 to 1.")
-@click.option("--restart", is_flag=True, help="Give up the open certification and freeze anew.")
+@click.option("--restart", is_flag=True, help="Freeze anew, giving up any open certification.")
 @click.option("--stop", is_flag=True, help="End it, so that batches train the model again.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 @options.dask_option
@@ -42,8 +42,8 @@ def certify_command(
 ) -> None:
     """Freeze the machine's labels, and bound the share of them that is right.
 
-    Batches then hold the rows that check them. Run this again to see the bounds: they hold however
-    often you look and whenever you stop.
+    Batches then hold the rows that check them. With no option, this only shows the bounds: they
+    hold however often you look and whenever you stop. `goal --right` does all this for you.
 
     \b
     Example:
@@ -58,6 +58,12 @@ def certify_command(
     project = options.open_project(path)
     if stop:
         certificate = project.stop_certifying()
+    elif not restart and all(option is None for option in asked):
+        if (latest := project.certificate) is None:
+            none = "Nothing is being certified. To start, give --target 0.95; for none, --restart."
+            click.echo("null" if as_json else none)
+            return
+        certificate = latest
     else:
         certificate = project.certify(
             target,
@@ -79,19 +85,12 @@ def certify_command(
     click.echo(f"\n{_next_step(certificate, shlex.quote(str(path)))}")
 
 
-def _column(project: Project, name: str) -> pd.Series:
-    from fewlabels.io.names import column_named
-
-    name = column_named(name, project.pool.layout.shown)
-    return project.pool.table(slice(None), [name])[name].to_pandas().rename(name)
-
-
 def _labels(project: Project, name: str) -> pd.Series:
     import pandas as pd
 
     from fewlabels.labels.spelling import brought_labels
 
-    column = _column(project, name)
+    column = project.column(name)
     labels = brought_labels(column, project.classes_.tolist())
     return pd.Series(labels, dtype=object, name=column.name).reindex(column.index)
 
@@ -102,7 +101,7 @@ def _numbers(project: Project, name: str) -> pd.Series:
 
     from fewlabels.features.columns.cells import texts
 
-    column = _column(project, name)
+    column = project.column(name)
     distinct = texts(column.to_numpy(dtype=object))
     cells = distinct.values.to_pandas()
     # No confidence reaches a thousand, so a comma can only be the decimal mark.
@@ -115,7 +114,7 @@ def _numbers(project: Project, name: str) -> pd.Series:
 def _next_step(certificate: Certificate, path: str) -> str:
     export = f"`fewlabels export {path} -o FILE` writes these labels."
     if not certificate.open:
-        return "Batches train the model again. After more labels, certify the new model."
+        return "Batches train the model again. To certify a newer one, give --target again."
     back = f"`fewlabels certify {path} --stop` goes back to training."
     if certificate.verdict == "proved" and certificate.left_to_people:
         rest = options.plural(certificate.left_to_people, "row")

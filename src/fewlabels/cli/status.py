@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewlabels.cli import options
+from fewlabels.cli.goal import show_goal
 
 if TYPE_CHECKING:
     from fewlabels._arrays import Label
@@ -41,14 +42,14 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
 
     project = options.open_project(path)
     # One look at the history serves every figure, though others may be adding labels.
-    with project.state.history.held():
+    with project.snapshot():
         advice, accuracy, shares = (
             project.advice(width=width),
             project.accuracy(),
             project.prevalence(),
         )
         certificate, suspects = project.certificate, _suspects(project)
-        counts = _counts(project)
+        counts, goal = asdict(project.counts), project.goal
     commonest, guessing = baseline(shares)
     if as_json:
         outlook = asdict(advice) | {"stop": advice.stop}
@@ -59,6 +60,7 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
             "advice": outlook.pop("text"),
             "outlook": outlook,
             "certificate": certificate and asdict(certificate),
+            "goal": goal and asdict(goal),
             "suspects": suspects,
         }
         click.echo(json.dumps(counts | figures, indent=2))
@@ -68,29 +70,24 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
             **counts
         )
     )
-    click.echo(f"\nAccuracy on {accuracy.describes}: {accuracy}")
-    if accuracy.n:
-        click.echo(f"Always guessing {commonest!r}: {guessing}")
-    click.echo(_basis(accuracy))
-    if accuracy.n or counts["finished"]:
-        _show_shares(shares)
+    # A search's worth is the rows found, which the classifier's figures say nothing of.
+    if not goal or goal.kind != "find":
+        click.echo(f"\nAccuracy on {accuracy.describes}: {accuracy}")
+        if accuracy.n:
+            click.echo(f"Always guessing {commonest!r}: {guessing}")
+        click.echo(_basis(accuracy))
+        if accuracy.n or counts["finished"]:
+            _show_shares(shares)
     if certificate:
         click.echo(f"\n{click.wrap_text(str(certificate))}")
         if certificate.open:
             click.echo("Batches serve the certification until `fewlabels certify --stop`.")
     _show_suspects(suspects)
-    click.echo(f"\n{click.wrap_text(advice.text)}")
-
-
-def _counts(project: Project) -> dict[str, Any]:
-    history = project.state.history
-    return {
-        "rows": sum(history.segments),
-        "labeled": len(history.labels),
-        "pending": len(history.pending),
-        "skipped": len(history.skipped),
-        "finished": project.finished,
-    }
+    click.echo()
+    if goal:
+        show_goal(goal, path)
+    else:
+        click.echo(click.wrap_text(advice.text))
 
 
 def _suspects(project: Project) -> list[dict[str, Any]]:

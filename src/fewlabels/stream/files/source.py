@@ -79,7 +79,11 @@ class Source:
         """Chunks of a table. Without `keep_cells`, plain numbers may skip the general reader."""
         from fewlabels.io.reading import read_chunks
 
-        layout = None if keep_cells or any(self._reading.values()) else self._plain_layout(encoder)
+        layout = (
+            None
+            if keep_cells or any(value is not None for value in self._reading.values())
+            else self._plain_layout(encoder)
+        )
         if layout is None:
             yield from encoder.chunks(read_chunks(self._file, **self._reading))
         else:
