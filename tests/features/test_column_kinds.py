@@ -252,7 +252,9 @@ def test_numbers_that_may_be_a_spreadsheets_days_name_that_reading(days):
     assert "give the kind date" in opened.reason and height.reason == "numbers"
     dated = rows.assign(opened=pd.Timestamp("2023-03-15") + pd.to_timedelta(days, "D"))
     as_told = Featurizer(kinds={"opened": "date"}).fit_transform(rows)
-    np.testing.assert_allclose(as_told, Featurizer().fit_transform(dated), atol=1e-4)
+    np.testing.assert_allclose(
+        as_told, Featurizer(kinds=dict.fromkeys(dated, "date")).fit_transform(dated), atol=1e-4
+    )
 
 
 def test_a_stray_full_stop_is_pointed_out_in_the_pool_and_passed_over_in_new_rows():

@@ -48,7 +48,7 @@ def fingerprints(X: Data) -> Fingerprints:
         return np.concatenate([_scramble(flat[part], salts).sum(axis=1) for part in parts])
     frame = pd.DataFrame(X)
     # Cells of object columns may be lists or other things that cannot be hashed.
-    frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], str))
+    frame = frame.apply(lambda cells: cells.map(_spelled) if cells.dtype == object else cells)
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 
@@ -62,6 +62,12 @@ def originals(prints: Fingerprints) -> Ints:
     first = np.empty(len(distinct), dtype=np.intp)
     first[groups[::-1]] = np.arange(len(prints))[::-1]
     return first[groups]
+
+
+def _spelled(cell: Any) -> str | None:
+    if isinstance(cell, np.ndarray):  # Its own spelling is slow, and leaves numbers out.
+        return str(cell.tolist()) if cell.dtype == object else cell.tobytes().hex()
+    return None if cell is None or cell is pd.NA or cell != cell else str(cell)
 
 
 def _repeated(prints: Fingerprints) -> Bools:

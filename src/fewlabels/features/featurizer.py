@@ -1,8 +1,9 @@
 """Turn users' rows into a matrix of numbers, scaled from the pool."""
 
 import json
+import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,14 +14,21 @@ from sklearn.utils.validation import check_is_fitted
 from fewlabels._arrays import Data, Ints, Matrix, blocks
 from fewlabels._parallel import threaded
 from fewlabels.errors import InputError
+from fewlabels.features.columns.column import Column, Values
 from fewlabels.features.columns.inputs import Columns
-from fewlabels.features.columns.kinds import Column, read_pool, read_values
-from fewlabels.features.encoders.encodings import Piece, array_piece, column_piece
+from fewlabels.features.columns.kinds import read_pool
+from fewlabels.features.columns.parsing import STYLE_WORDS
+from fewlabels.features.columns.reading import read_again, read_values
+from fewlabels.features.encoders.encodings import ENCODERS
+from fewlabels.features.encoders.numbers import array_piece
+from fewlabels.features.encoders.pieces import Piece, Settings
+from fewlabels.features.encoders.rare import shareable
 from fewlabels.features.encoders.sparse_rows import fit_sparse, scale_sparse
-from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
+from fewlabels.features.encoders.text import DEFAULT_EMBEDDING, model_identity
 from fewlabels.features.typed import typed_frame
 
-_FORMAT = 1
+_FORMAT = 2
+_QUOTES = re.compile(r"(?:, counting |; a full stop ).*", re.DOTALL)
 _COPIED_BYTES = 2**26
 _PIECE_CELLS = 2**16
 
@@ -33,10 +41,13 @@ class Featurizer(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     kinds
-        Overrules how columns are read: a column's name to "number", "category", "date", "text" or
-        "ignore". "number:point", "number:comma", "date:dmy" and "date:mdy" also fix the spelling.
+        Overrules how columns are read: a column's name to "number", "category", "date", "text",
+        "vector" or "ignore". "number:point", "number:comma", "date:dmy" and "date:mdy" also fix
+        the spelling.
     embedding
         The model for prose: a name on the Hugging Face hub, a folder, or "tfidf" for none.
+    allow_empty
+        If no column is left to learn from, give one column of zeros instead of an error.
 
     Attributes
     ----------
@@ -47,19 +58,25 @@ class Featurizer(TransformerMixin, BaseEstimator):
     Examples
     --------
     >>> import pandas as pd
-    >>> rows = pd.DataFrame({"id": [1, 2], "price": ["$1,000", "$3,000"], "town": ["Ayr", "Ely"]})
+    >>> rows = pd.DataFrame({"id": [1, 2, 3, 4], "price": ["$1,000", "$3,000"] * 2})
+    >>> rows["town"] = ["Ayr", "ayr", "Ely", "Ely"]
     >>> featurizer = Featurizer()
     >>> featurizer.fit_transform(rows).tolist()
-    [[0.0, 0.0], [1.0, 1.0]]
+    [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]
     >>> [column.kind for column in featurizer.columns_]
     ['ignore', 'number', 'category']
     """
 
     def __init__(
-        self, *, kinds: Mapping[Any, str] | None = None, embedding: str = DEFAULT_EMBEDDING
+        self,
+        *,
+        kinds: Mapping[Any, str] | None = None,
+        embedding: str = DEFAULT_EMBEDDING,
+        allow_empty: bool = False,
     ) -> None:
         self.kinds = kinds
         self.embedding = embedding
+        self.allow_empty = allow_empty
 
     def fit(self, X: Data, y: Any = None) -> Self:
         """Learn the kinds and the scales from the pool."""
@@ -79,58 +96,104 @@ class Featurizer(TransformerMixin, BaseEstimator):
     def transform(self, X: Data) -> Matrix:
         """Give the features of new rows. Their columns may come in any order, among others."""
         check_is_fitted(self)
-        if "divisors" in self.columns_[0].encoding:
+        if self.columns_ and "divisors" in self.columns_[0].encoding:
             return scale_sparse(X, self.columns_[0].encoding["divisors"])
         table = Columns(X.toarray() if sparse.issparse(X) else X)
         used = [column for column in self.columns_ if column.kind != "ignore"]
         table.match([column.name for column in self.columns_], [column.name for column in used])
-        pieces = [
-            column_piece(c, read_values(c, table[c.name]), str(self.embedding), fit=False)
-            for c in used
-        ]
+        settings = Settings(False, str(self.embedding))
+        pieces = [ENCODERS[c.kind](c, read_values(c, table), settings) for c in used]
         return self._matrix(X, pieces, len(table))[:]
+
+    def refit_transform(self, X: Data, *, start: int | None = None) -> Matrix:
+        """Learn again from a pool that has grown, and give its features.
+
+        Every column keeps its kind and its pretrained model, and every old row its values; scales,
+        categories and words are learnt anew. The rows from `start` on are one appended file, which
+        is read with its own order of day and month and its own decimal mark. `notes_` then says
+        where those differ from the pool's. If this raises, the featurizer is unchanged.
+        """
+        check_is_fitted(self)
+        table, known = Columns(X), [column.name for column in self.columns_]
+        extra = [name for name in table.names if table.named and name not in known]
+        table.match(known, [column.name for column in self.columns_ if column.kind != "ignore"])
+        start = len(table) if start is None else start
+        read = [read_again(column, table, start) for column in self.columns_]
+        read += [(Column(name, "ignore", "left out: the pool lacked it"), None) for name in extra]
+        features = self._encode(X, read, len(table))[:]
+        self.notes_ = [
+            f"Column {column.name!r} is read {STYLE_WORDS[style]} in the new rows."
+            for column in self.columns_
+            for first, style in column.files
+            if first == start and style and style != column.style
+        ]
+        return features
 
     def _fit(self, X: Data) -> Matrix:
         if sparse.issparse(X):
             self.columns_ = [fit_sparse(X)]
             return self.transform(X)
         table = Columns(X)
-        if not len(table) or not table.names:
+        if not len(table) or not (table.names or self.allow_empty):
             raise InputError("There are no rows, or no columns, to learn from.")
+        return self._encode(X, read_pool(table, self.kinds), len(table))
+
+    def _encode(self, X: Data, read: list[tuple[Column, Values | None]], count: int) -> Matrix:
+        """Fit each column's encoder, and give it its place in the matrix."""
+        settings = Settings(True, str(self.embedding))
         columns, pieces, width = [], [], 0
-        for column, values in read_pool(table, self.kinds):
+        for column, values in read:
             column.start = width
             if values is not None:
-                pieces.append(column_piece(column, values, str(self.embedding), fit=True))
+                pieces.append(ENCODERS[column.kind](column, values, settings))
                 width += pieces[-1](slice(0, 1)).shape[1]
             column.stop = width
             columns.append(column)
-        if not pieces:
+        if not pieces and not self.allow_empty:
             reasons = "; ".join(f"{column.name!r} is {column.reason}" for column in columns[:5])
             raise InputError(f"No column is left to learn from: {reasons}. Give one a kind.")
         self.columns_ = columns
-        return self._matrix(X, pieces, len(table))
+        return self._matrix(X, pieces, count)
 
     def _matrix(self, X: Data, pieces: list[Piece], count: int) -> "_OnDemand":
+        if not pieces:
+            return _OnDemand([np.zeros((count, 1), np.float32).__getitem__], (count, 1))
         numbers = isinstance(X, np.ndarray) and X.dtype.kind in "iuf"
         if numbers and X.shape[1:] == (len(self.columns_),):
             pieces = [whole] if (whole := array_piece(X, self.columns_)) else pieces
         return _OnDemand(pieces, (count, self.columns_[-1].stop))
 
-    def typed(self, X: Data) -> Any:
-        """Give a frame of the columns in use, as floats, dates and text, for another pipeline."""
-        check_is_fitted(self)
-        return typed_frame(self.columns_, X)
+    def typed(self, X: Data, *, positions: Ints | None = None) -> Any:
+        """Give a frame of the columns in use, as floats, dates and text, for another pipeline.
 
-    def to_json(self) -> str:
-        """Give the settings and all that was learnt, as text."""
+        For rows of the pool, `positions` has each read in the style of the file that it came in.
+        """
+        check_is_fitted(self)
+        return typed_frame(self.columns_, X, positions)
+
+    @property
+    def embedded_columns(self) -> list[Column]:
+        """The columns that a pretrained text model reads."""
+        return [c for c in self.columns_ if c.kind == "text" and "terms" not in c.encoding]
+
+    def model_identity(self) -> str:
+        """Changes when the files of a pretrained model in use do; empty if there is none."""
+        return "".join(model_identity(str(self.embedding)) for _ in self.embedded_columns)
+
+    def to_json(self, *, private: bool = False) -> str:
+        """Give the settings and all that was learnt, as text.
+
+        It holds no word or category that only one row has, unless it is `private`: then the
+        columns' reasons also quote their odd cells.
+        """
         state: dict[str, Any] = {
             "format": _FORMAT,
             "kinds": self.kinds and {str(name): kind for name, kind in self.kinds.items()},
             "embedding": str(self.embedding),
+            "allow_empty": self.allow_empty,
         }
         if hasattr(self, "columns_"):
-            state["columns"] = [asdict(column) for column in self.columns_]
+            state["columns"] = [asdict(c if private else _shareable(c)) for c in self.columns_]
         return json.dumps(state)
 
     @classmethod
@@ -146,9 +209,10 @@ class Featurizer(TransformerMixin, BaseEstimator):
 
     def __setstate__(self, packed: dict[str, Any]) -> None:
         state = json.loads(packed["json"])
-        if state.get("format") != _FORMAT:
-            raise InputError("These features were saved by another version of fewlabels.")
+        if state.get("format") not in (1, _FORMAT):
+            raise InputError("These features were saved by a later version of fewlabels.")
         self.kinds, self.embedding = state["kinds"], state["embedding"]
+        self.allow_empty = state.get("allow_empty", False)
         if "columns" in state:
             self.columns_ = [Column(**column) for column in state["columns"]]
 
@@ -157,6 +221,11 @@ class Featurizer(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _shareable(column: Column) -> Column:
+    reason = _QUOTES.sub("", column.reason)
+    return replace(column, reason=reason, encoding=shareable(column.encoding))
 
 
 @dataclass(frozen=True)

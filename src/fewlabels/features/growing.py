@@ -18,8 +18,10 @@ from scipy import sparse
 from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.features.columns.cells import Distinct, folded, texts
+from fewlabels.features.columns.column import Column
 from fewlabels.features.columns.inputs import Columns
-from fewlabels.features.columns.kinds import Column, read_pool, read_values
+from fewlabels.features.columns.kinds import read_pool
+from fewlabels.features.columns.reading import read_values
 
 DECIDING_ROWS = 2000
 """The kinds of the columns are decided on this many rows."""
@@ -89,7 +91,9 @@ class GrowingFeatures:
                 is_number = pd.to_numeric(pd.Series(values.to_pylist()), errors="coerce").notna()
                 kinds[name] = "number" if is_number.all() else "category"
         for column, values in read_pool(Columns(frame), kinds):
-            if isinstance(values, np.ndarray):
+            if isinstance(values, np.ndarray) and values.ndim == 2:
+                column.stop = values.shape[1]
+            elif isinstance(values, np.ndarray):
                 finite = values[np.isfinite(values)]
                 column.encoding = {"fill": float(np.median(finite)) if len(finite) else 0.0}
             self.columns[column.name] = column
@@ -104,16 +108,16 @@ class GrowingFeatures:
         left_out = {column.name for column in self._of_kind("ignore")}
         table.match(self.names, [name for name in self.names if name not in left_out])
         if undecided := [name for name in self.names if name not in self.columns]:
-            cells = {name: pd.Series(table[name][:DECIDING_ROWS]) for name in undecided}
+            cells = {name: table.series(name).iloc[:DECIDING_ROWS] for name in undecided}
             self._decide(pd.DataFrame(cells))
         if len(self._of_kind("ignore")) == len(self.names):
             raise InputError("No column is left to learn from. Give one a kind with --kind.")
         measured = self._of_kind("number", "date")
         numbers = np.empty((len(table), len(measured)), order="F")
         for position, column in enumerate(measured):
-            numbers[:, position] = _read_numbers(column, table[column.name], first)
-        worded = [(c, read_values(c, table[c.name])) for c in self._of_kind("category", "text")]
-        return self._assemble(numbers, worded)
+            numbers[:, position] = _read_numbers(column, table, first)
+        others = [(c, read_values(c, table)) for c in self._of_kind("category", "text", "vector")]
+        return self._assemble(numbers, others)
 
     def takes_plain_numbers(self) -> bool:
         """Whether `transform_numbers` gives what `transform` would."""
@@ -127,7 +131,7 @@ class GrowingFeatures:
             numbers = numbers[:, [names.index(name) for name in used]]
         return self._assemble(numbers, [])
 
-    def _assemble(self, numbers: Floats, worded: list[tuple[Column, Any]]) -> Matrix:
+    def _assemble(self, numbers: Floats, others: list[tuple[Column, Any]]) -> Matrix:
         measured = self._of_kind("number", "date")
         slots, parts = [self._slot(column.name, "") for column in measured], [numbers]
         for position, column in enumerate(measured):
@@ -135,11 +139,16 @@ class GrowingFeatures:
                 angles = 2 * np.pi * (numbers[:, [position]] / _CYCLE_DAYS % 1)
                 parts.append(np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)])))
                 slots += [self._slot(column.name, f"cycle {k}") for k in range(6)]
+        for column, vectors in others:
+            if column.kind == "vector":
+                parts.append(vectors)
+                slots += [self._slot(column.name, str(k)) for k in range(column.stop)]
         # Less its usual value, a gap or a column that starts late can be 0.
         numbers -= [column.encoding["fill"] for column in measured]
         ones = [
             self._words(column, values) if column.kind == "text" else self._levels(column, values)
-            for column, values in worded
+            for column, values in others
+            if column.kind != "vector"
         ]
         if (gaps := np.isnan(numbers)).any():
             numbers[gaps] = 0
@@ -189,16 +198,17 @@ class GrowingFeatures:
         return counts[distinct.codes].nonzero()
 
 
-def _read_numbers(column: Column, cells: Any, first: int) -> Floats:
+def _read_numbers(column: Column, table: Columns, first: int) -> Floats:
     try:
-        values: Any = read_values(column, cells)
+        values: Any = read_values(column, table)
         if not (faults := np.isinf(values)).any():
             return values
     except InputError:
-        gaps: Any = read_values(replace(column, lenient=True), cells)
-        faults = np.isnan(gaps) & (texts(cells).codes >= 0)
+        gaps: Any = read_values(replace(column, lenient=True), table)
+        faults = np.isnan(gaps) & (texts(table[column.name]).codes >= 0)
     row = int(faults.argmax())
+    cell = str(table[column.name][row])
     raise InputError(
-        f"Row {first + row} has {str(cells[row])!r} in column {column.name!r}, which holds finite "
+        f"Row {first + row} has {cell!r} in column {column.name!r}, which holds finite "
         f"{column.kind}s. Correct or clear the cell, or pass --kind '{column.name}=category'."
     )

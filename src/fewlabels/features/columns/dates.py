@@ -1,4 +1,8 @@
-"""Read dates and times in their many spellings, as days since 1970."""
+"""Read dates and times in their many spellings, as days since 1970.
+
+`pandas.to_datetime` takes one format a column or else guesses cell by cell, slowly and with no one
+order of day and month, and it knows only English months.
+"""
 
 from typing import Any
 
@@ -12,6 +16,7 @@ from fewlabels.features.columns.cells import floats, matches
 STYLES = ("mdy", "dmy")
 """The orders in which 01/02/2024 can be read."""
 
+_YEAR_DAYS = 365.2425
 # How each month starts in English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTHS = (
     "jan|ene|gen",
@@ -112,3 +117,17 @@ def timestamp_days(stamps: Any) -> Floats:
     per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[stamps.type.unit]
     ticks = stamps.cast(pa.int64()).cast(pa.float64(), safe=False)
     return ticks.to_numpy(zero_copy_only=False) / per_second / 86_400
+
+
+def cycles(days: Floats, low: float, high: float, *, only: bool = False) -> list[float]:
+    """The lengths of the cycles (year, week, day) that the dates go round, and differ in.
+
+    If they are the `only` features, one round is too few: it would stand in for the time itself.
+    """
+    present = days[np.isfinite(days)]
+    return [
+        length
+        for length in (_YEAR_DAYS, 7.0, 1.0)
+        if high - low >= (1.9 if only else 0.9) * length
+        and any(np.ptp(part % length) > 1e-6 for part in (present[:100], present))
+    ]

@@ -46,7 +46,11 @@ class Columns:
         return name in self._positions
 
     def __getitem__(self, name: str) -> Any:
-        return _cells(self._frame.iloc[:, self._positions[name]])
+        return _cells(self.series(name))
+
+    def series(self, name: str) -> pd.Series:
+        """A column as it came."""
+        return self._frame.iloc[:, self._positions[name]]
 
     def match(self, fitted: Sequence[str], needed: Sequence[str]) -> None:
         """Answer to the `fitted` names of the pool, of which `needed` must be here."""

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,68 +19,33 @@ from fewlabels.features.columns.cells import (
     texts,
     without_stops,
 )
+from fewlabels.features.columns.column import Column, Values
+from fewlabels.features.columns.dates import cycles
 from fewlabels.features.columns.inputs import Columns
-from fewlabels.features.columns.parsing import STYLES, Cells, Parsed
-from fewlabels.features.columns.summary import is_whole
+from fewlabels.features.columns.parsing import STYLE_WORDS, STYLES, Cells, Parsed
+from fewlabels.features.columns.row_order import follows_row_order
+from fewlabels.features.columns.vectors import as_vectors, read_vectors
 
 KINDS = (
-    *("number", "category", "date", "text", "ignore"),
+    *("number", "category", "date", "text", "vector", "ignore"),
     *(f"{kind}:{style}" for kind, styles in STYLES.items() for style in styles),
 )
-_STYLE_WORDS = {
-    "point": "with a decimal point",
-    "comma": "with a decimal comma",
-    "mdy": "month first",
-    "dmy": "day first",
-}
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^(?:row|no|nr|#|unnamed: 0)$)|[a-z](?:Id|ID)$"
 )
 _CODE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:code|zip|zipcode|postcode|plz|sku)$)|[a-z]Code$")
+_TIME_NAME = re.compile(r"(?i)time|stamp|date|elapsed|second|epoch|_at$|^ts?$")
 _DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_]))|[a-z]Date$")
-# Chinese, Japanese and Thai put no blanks between words, which have about two characters.
-_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\S*\pL\S*"
+# Some scripts put no blanks between words, which have about two characters, or four.
+_SYLLABLES, _LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_SPACED = rf"[^\s{_SYLLABLES}{_LETTERS}\p{{Tibetan}}]*"
+_WORD = rf"[{_SYLLABLES}]{{1,2}}|[{_LETTERS}\p{{Tibetan}}]{{1,4}}|{_SPACED}?\pL{_SPACED}"
 _LIKE_ID = "every value differs, like an id"
+_RISING = "only rises or falls with the row order"
 _CONSTANT = "the same in every row"
 _USUAL_SERIALS = 25_569, 51_136
 """A spreadsheet's numbers for the first days of 1970 and 2040."""
 _THREADED_ROWS = 10_000
-
-
-@dataclass
-class Column:
-    """How one column of the users' rows is read.
-
-    Attributes
-    ----------
-    name, kind, reason
-        The kind is "number", "category", "date", "text" or "ignore"; the reason is for people.
-    start, stop
-        The column became `matrix[:, start:stop]`.
-    style
-        The decimal mark of numbers, or the order of day and month in dates.
-    lenient
-        The pool had words among these numbers or dates, so in new rows too they count as gaps.
-    whole, largest
-        Whether the pool's numbers are whole, and their size. They settle a 1,234 in new rows.
-    encoding
-        What the featurizer learnt from the pool, in plain values.
-    """
-
-    name: str
-    kind: str
-    reason: str
-    start: int = 0
-    stop: int = 0
-    style: str | None = None
-    lenient: bool = False
-    whole: bool = False
-    largest: float = 0.0
-    encoding: dict[str, Any] = field(default_factory=dict, repr=False)
-
-
-Values = Floats | Distinct
-"""A column as read: numbers or days, with NaN for gaps; or its distinct categories or texts."""
 
 
 class _Reading(NamedTuple):
@@ -106,17 +70,17 @@ def read_pool(
     def read(names: list[str], styles: Mapping[str, str]) -> dict[str, _Reading]:
         def one(column: tuple[str, Any]) -> _Reading:
             name, cells = column
-            if cells is None:
-                return _Reading(Column(name, "ignore", "left out, as asked"))
             if name in given:
                 return _as_given(name, Cells(cells), given[name], styles)
             return _decide(name, Cells(cells), styles)
 
-        columns = ((name, None if given.get(name) == "ignore" else table[name]) for name in names)
+        columns = ((name, table[name]) for name in names)
         each = threaded if len(table) >= _THREADED_ROWS else map
         return dict(zip(names, each(one, columns), strict=True))
 
-    found = read(table.names, {})
+    found = {name: each for name in table.names if (each := _without_cells(table, name, given))}
+    found |= read([name for name in table.names if name not in found], {})
+    found = {name: found[name] for name in table.names}
     # What one column leaves open, such as 1.234 or 01/02/2024, the others may settle.
     sure = Counter((c.kind, c.style) for c, _, unsure in found.values() if c.style and not unsure)
     styles = {kind: str(style) for (kind, style), _ in reversed(sure.most_common())}
@@ -128,6 +92,19 @@ def read_pool(
     found |= read(again, styles)
     _keep_only_text(found, table)
     return [(column, values) for column, values, _ in found.values()]
+
+
+def _without_cells(table: Columns, name: str, given: Mapping[str, str]) -> _Reading | None:
+    """Settle a column whose cells need not be spelled as text, which for vectors is slow."""
+    kind = given.get(name)
+    if kind == "ignore":
+        return _Reading(Column(name, "ignore", "left out, as asked"))
+    if kind == "vector":
+        return _Reading(Column(name, kind, "as asked"), read_vectors(table.series(name)))
+    if kind is None and (vectors := as_vectors(table.series(name))) is not None:
+        reason = f"lists of {vectors.shape[1]:,} numbers, taken as an embedding"
+        return _Reading(Column(name, "vector", reason), vectors)
+    return None
 
 
 def _left_out(name: str, why: str) -> _Reading:
@@ -157,7 +134,9 @@ def _as_given(name: str, cells: Cells, given: str, styles: Mapping[str, str]) ->
     parsed = cells.parse(kind, style or styles.get(kind), only=bool(style))
     if parsed.strays and np.isnan(parsed.values).all():
         raise InputError(f"Column {name!r} holds no {kind}s: {examples(parsed.strays)}.")
-    return _measured(name, kind, parsed, "as asked", styles)
+    reading = _measured(name, kind, parsed, "as asked", styles)
+    reading.column.style_given = bool(style)
+    return reading
 
 
 def _measured(
@@ -165,10 +144,10 @@ def _measured(
 ) -> _Reading:
     summary = parsed.summary
     if parsed.style:
-        reason += f", {_STYLE_WORDS[parsed.style]}"
+        reason += f", {STYLE_WORDS[parsed.style]}"
     if ambiguous := parsed.ambiguous and kind not in styles:
         other = next(style for style in STYLES[kind] if style != parsed.style)
-        reason += f" (if {_STYLE_WORDS[other]}, give the kind {kind}:{other})"
+        reason += f" (if {STYLE_WORDS[other]}, give the kind {kind}:{other})"
     if summary.gaps:
         reason += f"; {_gaps(summary.gaps)}"
     if parsed.strays:
@@ -182,10 +161,6 @@ def _measured(
 
 def _gaps(count: int) -> str:
     return f"{count:,} gap{'s' * (count != 1)}"
-
-
-def _largest(values: Floats) -> float:
-    return float(np.abs(values, dtype=np.float64).max(where=np.isfinite(values), initial=0))
 
 
 def _decide(name: str, cells: Cells, styles: Mapping[str, str]) -> _Reading:
@@ -221,16 +196,42 @@ def _decide_measured(
         compact = low >= 1900_01_01 and high <= 2099_12_31
         serial = low >= 10_000 and high < 80_000 and _DATE_NAME.search(name)
         if (compact or serial) and not (days := cells.parse("date")).strays:
-            return _measured(name, "date", days, "dates", styles)
+            return _unless_rising(name, "date", days, "", styles)
         if _avoid_each_other(values, len(values) - summary.gaps, high - low + 1):
             return _left_out(name, _LIKE_ID + hint)
-    return _measured(name, kind, parsed, f"{kind}s{hint}", styles)
+    return _unless_rising(name, kind, parsed, hint, styles)
+
+
+def _unless_rising(
+    name: str, kind: str, parsed: Parsed, hint: str, styles: Mapping[str, str]
+) -> _Reading:
+    """A counter or a clock gives a sorted file's classes away, and says nothing of later rows."""
+    whole = parsed.summary.whole
+    # A fraction marks a measurement, unless it is of a time.
+    may_count = (
+        whole
+        or kind == "date"
+        or _TIME_NAME.search(name)
+        or _are_times(*parsed.summary.scale["range"])
+    )
+    if not may_count or not follows_row_order(parsed.values, whole=whole):
+        return _measured(name, kind, parsed, f"{kind}s{hint}", styles)
+    advice = f"to learn from it, give the kind {kind}"
+    if kind != "date" or not cycles(parsed.values, *parsed.summary.scale["range"], only=True):
+        return _left_out(name, f"{_RISING} ({advice}){hint}")
+    reason = f"dates, by their cycles alone: the time {_RISING} ({advice})"
+    reading = _measured(name, kind, parsed, reason, styles)
+    reading.column.rising = True
+    return reading
 
 
 def _are_long_codes(low: float, high: float) -> bool:
     """Tell whether whole numbers are as long and as even as account numbers, yet no Unix times."""
-    times = any(5e8 * unit < low and high < 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    return low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and not times
+    return low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}") and not _are_times(low, high)
+
+
+def _are_times(low: float, high: float) -> bool:
+    return any(5e8 * unit < low and high < 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
 
 
 def _avoid_each_other(values: Floats, count: int, span: float) -> bool:
@@ -270,34 +271,3 @@ def _decide_worded(name: str, cells: Cells) -> _Reading:
     if words >= least and not _ID_NAME.search(name):
         return _Reading(Column(name, "text", f"prose, about {words:.0f} words a row"), cells.texts)
     return _decide_codes(name, categories(cells.folded))
-
-
-def read_values(column: Column, cells: Any) -> Values:
-    """Read the cells of new rows as the pool's `column` was read."""
-    source = Cells(cells)
-    if column.kind == "text":
-        return source.texts
-    if column.kind == "category":
-        return categories(source.folded)
-    parsed = source.parse(column.kind, column.style)
-    if column.kind == "number" and not source.are_typed:
-        parsed = _like_the_pool(column, source, parsed)
-    if parsed.strays and not column.lenient:
-        raise InputError(
-            f"Column {column.name!r} holds {column.kind}s in the pool, but the new rows have "
-            f"{examples(parsed.strays)}. Correct those cells, or leave them blank."
-        )
-    return parsed.values
-
-
-def _like_the_pool(column: Column, source: Cells, parsed: Parsed) -> Parsed:
-    """Take 1,234 the other way if only that fits the pool: new rows may be saved differently."""
-    if column.whole:
-        fits = is_whole(parsed.values)
-    else:
-        fits = not parsed.ambiguous or _largest(parsed.values) <= 30 * column.largest
-    if fits:
-        return parsed
-    other = source.parse("number", "point" if parsed.style == "comma" else "comma")
-    in_range = _largest(other.values) <= 30 * column.largest
-    return other if in_range and (is_whole(other.values) or not column.whole) else parsed

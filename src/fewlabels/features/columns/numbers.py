@@ -1,4 +1,7 @@
-"""Read numbers as people write them: 1,234.5 or 1.234,5, with a currency or a per cent sign."""
+"""Read numbers as people write them: 1,234.5 or 1.234,5, with a currency or a per cent sign.
+
+pandas and Arrow must be told the marks, and take no currency, unit or accountant's minus.
+"""
 
 from typing import Any
 

@@ -14,6 +14,12 @@ from fewlabels.features.columns.cells import Distinct, folded, matches, spaced_s
 from fewlabels.features.columns.summary import Summary, summarize
 
 STYLES = {"number": numbers.STYLES, "date": dates.STYLES}
+STYLE_WORDS = {
+    "point": "with a decimal point",
+    "comma": "with a decimal comma",
+    "mdy": "month first",
+    "dmy": "day first",
+}
 _PARSERS = {"number": numbers.parse_numbers, "date": dates.parse_dates}
 
 
@@ -72,8 +78,13 @@ class Cells:
         failures = map(np.isnan, _PARSERS[kind](few).values())
         return len(few) > 0 and any(failed.mean() <= 0.5 for failed in failures)
 
-    def parse(self, kind: str, prefer: str | None = None, *, only: bool = False) -> Parsed:
-        """Read in the style that fits the most rows; on a tie, or if `only`, in `prefer`."""
+    def parse(
+        self, kind: str, prefer: str | None = None, *, only: bool = False, settled: bool = False
+    ) -> Parsed:
+        """Read in the style that fits the most rows; on a tie, or if `only`, in `prefer`.
+
+        Nobody puts the month first with dots, unless `settled` says that these cells do.
+        """
         if kind == "date" and self.are_stamps:
             return Parsed(dates.timestamp_days(self._cells))
         # Where decimals follow a comma, a plain 1.234 may be a thousand and more.
@@ -83,7 +94,7 @@ class Cells:
             return Parsed(self._with_commas, "comma")
         spellings, counts = self.folded.values, self.folded.counts()
         dotted = kind == "date" and matches(spellings, r"^\d\d?\.").all()
-        prefer = "dmy" if dotted and not only else prefer  # Nobody puts the month first with dots.
+        prefer = "dmy" if dotted and not (only or (settled and prefer)) else prefer
         first, second = sorted(STYLES[kind], key=lambda style: style != prefer)
         readings = _PARSERS[kind](spellings)
         values, others = readings[first], readings[first if only else second]

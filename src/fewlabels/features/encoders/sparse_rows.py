@@ -5,7 +5,7 @@ from scipy import sparse
 
 from fewlabels._arrays import Data, Matrix, blocks
 from fewlabels.errors import InputError
-from fewlabels.features.columns.kinds import Column
+from fewlabels.features.columns.column import Column
 
 _CELLS = 2**20
 

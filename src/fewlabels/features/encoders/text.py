@@ -8,7 +8,11 @@ import numpy as np
 
 from fewlabels._arrays import Floats, blocks
 from fewlabels._progress import track
+from fewlabels.errors import InputError
+from fewlabels.features.columns.cells import Distinct
+from fewlabels.features.columns.column import Column
 from fewlabels.features.encoders.cache import Cache
+from fewlabels.features.encoders.pieces import Piece, Settings
 from fewlabels.features.encoders.sentence import Encoder
 
 DEFAULT_EMBEDDING = "Xenova/all-MiniLM-L6-v2"
@@ -18,6 +22,26 @@ _TOKENS_A_RUN = 1_024
 _MOST_CHARACTERS = 20_000
 
 _encoder = lru_cache(maxsize=2)(Encoder)
+
+
+def encode_texts(column: Column, distinct: Distinct, settings: Settings) -> Piece:
+    """Give each text a vector of length one, and a gap zeros."""
+    texts, model = distinct.values.to_pylist(), settings.embedding
+    if counts_words(model):
+        from scipy import sparse
+
+        from fewlabels.features.encoders.words import fit_words, word_vectors
+
+        if settings.fit:
+            column.encoding, words = fit_words(texts, distinct.counts())
+        else:
+            words = word_vectors(texts, column.encoding)
+        words = sparse.vstack([words, sparse.csr_matrix((1, words.shape[1]))], format="csr")
+        return lambda block: words[distinct.codes[block]]
+    vectors = embed(texts or [""], model)
+    if not settings.fit and vectors.shape[1] != column.stop - column.start:
+        raise InputError(f"The embedding model {model!r} is not the one that read the pool.")
+    return lambda block: vectors[distinct.codes[block]] * (distinct.codes[block, None] >= 0)
 
 
 def counts_words(model: str) -> bool:
