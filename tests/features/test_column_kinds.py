@@ -253,7 +253,7 @@ def test_numbers_that_may_be_a_spreadsheets_days_name_that_reading(days):
     dated = rows.assign(opened=pd.Timestamp("2023-03-15") + pd.to_timedelta(days, "D"))
     as_told = Featurizer(kinds={"opened": "date"}).fit_transform(rows)
     np.testing.assert_allclose(
-        as_told, Featurizer(kinds=dict.fromkeys(dated, "date")).fit_transform(dated), atol=1e-4
+        as_told, Featurizer(kinds={"opened": "date"}).fit_transform(dated), atol=1e-4
     )
 
 

@@ -46,9 +46,11 @@ def fingerprints(X: Data) -> Fingerprints:
         rows_in_cache = max(1, 32_768 // flat.shape[1])
         parts = blocks(len(flat), rows_in_cache)
         return np.concatenate([_scramble(flat[part], salts).sum(axis=1) for part in parts])
-    frame = pd.DataFrame(X)
-    # Cells of object columns may be lists or other things that cannot be hashed.
-    frame = frame.apply(lambda cells: cells.map(_spelled) if cells.dtype == object else cells)
+    frame = pd.DataFrame(X).copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        # Cells may be lists or other things that cannot be hashed.
+        if dtype.type in (np.object_, list, dict):
+            frame.isetitem(position, frame.iloc[:, position].astype(object).map(_spelled))
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 
