@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skops import io
 
 from fewlabels import FewLabelsClassifier
-from fewlabels.models import process
-from fewlabels.models.pool_map import draw_map
+from fewlabels.models import gaussian_process
+from fewlabels.models.pool_map import fit_map
 
 
 @parametrize_with_checks([FewLabelsClassifier()])
@@ -39,14 +40,14 @@ def test_two_telling_columns_are_found_among_sixty():
     X = np.random.default_rng(0).normal(size=(1200, 60))
     y = (X[:, 7] > -0.5) & (np.abs(X[:, 40]) < 1)
     model = FewLabelsClassifier().fit(X[:200], y[:200])
-    assert set(np.argsort(model.process_.kernel.rough)[-2:]) == {7, 40}
+    assert set(np.argsort(model.process_.kernel.laplacian)[-2:]) == {7, 40}
     assert model.score(X[200:], y[200:]) > 0.93
 
 
 def test_unlabelled_rows_carry_two_labels_a_digit_through_their_clusters():
     X, y = load_digits(return_X_y=True)
     X /= X.std()
-    pool_map, gains = draw_map(X), []
+    pool_map, gains = fit_map(X), []
     for start in range(0, 10, 2):
         rows = [np.flatnonzero(y == digit)[start + i] for digit in range(10) for i in range(2)]
         alone = FewLabelsClassifier(scale=False).fit(X[rows], y[rows])
@@ -118,10 +119,10 @@ def test_any_finite_rows_give_probabilities(X, y, weights, scale):
 def test_the_approximation_keeps_the_accuracy(monkeypatch):
     X, y = make_circles(1500, noise=0.15, factor=0.5, random_state=0)
     exact = FewLabelsClassifier().fit(X[:500], y[:500])
-    for name, value in {"MOST_EXACT": 100, "SHARED_CENTRES": 50, "MOST_IN_A_CELL": 100}.items():
-        monkeypatch.setattr(process, name, value)
+    for name, value in {"MOST_EXACT": 100, "INDUCING_POINTS": 50, "MOST_IN_A_CELL": 100}.items():
+        monkeypatch.setattr(gaussian_process, name, value)
     rough = FewLabelsClassifier().fit(X[:500], y[:500])
-    assert len(rough.process_.cell_centres) == 8
+    assert len(rough.process_.mean.cells) == 8
     means = [model.posterior(X[500:], X[:1]).mean for model in (exact, rough)]
     assert np.abs(means[0] - means[1]).mean() < 0.05
     held_out = np.mean(rough.held_out_.argmax(axis=1) == y[:500])
@@ -141,13 +142,13 @@ def test_memory_does_not_grow_with_the_rows_predicted():
 
 
 @pytest.mark.parametrize("most_exact", [20, 3000])
-def test_skops_needs_to_trust_our_types_only(most_exact, monkeypatch):
-    monkeypatch.setattr(process, "MOST_EXACT", most_exact)
+def test_skops_needs_to_trust_the_public_class_only(most_exact, monkeypatch):
+    monkeypatch.setattr(gaussian_process, "MOST_EXACT", most_exact)
     X, y = load_wine(return_X_y=True)
     model = FewLabelsClassifier().fit(X[::5], y[::5])
     saved = io.dumps(model)
     types = io.get_untrusted_types(data=saved)
-    assert all(name.startswith("fewlabels.models.") for name in types)
+    assert types == ["fewlabels.models.classifier.FewLabelsClassifier"]
     assert (io.loads(saved, trusted=types).predict_proba(X) == model.predict_proba(X)).all()
 
 
@@ -157,8 +158,8 @@ def test_only_a_class_that_is_rare_in_the_pool_is_lifted(share, lift):
     y = rng.random(3000) < share
     X = rng.normal(size=(3000, 4)) + 1.2 * y[:, None]
     rows = np.concatenate([np.flatnonzero(y)[:20], np.flatnonzero(~y)[:180]])
-    model = FewLabelsClassifier(scale=False, pool_map=draw_map(X)).fit(X[rows], y[rows])
-    lifted, model.lifts_ = model.predict_proba(X)[:, 1], None
+    model = FewLabelsClassifier(scale=False, pool_map=fit_map(X)).fit(X[rows], y[rows])
+    lifted, model.ensemble_ = model.predict_proba(X)[:, 1], replace(model.ensemble_, lifts=None)
     plain = model.predict_proba(X)[:, 1]
     assert (np.sum(lifted > 0.5) > np.sum(plain > 0.5)) == lift
     # A row that is named only by the lift is a toss-up, and no other row's confidence moves.
@@ -167,13 +168,13 @@ def test_only_a_class_that_is_rare_in_the_pool_is_lifted(share, lift):
     np.testing.assert_allclose(lifted[~moved], plain[~moved])
 
 
-def test_a_useless_chart_fades_as_one():
+def test_a_useless_vector_fades_as_one():
     rng = np.random.default_rng(0)
     X = np.hstack([rng.normal(size=(500, 4)), rng.normal(size=(500, 100)) / 10])
     y = np.sin(2 * X[:, 0]) > X[:, 1]
-    model = FewLabelsClassifier(scale=False, pool_map=draw_map(X, [(4, 104)])).fit(X[:100], y[:100])
-    of_columns, of_wholes = model.viewer_.origins
-    assert of_columns.tolist() == [1] * 4 + [0] * 16 and of_wholes.tolist() == [0, 0, 0, 1, 1]
+    model = FewLabelsClassifier(scale=False, pool_map=fit_map(X, [(4, 104)])).fit(X[:100], y[:100])
+    of_columns, of_vectors = model.ensemble_.viewer.origins
+    assert of_columns.tolist() == [1] * 4 + [0] * 16 and of_vectors.tolist() == [0, 0, 0, 1, 1]
     assert (
         model.score(X[100:], y[100:])
         > FewLabelsClassifier().fit(X[:100, :4], y[:100]).score(X[100:, :4], y[100:]) - 0.03

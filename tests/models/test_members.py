@@ -8,12 +8,11 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from fewlabels import FewLabelsClassifier
-from fewlabels.models import kernel, process
+from fewlabels.models import gaussian_process, kernel
 from fewlabels.models.additive import fit_additive
-from fewlabels.models.blend import blend
-from fewlabels.models.distances import city_block, nearest, squared
-from fewlabels.models.forest import grow, vote_shares
-from fewlabels.models.process import fit_process
+from fewlabels.models.distances import manhattan, nearest, squared
+from fewlabels.models.gaussian_process import fit_process
+from fewlabels.models.stacking import stack
 from fewlabels.models.suspects import suspicion
 from fewlabels.models.views import Views
 from fewlabels.strategies.informative import most_informative
@@ -40,10 +39,10 @@ def test_distances(size, count, ties):
     np.testing.assert_allclose(found, np.sort(truth)[:, :count], atol=1e-9)
     np.testing.assert_allclose(found, np.take_along_axis(truth, rows, axis=1), atol=1e-9)
     np.testing.assert_allclose(squared(X, Z), truth, atol=1e-9)
-    np.testing.assert_allclose(city_block(X, Z), cdist(X, Z, "cityblock"))
+    np.testing.assert_allclose(manhattan(X, Z), cdist(X, Z, "cityblock"))
 
 
-def test_the_slope_is_the_likelihoods(problem, rng):
+def test_the_gradient_is_the_likelihoods(problem, rng):
     views, targets, weights = problem
 
     def loss(logs):
@@ -54,9 +53,9 @@ def test_the_slope_is_the_likelihoods(problem, rng):
 
     logs = rng.normal(-1, 0.3, 13)
     expected = [(loss(logs + step) - loss(logs - step)) / 2e-5 for step in 1e-5 * np.eye(13)]
-    columns, whole = views.columns.astype(np.float32), views.wholes[0].astype(np.float32)
-    found = kernel._slope(
-        kernel._unpack(logs, 1), columns, [squared(whole, whole)], targets, weights
+    columns, vector = views.columns.astype(np.float32), views.vectors[0].astype(np.float32)
+    found = kernel._gradient(
+        kernel._unpack(logs, 1), columns, [squared(vector, vector)], targets, weights
     )
     np.testing.assert_allclose(found, expected, atol=0.01)
 
@@ -66,7 +65,7 @@ def test_leaving_one_out_equals_refitting(problem, rng):
     fixed = kernel._unpack(np.full(13, -1.0), 1)
     held_out = fit_process(fixed, views, targets, weights, rng)[1]
     without = fit_process(fixed, views[1:], targets[1:], weights[1:], rng)[0]
-    np.testing.assert_allclose(held_out[:1], without.mean(views[:1]))
+    np.testing.assert_allclose(held_out[:1], without.mean.scores(views[:1]))
 
 
 def test_the_posterior_foretells_a_new_label(rng):
@@ -76,22 +75,24 @@ def test_the_posterior_foretells_a_new_label(rng):
     moved = belief.covariance.T / (belief.variance + belief.noise) * ([1, 0] - belief.mean)
     targets, fixed = np.eye(2)[y[:21]] - 0.5, model.process_.kernel
     refitted = fit_process(fixed, model._views(X[:21]), targets, np.ones(21), rng)[0]
-    np.testing.assert_allclose(before + moved, refitted.mean(model._views(X[21:])) + 0.5, atol=1e-6)
+    np.testing.assert_allclose(
+        before + moved, refitted.mean.scores(model._views(X[21:])) + 0.5, atol=1e-6
+    )
 
 
-def test_the_patched_process_is_exact_for_its_own_kernel(problem, rng, monkeypatch):
+def test_the_pic_approximation_is_exact_for_its_own_kernel(problem, rng, monkeypatch):
     views, targets, weights = problem
-    for name, value in {"MOST_EXACT": 10, "SHARED_CENTRES": 5, "MOST_IN_A_CELL": 8}.items():
-        monkeypatch.setattr(process, name, value)
+    for name, value in {"MOST_EXACT": 10, "INDUCING_POINTS": 5, "MOST_IN_A_CELL": 8}.items():
+        monkeypatch.setattr(gaussian_process, name, value)
     fixed = kernel._unpack(np.full(13, -1.0), 1)
-    patched, held_out = fit_process(fixed, views, targets, weights, rng)
-    cell, across = patched.cells.of(views.columns), fixed(views, patched.centres)
-    among = fixed(patched.centres, patched.centres) + 1e-4 * fixed.variance * np.eye(5)
+    pic, held_out = fit_process(fixed, views, targets, weights, rng)
+    cell, across = pic.mean.tree.cells(views.columns), fixed(views, pic.centres)
+    among = fixed(pic.centres, pic.centres) + 1e-4 * fixed.variance * np.eye(5)
     broad = across @ np.linalg.solve(among, across.T)
     matrix = np.where(cell[:, None] == cell, fixed(views, views), broad)
     inverse = np.linalg.inv(matrix + np.diag(fixed.noise / weights))
     assert sorted(np.bincount(cell)) == [7, 7, 8, 8]
-    np.testing.assert_allclose(patched.mean(views), matrix @ inverse @ targets, atol=1e-8)
+    np.testing.assert_allclose(pic.mean.scores(views), matrix @ inverse @ targets, atol=1e-8)
     np.testing.assert_allclose(held_out, targets - inverse @ targets / np.diag(inverse)[:, None])
 
 
@@ -101,7 +102,7 @@ def test_the_additive_model_recovers_a_line_and_a_bend(rng):
     y = rng.random(4000) < expit(logits)
     model, held_out = fit_additive(X, np.zeros(6, int), np.eye(2)[y.astype(int)], np.ones(4000))
     # The best straight line is off by 0.9 on average.
-    assert np.abs(model.logits(X) @ [-1, 1] - logits).mean() < 0.2
+    assert np.abs(model.mean.scores(Views(X, [])) @ [-1, 1] - logits).mean() < 0.2
     assert np.abs(held_out @ [-1, 1] - logits).mean() < 0.2
 
 
@@ -116,30 +117,23 @@ def test_the_additive_model_does_not_vouch_for_noise(rng):
 def test_each_informative_pick_lowers_the_variance_most(seed, waiting):
     rng = np.random.default_rng(seed)
     root, ones = rng.normal(size=(12, 5)), np.ones(12)
-    doubt, even = root @ root.T, np.full((12, 2), 0.5)
+    prior, even = root @ root.T, np.full((12, 2), 0.5)
 
     def left(rows):
-        seen = doubt[np.ix_(rows, rows)] + np.eye(len(rows))
-        after = np.diag(doubt - doubt[:, rows] @ np.linalg.solve(seen, doubt[rows]))
-        return after @ np.diag(doubt) ** -0.5
+        seen = prior[np.ix_(rows, rows)] + np.eye(len(rows))
+        after = np.diag(prior - prior[:, rows] @ np.linalg.solve(seen, prior[rows]))
+        return after @ np.diag(prior) ** -0.5
 
     taken = list(range(waiting))
-    for row in most_informative(doubt.copy(), even, ones, ones, waiting=waiting, n=4):
+    for row in most_informative(prior.copy(), even, ones, ones, waiting=waiting, n=4):
         assert row == min(set(range(12)) - set(taken), key=lambda other: left([*taken, other]))
         taken.append(row)
 
 
-def test_trees_remember_their_rows_but_not_out_of_bag(rng):
-    X, y = rng.normal(size=(400, 4)), rng.integers(2, size=400)
-    forest, held_out = grow(X, y, np.ones(400), trees=64, tries=3, rng=rng)
-    assert (vote_shares(forest, X, 2).argmax(axis=1) == y).all()
-    assert np.mean(held_out.argmax(axis=1) == y) == pytest.approx(0.5, abs=0.075)
-
-
-def test_the_blend_finds_the_member_that_knows(rng):
+def test_stacking_finds_the_member_that_knows(rng):
     scores = rng.normal(0, 0.3, (3, 3000, 2))
     y = (rng.random(3000) < softmax(5 * scores[1], axis=1)[:, 1]).astype(int)
-    factors = blend(scores, y, np.ones(3000), np.array([0.5, 0.2, 0.3]), 0.5)
+    factors = stack(scores, y, np.ones(3000), np.array([0.5, 0.2, 0.3]))
     assert factors == pytest.approx([0, 5, 0], abs=0.5)
 
 

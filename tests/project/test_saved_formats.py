@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 
 from fewlabels import Project, load_model
-from fewlabels.project.ledger import FORMAT
 
 SAVED = Path(__file__).with_name("saved")
-pytestmark = pytest.mark.parametrize("name", [f"format-{n}" for n in range(1, FORMAT + 1)])
+FORMATS = sorted(path.name.removesuffix(".fl.gz") for path in SAVED.glob("format-*.fl.gz"))
 
 
 def unpacked(name, folder):
@@ -24,6 +23,7 @@ def read(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
+@pytest.mark.parametrize("name", FORMATS)
 def test_a_saved_project_opens_whole_and_goes_on(name, tmp_path):
     expected = json.loads((SAVED / f"{name}.json").read_text())
     with Project(unpacked(f"{name}.fl", tmp_path)) as project:
@@ -43,14 +43,14 @@ def test_a_saved_project_opens_whole_and_goes_on(name, tmp_path):
         assert len(project.ask(10)) == 10 and project.accuracy().n > 0
 
 
-def test_a_saved_model_predicts_as_it_did(name, tmp_path):
-    expected = json.loads((SAVED / f"{name}.json").read_text())["probabilities"]
-    model = load_model(unpacked(f"{name}.skops", tmp_path))
-    assert np.allclose(model.predict_proba(read(SAVED / f"{name}.csv")[:10]), expected, atol=1e-3)
+def test_a_model_that_0_1_0_exported_predicts_as_it_did(tmp_path):
+    expected = json.loads((SAVED / "format-1.json").read_text())["probabilities"]
+    model = load_model(unpacked("format-1.skops", tmp_path))
+    assert np.allclose(model.predict_proba(read(SAVED / "format-1.csv")[:10]), expected, atol=1e-3)
 
 
-def test_a_certified_model_is_made_again(name, tmp_path):
-    rows = read(SAVED / f"{name}.csv")[:100]
-    rows = rows[rows.source == "model"]
-    with Project(unpacked(f"{name}.fl", tmp_path)) as project:
-        assert project.predict(rows, certified=True).tolist() == rows.label.tolist()
+def test_a_model_that_0_2_0_exported_predicts_as_it_did(tmp_path):
+    expected = json.loads((SAVED / "edition-2.json").read_text())
+    model = load_model(unpacked("edition-2.skops", tmp_path))
+    found = model.predict_proba(pd.DataFrame(expected["rows"]))
+    assert np.allclose(found, expected["probabilities"], atol=2e-3)

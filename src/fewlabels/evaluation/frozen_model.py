@@ -1,30 +1,111 @@
-"""The model whose labels were frozen for certifying."""
+"""The model whose labels were frozen for certifying: stored at the freeze, never trained again."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewlabels.errors import InputError
-from fewlabels.evaluation.freezing import frozen, model_predictions
+from fewlabels._arrays import Data
+from fewlabels.errors import InputError, examples
+from fewlabels.features.pool import Pool, as_data
 from fewlabels.state.history import History
 from fewlabels.state.state import State
 
 if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
     from fewlabels.models.fitted import Fitted
 
 _COMPARED_ROWS = 2_000
 NO_CERTIFICATION = "No model has been frozen for certifying. Run certify first."
+_LABELS_ARE_KEPT = "Its labels for the pool are kept: export --certified writes them."
+
+
+def newest_pipeline(state: State) -> Pipeline:
+    """The delivered model, behind the step that readies raw rows for it."""
+    from fewlabels.features.typed import Typed
+    from fewlabels.models.stored import pipeline_of
+
+    model, pool = state.delivered, state.pool
+    if state.trainer.uses_features:
+        return pipeline_of(pool.featurizer, model)
+    # Rows in memory reach a user's pipeline as they are; a project's are read from text.
+    return pipeline_of("passthrough" if type(pool) is Pool else Typed(pool.featurizer), model)
+
+
+def store_model(state: State) -> dict[str, Any]:
+    """Store the delivered model, and give the keys that name it in the detail of a freeze.
+
+    A model that cannot be saved is still certified, and predicts for as long as this state lives.
+    """
+    from fewlabels.models.stored import to_bytes
+
+    pipeline = newest_pipeline(state)
+    try:
+        detail = {"_model": state.history.store(to_bytes(pipeline))}
+    except InputError as error:
+        detail = {"_model": f"entry {len(state.history.entries)}", "_unsaved": str(error)}
+    state.cached("frozen model", lambda: pipeline, key=detail["_model"])
+    return detail
+
+
+def frozen_pipeline(state: State) -> Pipeline:
+    """From raw rows to the certified model's classes, under their present names."""
+    from fewlabels.models.fitted import class_array
+    from fewlabels.models.stored import pipeline_of
+
+    if not state.history.freezes:
+        raise InputError(NO_CERTIFICATION)
+    freeze = state.history.freezes[-1]
+    detail = freeze.detail
+    if detail["brought"]:
+        raise InputError("The certified predictions are someone else's; their model is not here.")
+    if "_model" not in detail and "trained_on" in detail:
+        then = frozen_state(state)
+        model = replace(then.delivered, classes_=class_array(freeze.classes))
+        return pipeline_of(newest_pipeline(then).steps[0][1], model)
+    if "_model" not in detail:
+        raise InputError(
+            f"fewlabels 0.2.0 and earlier did not store the model that they certified. "
+            f"{_LABELS_ARE_KEPT} For new rows, certify again: certify --restart."
+        )
+    pipeline = state.cached("frozen model", lambda: _opened(state, detail), key=detail["_model"])
+    names, model = dict(zip(detail["classes"], freeze.classes, strict=True)), pipeline[-1]
+    classes = class_array([names.get(label, label) for label in model.classes_.tolist()])
+    return pipeline_of(pipeline.steps[0][1], replace(model, classes_=classes))
 
 
 def frozen_model(state: State) -> Fitted:
-    """The certified model. It takes the features of `frozen_state`'s pool."""
-    from fewlabels.models.fitted import class_array
+    """The certified model, which takes the features that the pool had at the freeze."""
+    return frozen_pipeline(state)[-1]
 
-    model = frozen_state(state).delivered
-    return replace(model, classes_=class_array(state.history.freezes[-1].classes))
+
+def certified_labels(state: State, X: Data) -> np.ndarray:
+    """The certified model's classes for new rows."""
+    pipeline = frozen_pipeline(state)
+    raw = pipeline.steps[0][1] == "passthrough"
+    return pipeline.predict(state.pool.alike(X) if raw else as_data(X))
+
+
+def _opened(state: State, detail: dict[str, Any]) -> Pipeline:
+    from fewlabels.models.stored import UntrustedError, from_bytes, types_in
+
+    if reason := detail.get("_unsaved"):
+        raise InputError(f"The certified model was not stored. {reason} {_LABELS_ARE_KEPT}")
+    data = state.history.stored(detail["_model"])
+    try:
+        return from_bytes(data)
+    except UntrustedError as error:
+        # A project may come from anyone. What the user's own model is made of, they trust.
+        ours = [] if state.model is None else types_in(state.delivered.estimator)
+        if others := sorted(set(error.types).difference(ours)):
+            raise InputError(
+                f"The certified model was your own, and holds {examples(others)}. To use it, give "
+                f"the same kind of model to Project(model=...) in Python. {_LABELS_ARE_KEPT}"
+            ) from error
+        return from_bytes(data, trusted=ours)
 
 
 def frozen_state(state: State) -> State:
@@ -38,15 +119,14 @@ def frozen_state(state: State) -> State:
 
 
 def _trained_again(state: State) -> State:
+    from fewlabels.evaluation.freezing import frozen, model_predictions
+
     history = History()
     history.apply(state.history.entries[: state.history.freezes[-1].detail["trained_on"]])
     # An append changes every row's features, so those of that time are made again.
     grown = history.segments != state.history.segments
     pool = state.pool.first(sum(history.segments)) if grown else state.pool
-    edition = state.history.freezes[-1].detail.get("edition", 1)
-    then = State(
-        pool, history, state.model, state.strategy, state.audit, state.seed, edition=edition
-    )
+    then = State(pool, history, state.model, state.strategy, state.audit, state.seed)
     kept = frozen(state)[0]
     rows = np.arange(0, len(kept.codes), -(-len(kept.codes) // _COMPARED_ROWS))
     again = model_predictions(then, then.delivered, rows)

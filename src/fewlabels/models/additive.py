@@ -1,13 +1,14 @@
-"""Logistic regression on a bent line for each column, whose freedom is tuned by the evidence."""
+"""An additive logistic model, piecewise linear in each column, tuned by marginal likelihood."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
-from fewlabels.models.evidence import Climb, relevance
-from fewlabels.models.logistic import Propagation
+from fewlabels.models.expectation_propagation import ExpectationPropagation
+from fewlabels.models.parts import part
+from fewlabels.models.tuning import Adam, relevance
+from fewlabels.models.views import Views
 
 _RAMPS_A_COLUMN = 4
 _MOST_BENT_COLUMNS = 24
@@ -16,11 +17,13 @@ _STEPS = 7
 _USUAL_VARIANCES = np.array([3.0, 2.0])
 """Of the scores: from all straight lines together, and from all ramps."""
 _SPREADS = 2.0, 1.5, 1.0
-"""Prior deviations of the logarithms of a factor for each chart, each kind and each column."""
+"""Prior deviations of the logarithms of a factor for each group, each kind and each column."""
 
 
-class Ramps(NamedTuple):
-    """Each rises from 0 to 1 between two neighbouring quantiles of a column."""
+@part("ramps")
+@dataclass(frozen=True, eq=False)
+class Ramps:
+    """Basis functions. Each rises from 0 to 1 between two neighbouring quantiles of a column."""
 
     column: Ints
     low: Floats
@@ -32,30 +35,39 @@ class Ramps(NamedTuple):
         return np.hstack([X, heights.clip(0, 1).astype(X.dtype)])
 
 
+@part("additive")
 @dataclass(frozen=True, eq=False)
 class Additive:
-    """A Gaussian belief about the coefficients of the centred terms, with the intercepts last."""
+    """A linear model of the columns and the ramps."""
 
     ramps: Ramps
+    slopes: Floats
+    intercepts: Floats
+
+    def scores(self, X: Views) -> Floats:
+        """Each class's logit."""
+        return self.ramps.terms(X.columns) @ self.slopes + self.intercepts
+
+
+@part("additive_posterior")
+@dataclass(frozen=True, eq=False)
+class AdditivePosterior:
+    """A Gaussian over the coefficients of the centred terms, with the intercept last."""
+
+    mean: Additive
     centre: Floats
-    coefficients: Floats
     covariance: Floats
 
-    def logits(self, X: Floats) -> Floats:
-        """Each class's score."""
-        slopes, intercepts = self.coefficients[:-1], self.coefficients[-1]
-        return self.ramps.terms(X) @ slopes + (intercepts - self.centre @ slopes)
-
-    def doubt(self, X: Floats) -> Floats:
+    def score_covariance(self, X: Floats) -> Floats:
         """The covariance of the rows' scores, over the noise of a label on a boundary."""
-        design = np.column_stack([self.ramps.terms(X) - self.centre, np.ones(len(X))])
+        design = np.column_stack([self.mean.ramps.terms(X) - self.centre, np.ones(len(X))])
         return design @ self.covariance @ design.T / 2
 
 
 def fit_additive(
-    X: Floats, charts: Ints, onehot: Floats, weights: Floats
-) -> tuple[Additive, Floats]:
-    """`charts` numbers each column's chart. Also return each row's logits when it is left out."""
+    X: Floats, origins: Ints, onehot: Floats, weights: Floats
+) -> tuple[AdditivePosterior, Floats]:
+    """`origins` numbers each column's group. Also return each row's leave-one-out logits."""
     some = slice(None, None, -(-len(X) // _MOST_ROWS_FOR_GUESSING))
     guess = relevance(X[some], onehot[some])
     ramps = _ramps(X, guess)
@@ -65,27 +77,21 @@ def fit_additive(
     # A column's ramps together are a random walk, with about the variance of its line.
     sizes = np.where(kind, 8 / _RAMPS_A_COLUMN * spreads[column], 1) / (spreads.sum() + 1e-3)
     usual = _USUAL_VARIANCES[kind] * sizes * np.exp(guess[column] / 2)
-    groups = [2 + X.shape[1] + charts[column], kind, 2 + column]
+    groups = [2 + X.shape[1] + origins[column], kind, 2 + column]
     pairs = list(zip(_SPREADS, groups, strict=True))
 
-    belief = Propagation(ramps.terms(X), onehot, weights)
-    climb = Climb(3 + X.shape[1] + int(charts.max()), _STEPS)
+    fit = ExpectationPropagation(ramps.terms(X), onehot, weights)
+    adam = Adam(3 + X.shape[1] + int(origins.max()), _STEPS)
     # The first pass and the last two only let the observations settle.
     for step in range(-1, _STEPS + 2):
-        belief.refine(usual * np.exp(sum(size * climb.offset[group] for size, group in pairs)))
+        fit.refine(usual * np.exp(sum(size * adam.offset[group] for size, group in pairs)))
         if 0 <= step < _STEPS:
-            slope, count = belief.slope(), len(climb.offset)
-            climb.step(np.sum([size * np.bincount(g, slope, count) for size, g in pairs], axis=0))
-    coefficients = belief.coefficients / np.median(belief.blur)
-    model = Additive(ramps, belief.centre, coefficients, belief.covariance)
-    return model, belief.held_out / belief.blur
-
-
-def straight(coefficients: Floats) -> Additive:
-    """The model with these slopes and intercepts, no ramps and no doubt."""
-    count = len(coefficients)
-    ramps = Ramps(np.empty(0, np.intp), np.empty(0), np.empty(0))
-    return Additive(ramps, np.zeros(count - 1), coefficients, np.zeros((count, count)))
+            gradient, count = fit.gradient(), len(adam.offset)
+            adam.step(np.sum([size * np.bincount(g, gradient, count) for size, g in pairs], axis=0))
+    coefficients = fit.coefficients / np.median(fit.moderation)
+    slopes, intercepts = coefficients[:-1], coefficients[-1]
+    mean = Additive(ramps, slopes, intercepts - fit.centre @ slopes)
+    return AdditivePosterior(mean, fit.centre, fit.covariance), fit.held_out / fit.moderation
 
 
 def _ramps(X: Floats, guess: Floats) -> Ramps:

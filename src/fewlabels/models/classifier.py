@@ -1,7 +1,8 @@
-"""The default model: a Gaussian process, an additive model and a forest, blended."""
+"""The default model: a Gaussian process and an additive model, stacked."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,23 +15,22 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from fewlabels._arrays import Floats, Ints, Matrix, blocks
 from fewlabels._parallel import one_thread
-from fewlabels.models.additive import fit_additive, straight
-from fewlabels.models.blend import blend, usual_sharpness
+from fewlabels.models.additive import fit_additive
 from fewlabels.models.distances import dense
-from fewlabels.models.forest import grow, vote_shares
+from fewlabels.models.ensemble import Ensemble, Member
+from fewlabels.models.gaussian_process import fit_process
 from fewlabels.models.kernel import tune
-from fewlabels.models.pool_map import PoolMap, draw_map
+from fewlabels.models.parts import pack, require, unpack
+from fewlabels.models.pool_map import PoolMap, fit_map
 from fewlabels.models.preparing import merge_copies, scales
-from fewlabels.models.process import fit_process
-from fewlabels.models.rarity import lifted, lifts, might_be_rare
+from fewlabels.models.rare_classes import lifts, might_be_rare
+from fewlabels.models.stacking import stack, usual_sharpness
 from fewlabels.models.views import Views, fit_viewer
 
-_TREES = 64
-_TRIES = 2.5
-"""Cuts tried at a node, as a multiple of the root of the number of columns."""
 _MOST_ADDITIVE_CLASSES, _PLENTY = 6, 500
-_ADDITIVE_DOUBT = 0.75
-"""The additive member's share in `doubt`. It alone knows that labels on a boundary are noisy."""
+_ADDITIVE_COVARIANCE = 0.75
+"""That member's share in `score_covariance`. It alone knows that labels on a boundary are noisy."""
+_PARTS = "ensemble_", "process_", "additive_"
 _INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 
 
@@ -60,7 +60,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
     pool_map
         What is known of the unlabelled rows, with `scale=False`. A `Learner` supplies it.
     random_state
-        Seeds the forest, and the samples taken from large training sets.
+        Seeds the samples taken from large training sets.
 
     Attributes
     ----------
@@ -68,7 +68,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         The classes, sorted.
     held_out_
         Each training row's probabilities when it and its copies are left out. The kernel and
-        the blend were tuned with the row in, so these flatter a little.
+        the stacking were tuned with the row in, so these flatter a little.
 
     Examples
     --------
@@ -86,10 +86,15 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         self.pool_map = pool_map
         self.random_state = random_state
 
+    def __getstate__(self) -> dict[str, Any]:
+        # As data, the parts put no private class's name into a pickle or a skops file.
+        state = dict(super().__getstate__())
+        parts = [[name, state.pop(name)] for name in _PARTS if name in state]
+        return state | {"parts": np.frombuffer(pack(parts), np.uint8)}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "linear_" in state:  # Saved by the first edition.
-            state |= {"additive_": straight(state.pop("linear_")), "lifts_": None}
-        super().__setstate__(state)
+        parts = dict(unpack(state.pop("parts").tobytes()))
+        super().__setstate__(state | parts)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -108,62 +113,39 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         rows, weights, merged = merge_copies(X, codes, given)
         self.trained_, codes = np.unique(codes[rows], return_inverse=True)
         self.scales_ = scales(X[rows]) if self.scale else None
-        self.lifts_ = None
         held_out: Floats = np.ones((len(rows), 1))
         if len(self.trained_) > 1:
-            with one_thread():
-                held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
-                self.lifts_ = self._lifts(np.bincount(codes))
+            held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
         self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
         self.held_out_[:, self.trained_] = held_out[merged]
         if not given.all():
             self.held_out_[given == 0] = self._probabilities(X[given == 0])
         return self
 
-    # What `FirstEdition` does differently.
-    _leeway = 0.7
-    _tune = staticmethod(tune)
-    _fit_process = staticmethod(fit_process)
-    _fit_additive = staticmethod(fit_additive)
-
-    @staticmethod
-    def _shares(classes: int, rows: int) -> Floats:
-        """Of the process, the additive model and the forest, before any evidence.
-
-        The more classes there are, the less likely it is that a sum of columns parts them, and the
-        more the additive model's scores for left-out rows flatter it, unless each class has plenty.
-        """
-        suits = classes <= _MOST_ADDITIVE_CLASSES or rows >= _PLENTY * classes
-        additive = 1.1 / classes * suits
-        return np.array([0.7 * (1 - additive), additive, 0.3 * (1 - additive)])
-
+    @one_thread()
     def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        pool_map = draw_map(X) if self.pool_map is None else self.pool_map
-        self.viewer_ = fit_viewer(X, y, pool_map)
-        views = self.viewer_(X)
-        classes = len(self.trained_)
-        onehot, shares = np.eye(classes)[y], self._shares(classes, len(y))
+        pool_map = fit_map(X) if self.pool_map is None else self.pool_map
+        viewer = fit_viewer(X, y, pool_map)
+        views, classes = viewer(X), len(self.trained_)
+        onehot = np.eye(classes)[y]
         targets = onehot - 1 / classes
-        kernel = self._tune(views, self.viewer_, targets, weights, rng)
-        self.process_, smooth = self._fit_process(kernel, views, targets, weights, rng)
-        tries = int(2 + _TRIES * np.sqrt(views.columns.shape[1]))
-        self.forest_, votes = grow(views.columns, y, weights, trees=_TREES, tries=tries, rng=rng)
-        self.additive_, members = None, [smooth, votes]
-        if shares[1]:
-            charts = self.viewer_.origins[0]
-            self.additive_, logits = self._fit_additive(views.columns, charts, onehot, weights)
-            members.insert(1, logits / usual_sharpness(classes))
-        scores = np.stack(members)
-        self.factors_ = blend(scores, y, weights, shares[shares > 0], self._leeway)
-        return softmax(np.tensordot(self.factors_, scores, 1), axis=1)
-
-    def _lifts(self, counts: Ints) -> Floats | None:
-        """How much to favour each class for being rare in the pool."""
-        sample = self.viewer_.pool_map.sample
-        if sample is None or not might_be_rare(counts):
-            return None
-        return lifts(self._blended(self.viewer_(sample)).mean(axis=0))
+        kernel = tune(views, viewer, targets, weights, rng)
+        self.process_, means = fit_process(kernel, views, targets, weights, rng)
+        members: list[Member] = [self.process_.mean]
+        self.additive_, held_out, shares = None, [means], np.ones(1)
+        if share := _additive_share(classes, len(y)):
+            self.additive_, logits = fit_additive(views.columns, viewer.origins[0], onehot, weights)
+            members.append(self.additive_.mean)
+            held_out, shares = [means, logits], np.array([1 - share, share])
+        # The stacking's prior is for scores on the scale of one-hot targets.
+        scores, units = np.stack(held_out), np.array([1, usual_sharpness(classes)])[: len(members)]
+        factors = stack(scores / units[:, None, None], y, weights, shares) / units
+        self.ensemble_ = Ensemble(viewer, members, factors)
+        if might_be_rare(np.bincount(y)):
+            in_pool = self.ensemble_.probabilities(pool_map.sample).mean(axis=0)
+            self.ensemble_ = replace(self.ensemble_, lifts=lifts(in_pool))
+        return softmax(np.tensordot(factors, scores, 1), axis=1)
 
     def _scaled(self, X: Matrix) -> Matrix:
         if self.scales_ is None:
@@ -174,15 +156,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         return ((dense(X) - centre) / spread).clip(-1e30, 1e30).astype(X.dtype)
 
     def _views(self, X: Matrix) -> Views:
-        return self.viewer_(self._scaled(X))
-
-    def _blended(self, views: Views) -> Floats:
-        """The probabilities, from the members' scores on the scale of one-hot targets."""
-        classes = len(self.trained_)
-        members = [self.process_.mean(views), vote_shares(self.forest_, views.columns, classes)]
-        if self.additive_:
-            members.insert(1, self.additive_.logits(views.columns) / usual_sharpness(classes))
-        return softmax(np.tensordot(self.factors_, np.stack(members), 1), axis=1)
+        return self.ensemble_.viewer(self._scaled(X))
 
     @one_thread()
     def _probabilities(self, X: Matrix) -> Floats:
@@ -191,8 +165,7 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
             result[:, self.trained_] = 1
             return result
         for block in blocks(X.shape[0], 4_096):
-            chances = self._blended(self._views(X[block]))
-            result[block, self.trained_] = lifted(chances, self.lifts_)
+            result[block, self.trained_] = self.ensemble_.probabilities(self._scaled(X[block]))
         return result
 
     def predict_proba(self, X: Matrix) -> Floats:
@@ -214,15 +187,39 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "process_")
         process, classes, rows = self.process_, len(self.trained_), self._views(X)
         mean = np.zeros((len(rows), len(self.classes_)))
-        mean[:, self.trained_] = process.mean(rows) + 1 / classes
+        mean[:, self.trained_] = process.mean.scores(rows) + 1 / classes
         variance, covariance = process.covariance(rows, self._views(Z))
         return Posterior(mean, variance, covariance, process.kernel.noise, usual_sharpness(classes))
 
-    def doubt(self, X: Matrix) -> Floats:
+    def score_covariance(self, X: Matrix) -> Floats:
         """The covariance of the rows' scores, over the noise of a label on a boundary."""
         check_is_fitted(self, "process_")
         rows = self._views(X)
-        smooth = self.process_.covariance(rows, rows)[1] / self.process_.kernel.noise
+        own = self.process_.covariance(rows, rows)[1] / self.process_.kernel.noise
         if not self.additive_:
-            return smooth
-        return _ADDITIVE_DOUBT * self.additive_.doubt(rows.columns) + (1 - _ADDITIVE_DOUBT) * smooth
+            return own
+        additive = self.additive_.score_covariance(rows.columns)
+        return _ADDITIVE_COVARIANCE * additive + (1 - _ADDITIVE_COVARIANCE) * own
+
+
+def _additive_share(classes: int, rows: int) -> float:
+    """The additive model's share of the scores, before any evidence.
+
+    The more classes there are, the less likely it is that a sum of columns parts them, and the
+    more its leave-one-out scores flatter it, unless each class has plenty of rows.
+    """
+    return 1.1 / classes * (classes <= _MOST_ADDITIVE_CLASSES or rows >= _PLENTY * classes)
+
+
+def restore(
+    width: int, classes: Any, trained: Ints, scales: Any, ensemble: Ensemble | None
+) -> FewLabelsClassifier:
+    """A classifier that only predicts. It is tried on a row, so that its parts are known to fit."""
+    model = FewLabelsClassifier(scale=scales is not None)
+    model.n_features_in_, model.classes_, model.trained_ = width, classes, trained
+    model.scales_ = scales
+    if ensemble is not None:
+        model.ensemble_ = ensemble
+    total = model.predict_proba(np.zeros((1, width))).sum()
+    require(np.isclose(total, 1), "its probabilities do not add up to one")
+    return model

@@ -1,11 +1,11 @@
 """Distances between two sets of rows."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from fewlabels._arrays import Floats, Ints, Matrix, blocks
+from fewlabels._compiled import compiled
 
 _LANES = 64
 
@@ -28,13 +28,15 @@ def squared(X: Matrix, Z: Matrix) -> Floats:
     return np.maximum(result, 0, out=result)
 
 
-def city_block(X: Floats, Z: Floats) -> Floats:
+def manhattan(X: Floats, Z: Floats) -> Floats:
     """Sums of absolute differences, in the precision of `X`."""
-    return _city_block(np.array(X, order="C"), np.array(Z.T, X.dtype, order="C"))
+    if X.shape[1:] != Z.shape[1:]:  # The compiled loop checks no bounds.
+        raise ValueError(f"Rows of shapes {X.shape[1:]} and {Z.shape[1:]} have no distance.")
+    return _manhattan(np.array(X, order="C"), np.array(Z.T, X.dtype, order="C"))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _city_block(X: Floats, columns: Floats) -> Floats:
+@compiled(nogil=True, fastmath=True)
+def _manhattan(X: Floats, columns: Floats) -> Floats:
     result = np.zeros((len(X), columns.shape[1]), X.dtype)
     for i in range(len(X)):
         line = result[i]
@@ -45,7 +47,7 @@ def _city_block(X: Floats, columns: Floats) -> Floats:
     return result
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def weighted_differences(columns: Floats, pairs: Floats) -> Floats:
     """For each column, its absolute differences summed with the symmetric weights `pairs`."""
     result = np.zeros(len(columns))
@@ -73,10 +75,11 @@ def nearest(X: Floats, Z: Floats, count: int) -> tuple[Ints, Floats]:
     rows, ranks = np.zeros((len(X), count), np.intp), np.full((len(X), count), np.inf, X.dtype)
     for block in blocks(len(X), max(16, 2**18 // len(Z))):
         _keep_smallest(left[block] @ right, rows[block], ranks[block])
-    return rows, np.maximum(ranks + row_norms(X, squared=True)[:, None], 0)
+    # Where the products overflow, the padding can seem nearest.
+    return rows.clip(max=len(Z) - 1), np.maximum(ranks + row_norms(X, squared=True)[:, None], 0)
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+@compiled(nogil=True, fastmath={"nnan", "nsz"})
 def _keep_smallest(values: Floats, where: Ints, smallest: Floats) -> None:
     """Each lane's least value is found at vector speed; only the best lanes are then searched."""
     count = where.shape[1]

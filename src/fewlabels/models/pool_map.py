@@ -1,4 +1,4 @@
-"""What the rows say without their labels: their main axes, and which of them hang together."""
+"""What the rows say without their labels: their principal components and diffusion embedding."""
 
 from __future__ import annotations
 
@@ -12,54 +12,56 @@ from scipy import sparse
 
 from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels._parallel import one_thread
+from fewlabels.models.asinh import Asinh, fit_asinh
 from fewlabels.models.distances import nearest
-from fewlabels.models.squash import Squash, fit_squash
+from fewlabels.models.parts import part
 
-MOST_ANCHORS = 2_048
-MOST_AXES = 64
+MOST_LANDMARKS = 2_048
+MOST_COMPONENTS = 64
 _MOST_COLUMNS = 20_000
 _KEPT_ROWS = 500
 _NEIGHBOURS = 14
-_MIXES = 28
-_COLOURS = 32
+_DIFFUSION_STEPS = 28
+_DIFFUSION_WIDTH = 32
 
 _maps: WeakKeyDictionary[Any, PoolMap] = WeakKeyDictionary()
 
 
+@part("projection")
 @dataclass(frozen=True, eq=False, repr=False)
-class Chart:
-    """A sample of the pool in some of its columns, as points on principal axes and as colours.
+class Projection:
+    """PCA and a diffusion embedding of a group of columns. `is_vector` marks a text's, say.
 
-    Each sampled row starts with a random colour and mixes it with its neighbours', time after
-    time. Rows end up alike in colour if a dense path joins them, however far apart they are.
+    The embedding is random vectors diffused over the nearest-neighbour graph of sampled rows, the
+    `landmarks`. Rows end up close in it if a dense path joins them, however far apart they are.
     """
 
     columns: Ints
-    is_text: bool
-    axes: Floats
+    is_vector: bool
+    components: Floats
     centre: Floats
-    anchors: Floats
-    anchor_colours: Floats
+    landmarks: Floats
+    embedding: Floats
 
-    def points(self, X: Matrix) -> Floats:
-        """Coordinates of squashed rows, in which two typical rows are one apart."""
-        return select(X, self.columns) @ self.axes.astype(X.dtype, copy=False) - self.centre
+    def pca(self, X: Matrix) -> Floats:
+        """Coordinates of transformed rows, in which two typical rows are one apart."""
+        return select(X, self.columns) @ self.components.astype(X.dtype, copy=False) - self.centre
 
-    def colours(self, points: Floats) -> Floats:
-        """Unit vectors, mixed from those of the nearest sampled rows."""
-        return _unit(_links(points, self.anchors) @ self.anchor_colours)
+    def diffusion(self, points: Floats) -> Floats:
+        """Unit vectors, interpolated from those of the nearest landmarks."""
+        return _unit(_links(points, self.landmarks) @ self.embedding)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PoolMap:
-    """A chart for each text and one for the other columns, so that neither drowns the other.
+    """A projection for each vector and one for the other columns, so that none drowns another.
 
     `sample` holds a few of the rows themselves, to tell which classes are rare.
     """
 
-    squash: Squash
-    charts: list[Chart]
-    sample: Matrix | None = None
+    transform: Asinh
+    projections: list[Projection]
+    sample: Matrix
 
     def __sklearn_clone__(self) -> Self:
         return self
@@ -74,71 +76,74 @@ def map_of(pool: Any) -> PoolMap:
     """The map of a pool, made once. It depends on the rows alone."""
     if pool not in _maps:
         columns = pool.featurizer.columns_
-        texts = [(column.start, column.stop) for column in columns if column.kind == "text"]
-        _maps[pool] = draw_map(pool.features, texts)
+        vectors = [(column.start, column.stop) for column in columns if column.kind == "text"]
+        _maps[pool] = fit_map(pool.features, vectors)
     return _maps[pool]
 
 
 @one_thread()
-def draw_map(X: Matrix, texts: Sequence[tuple[int, int]] = ()) -> PoolMap:
-    """Map scaled rows, reading only a sample of them."""
+def fit_map(X: Matrix, vectors: Sequence[tuple[int, int]] = ()) -> PoolMap:
+    """Map scaled rows, reading only a sample of them. `vectors` are ranges of columns."""
     rng = np.random.default_rng(0)
-    rows = np.sort(rng.choice(X.shape[0], min(X.shape[0], MOST_ANCHORS), replace=False))
+    rows = np.sort(rng.choice(X.shape[0], min(X.shape[0], MOST_LANDMARKS), replace=False))
     sample = X[rows]
-    squash = fit_squash(sample)
-    sample = squash(sample).astype(np.float32)
-    groups = [np.arange(start, stop) for start, stop in texts]
-    charts = [_draw_chart(sample, columns, rng, is_text=True) for columns in groups]
+    transform = fit_asinh(sample)
+    sample = transform(sample).astype(np.float32)
+    groups = [np.arange(start, stop) for start, stop in vectors]
+    projections = [_project(sample, columns, rng, is_vector=True) for columns in groups]
     others = np.delete(np.arange(X.shape[1]), np.concatenate([rows[:0], *groups]))
     if len(others):
-        charts.append(_draw_chart(sample, others, rng, is_text=False))
-    return PoolMap(squash, charts, X[np.sort(rng.permutation(rows)[:_KEPT_ROWS])])
+        projections.append(_project(sample, others, rng, is_vector=False))
+    return PoolMap(transform, projections, X[np.sort(rng.permutation(rows)[:_KEPT_ROWS])])
 
 
-def _draw_chart(sample: Matrix, columns: Ints, rng: np.random.Generator, *, is_text: bool) -> Chart:
+def _project(
+    sample: Matrix, columns: Ints, rng: np.random.Generator, *, is_vector: bool
+) -> Projection:
     if len(columns) > _MOST_COLUMNS:
         used = np.asarray(abs(sample).sum(axis=0)).ravel()[columns]
         columns = np.sort(columns[np.argsort(-used, kind="stable")[:_MOST_COLUMNS]])
     sample = select(sample, columns)
     mean = np.asarray(sample.mean(axis=0)).ravel()
-    axes = _axes(sample, mean, rng)
-    points = sample @ axes - mean @ axes
+    components = _components(sample, mean, rng)
+    points = sample @ components - mean @ components
     spread = np.sqrt(2 * points.var(axis=0).sum()).clip(np.float32(1e-3))
-    axes /= spread
+    components /= spread
     # Copies would be each other's only neighbours.
-    anchors = np.unique(points / spread, axis=0)
-    return Chart(columns, is_text, axes, mean @ axes, anchors, _mix(anchors, rng))
+    landmarks = np.unique(points / spread, axis=0)
+    embedding = _diffuse(landmarks, rng)
+    return Projection(columns, is_vector, components, mean @ components, landmarks, embedding)
 
 
-def _axes(X: Matrix, mean: Floats, rng: np.random.Generator) -> Floats:
-    """Leading principal axes, by subspace iteration. Few columns are their own axes."""
-    if X.shape[1] <= MOST_AXES:
+def _components(X: Matrix, mean: Floats, rng: np.random.Generator) -> Floats:
+    """Leading principal components, by subspace iteration. Few columns are kept as they are."""
+    if X.shape[1] <= MOST_COMPONENTS:
         return np.eye(X.shape[1], dtype=np.float32)
-    axes = rng.standard_normal((X.shape[1], MOST_AXES + 16), np.float32)
+    basis = rng.standard_normal((X.shape[1], MOST_COMPONENTS + 16), np.float32)
     for _ in range(4):
-        axes = np.linalg.qr(X.T @ (X @ axes - mean @ axes))[0]
-    points = X @ axes - mean @ axes
-    return axes @ np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :MOST_AXES]
+        basis = np.linalg.qr(X.T @ (X @ basis - mean @ basis))[0]
+    points = X @ basis - mean @ basis
+    return basis @ np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :MOST_COMPONENTS]
 
 
-def _links(points: Floats, anchors: Floats) -> Matrix:
-    """Weights of each point's nearest anchors. They fade to nothing, so ties do not matter."""
-    count = min(_NEIGHBOURS + 1, len(anchors))
-    rows, distances = nearest(points, anchors, count)
+def _links(points: Floats, landmarks: Floats) -> Matrix:
+    """Weights of each point's nearest landmarks. They fall to zero, so ties do not matter."""
+    count = min(_NEIGHBOURS + 1, len(landmarks))
+    rows, distances = nearest(points, landmarks, count)
     weights = np.sqrt(1 - distances / (distances[:, -1:] + 1e-9))
     starts = np.arange(0, weights.size + 1, count)
-    return sparse.csr_matrix((weights.ravel(), rows.ravel(), starts), (len(points), len(anchors)))
+    return sparse.csr_matrix((weights.ravel(), rows.ravel(), starts), (len(points), len(landmarks)))
 
 
-def _mix(anchors: Floats, rng: np.random.Generator) -> Floats:
-    links = _links(anchors, anchors)
+def _diffuse(landmarks: Floats, rng: np.random.Generator) -> Floats:
+    links = _links(landmarks, landmarks)
     links = links + links.T
     share = sparse.diags(np.asarray(links.sum(axis=1)).ravel().clip(1e-9) ** -0.5)
     step = share @ links @ share
-    colours = rng.standard_normal((len(anchors), _COLOURS), np.float32)
-    for _ in range(_MIXES):
-        colours = step @ colours
-    return _unit(colours).astype(np.float32)
+    embedding = rng.standard_normal((len(landmarks), _DIFFUSION_WIDTH), np.float32)
+    for _ in range(_DIFFUSION_STEPS):
+        embedding = step @ embedding
+    return _unit(embedding).astype(np.float32)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -8,91 +8,97 @@ import numpy as np
 from scipy import sparse
 
 from fewlabels._arrays import Floats, Ints, Matrix
+from fewlabels.models.asinh import Asinh
 from fewlabels.models.distances import dense
-from fewlabels.models.pool_map import Chart, PoolMap, select
+from fewlabels.models.parts import part
+from fewlabels.models.pool_map import PoolMap, Projection, select
 
 MOST_COLUMNS = 256
-_AXES_AS_COLUMNS = 16
-_AXIS_SCALE = 4.0
-"""Brings the leading axes of a chart to about the spread of a standardised column."""
+_COMPONENTS_AS_COLUMNS = 16
+_COMPONENT_SCALE = 4.0
+"""Brings the leading principal components to about the spread of a standardised column."""
 
 
+@part("views")
 @dataclass(frozen=True, eq=False)
 class Views:
-    """Some rows: `columns` are weighed one by one, and each of `wholes` is used as one distance."""
+    """Some rows: `columns` are weighed one by one, and each of `vectors` gives one distance."""
 
     columns: Floats
-    wholes: list[Matrix]
+    vectors: list[Matrix]
 
     def __len__(self) -> int:
         return len(self.columns)
 
     def __getitem__(self, rows: Ints | slice) -> Views:
-        return Views(self.columns[rows], [whole[rows] for whole in self.wholes])
+        return Views(self.columns[rows], [v[rows] for v in self.vectors])
 
     def astype(self, dtype: type) -> Views:
         """The same rows in another precision."""
-        return Views(self.columns.astype(dtype), [whole.astype(dtype) for whole in self.wholes])
+        return Views(self.columns.astype(dtype), [v.astype(dtype) for v in self.vectors])
 
 
+@part("viewer")
 @dataclass(frozen=True, eq=False)
 class Viewer:
     """Turns scaled rows into `Views`.
 
-    Each chart of the pool gives two wholes, the decorrelated point and the colour. A chart too
-    wide to weigh column by column is a third, and its leading axes join the columns.
+    Each projection gives two vectors: its whitened PCA and its diffusion embedding. A group too
+    wide to weigh column by column is itself a third, and its leading components join the columns.
     """
 
-    pool_map: PoolMap
+    transform: Asinh
+    projections: list[Projection]
     columns: Ints
     whitenings: list[Floats]
 
     def __call__(self, X: Matrix) -> Views:
-        X = self.pool_map.squash(X)
-        columns, wholes = [dense(select(X, self.columns))], []
-        for chart, whitening in zip(self.pool_map.charts, self.whitenings, strict=True):
-            points = chart.points(X)
-            wholes += [points @ whitening.astype(X.dtype), chart.colours(points)]
-            if _is_wide(chart):
-                wholes.append(select(X, chart.columns))
-                columns.append(_AXIS_SCALE * points[:, :_AXES_AS_COLUMNS])
-        return Views(np.hstack(columns), wholes)
+        X = self.transform(X)
+        columns, vectors = [dense(select(X, self.columns))], []
+        for projection, whitening in zip(self.projections, self.whitenings, strict=True):
+            points = projection.pca(X)
+            vectors += [points @ whitening.astype(X.dtype), projection.diffusion(points)]
+            if _is_wide(projection):
+                vectors.append(select(X, projection.columns))
+                columns.append(_COMPONENT_SCALE * points[:, :_COMPONENTS_AS_COLUMNS])
+        return Views(np.hstack(columns), vectors)
 
     @property
     def kinds(self) -> list[str]:
-        """What each of the wholes is."""
-        all_three = ["decorrelated", "colour", "wide"]
-        return [kind for chart in self.pool_map.charts for kind in all_three[: 2 + _is_wide(chart)]]
+        """What each of the vectors is."""
+        all_three = ["whitened", "diffusion", "wide"]
+        return [kind for group in self.projections for kind in all_three[: 2 + _is_wide(group)]]
 
     @property
     def origins(self) -> tuple[Ints, Ints]:
-        """The chart that each of the columns comes from, and each of the wholes."""
-        charts = self.pool_map.charts
+        """The group that each of the columns comes from, and each of the vectors."""
         own = np.zeros(len(self.columns), np.intp)
-        axes, wholes = [], []
-        for number, chart in enumerate(charts):
-            own[np.isin(self.columns, chart.columns)] = number
-            axes += [number] * (_is_wide(chart) * min(_AXES_AS_COLUMNS, chart.axes.shape[1]))
-            wholes += [number] * (2 + _is_wide(chart))
-        return np.append(own, axes).astype(np.intp), np.array(wholes)
+        components, vectors = [], []
+        for number, projection in enumerate(self.projections):
+            wide = _is_wide(projection)
+            own[np.isin(self.columns, projection.columns)] = number
+            components += [number] * (wide * min(_COMPONENTS_AS_COLUMNS, len(projection.centre)))
+            vectors += [number] * (2 + wide)
+        return np.append(own, components).astype(np.intp), np.array(vectors)
 
 
-def _is_wide(chart: Chart) -> bool:
-    return chart.is_text or len(chart.columns) > MOST_COLUMNS
+def _is_wide(projection: Projection) -> bool:
+    return projection.is_vector or len(projection.columns) > MOST_COLUMNS
 
 
 def fit_viewer(X: Matrix, y: Ints, pool_map: PoolMap) -> Viewer:
     """Choose the columns and the whitening from the labelled rows."""
-    X = pool_map.squash(X)
+    X, projections = pool_map.transform(X), pool_map.projections
     usable = np.ones(X.shape[1], bool)
-    for chart in pool_map.charts:
+    for projection in projections:
         # One word can tell a class; one dimension of an embedding cannot.
-        usable[chart.columns] = sparse.issparse(X) or not chart.is_text
+        usable[projection.columns] = sparse.issparse(X) or not projection.is_vector
     columns = np.flatnonzero(usable)
     if len(columns) > MOST_COLUMNS:
         telling = np.argsort(-_between_classes(X, y)[columns], kind="stable")
         columns = np.sort(columns[telling[:MOST_COLUMNS]])
-    return Viewer(pool_map, columns, [_whitening(chart.points(X)) for chart in pool_map.charts])
+    whitenings = [_whitening(projection.pca(X)) for projection in projections]
+    return Viewer(pool_map.transform, projections, columns, whitenings)
 
 
 def _between_classes(X: Matrix, y: Ints) -> Floats:

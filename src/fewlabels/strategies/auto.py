@@ -20,15 +20,15 @@ _MOST_INFORMED = 200
 _UNSURE_SHARE = 0.1
 _STRANGE_SHARE = 0.04
 _EXPLORED, _EXPLORED_PER_UNMET = 0.1, 0.7
-_COLOUR_WEIGHT = 0.35
+_DIFFUSION_WEIGHT = 0.35
 
 
 @one_thread()
 def pick(round: Round, n: int) -> Picks:
     """Choose up to `n` candidates. Pending rows count as labelled, so near-copies are passed over.
 
-    The default model knows what each label would teach it, and chooses most of a batch. The rest,
-    and all with another model, cover the rows in need of a label.
+    A model with a `score_covariance` knows what each label would teach it, and chooses most of a
+    batch. The rest, and all with another model, cover the rows in need of a label.
     """
     rows = _sample(round, n)
     n = min(n, len(rows))
@@ -37,30 +37,34 @@ def pick(round: Round, n: int) -> Picks:
     unsure: Floats = np.zeros(len(rows))
     informed = rows[:0]
     if len(round.classes) > 1:
-        chances = round.probabilities(rows)
-        top = np.partition(chances, -2, axis=1)[:, -2:]
+        probabilities = round.probabilities(rows)
+        top = np.partition(probabilities, -2, axis=1)[:, -2:]
         # Only ranks count, so calibration does not.
         unsure = _fading(top[:, 1] - top[:, 0], _UNSURE_SHARE, 2 * n, round.rng)
-        if round.trainer.model is None and len(round.pending) <= _MOST_INFORMED:
+        knows = hasattr(round.model.estimator, "score_covariance")
+        if knows and len(round.pending) <= _MOST_INFORMED:
             explored = n * (_EXPLORED + _EXPLORED_PER_UNMET * _unmet(round)) + round.rng.random()
             count = n - min(int(explored), n)
-            informed = _informed(round, rows, chances, unsure, min(count, _MOST_INFORMED))
+            informed = _informed(round, rows, probabilities, unsure, min(count, _MOST_INFORMED))
             unsure *= count > _MOST_INFORMED
     left = np.delete(np.arange(len(rows)), informed)
     covering = _covering(round, rows[left], unsure[left], rows[informed], n - len(informed))
     return Picks(np.concatenate([rows[informed], covering]))
 
 
-def _informed(round: Round, rows: Ints, chances: Floats, unsure: Floats, n: int) -> Ints:
+def _informed(round: Round, rows: Ints, probabilities: Floats, unsure: Floats, n: int) -> Ints:
     """Positions in `rows` of those that would teach the default model the most."""
     if not n:
         return rows[:0]
     short, weights = _shortlist(unsure + 1e-12, max(_SHORTLIST, 3 * n), round.rng)
     waiting = len(round.pending)
-    doubt = round.model.estimator.doubt(round.features[np.append(round.pending, rows[short])])
+    inputs = round.trainer.inputs(np.append(round.pending, rows[short]))
+    covariance = round.model.estimator.score_covariance(inputs)
     padded = (np.pad(part, (waiting, 0)) for part in (unsure[short] + 1e-12, weights))
-    chances = np.pad(chances[short], ((waiting, 0), (0, 0)))
-    return short[most_informative(doubt, chances, *padded, waiting=waiting, n=n) - waiting]
+    probabilities = np.pad(probabilities[short], ((waiting, 0), (0, 0)))
+    return short[
+        most_informative(covariance, probabilities, *padded, waiting=waiting, n=n) - waiting
+    ]
 
 
 def _covering(round: Round, rows: Ints, unsure: Floats, chosen: Ints, n: int) -> Ints:
@@ -72,12 +76,12 @@ def _covering(round: Round, rows: Ints, unsure: Floats, chosen: Ints, n: int) ->
     taken = _points(round, pool_map, np.union1d(round.labeled, np.append(round.pending, chosen)))
     # Covering spreads the picks by itself, so it can keep closer to the boundary.
     need = unsure**2 + _strangeness(round, points, taken, n)
-    taken = _with_colours(pool_map, taken)
+    taken = _with_diffusion(pool_map, taken)
     size = _SHORTLIST if len(round.classes) > 1 else _FIRST_SHORTLIST
     picks = []
     for part in blocks(n, _PICKS_A_SHORTLIST):
         short, weights = _shortlist(need, size, round.rng)
-        places = _with_colours(pool_map, points[short])
+        places = _with_diffusion(pool_map, points[short])
         best = medoids(places, weights, _reach(places, taken), part.stop - part.start)
         picks.append(rows[short[best]])
         need[short[best]] = 0
@@ -95,18 +99,20 @@ def _sample(round: Round, n: int) -> Ints:
 
 
 def _points(round: Round, pool_map: PoolMap, rows: Ints) -> Floats:
-    """The rows' coordinates on all charts, side by side."""
-    parts = [np.hstack([chart.anchors[:0] for chart in pool_map.charts])]
+    """The rows' PCA coordinates in all groups of columns, side by side."""
+    parts = [np.hstack([group.landmarks[:0] for group in pool_map.projections])]
     for block in blocks(len(rows), _ROWS_A_FETCH):
-        X = pool_map.squash(round.features[rows[block]])
-        parts.append(np.hstack([chart.points(X) for chart in pool_map.charts]))
+        X = pool_map.transform(round.features[rows[block]])
+        parts.append(np.hstack([group.pca(X) for group in pool_map.projections]))
     return np.vstack(parts)
 
 
-def _with_colours(pool_map: PoolMap, points: Floats) -> Floats:
-    ends = np.cumsum([chart.axes.shape[1] for chart in pool_map.charts])
-    pairs = zip(pool_map.charts, np.hsplit(points, ends[:-1]), strict=True)
-    return np.hstack([points, *(_COLOUR_WEIGHT * chart.colours(part) for chart, part in pairs)])
+def _with_diffusion(pool_map: PoolMap, points: Floats) -> Floats:
+    ends = np.cumsum([len(group.centre) for group in pool_map.projections])
+    pairs = zip(pool_map.projections, np.hsplit(points, ends[:-1]), strict=True)
+    return np.hstack(
+        [points, *(_DIFFUSION_WEIGHT * group.diffusion(part) for group, part in pairs)]
+    )
 
 
 def _reach(points: Floats, taken: Floats) -> Floats:

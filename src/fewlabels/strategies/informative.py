@@ -1,4 +1,4 @@
-"""Choosing the rows whose labels would most shrink the default model's doubt about the others."""
+"""Choosing the rows whose labels would most shrink the default model's variance at the others."""
 
 import numpy as np
 
@@ -6,18 +6,25 @@ from fewlabels._arrays import Floats, Ints
 
 
 def most_informative(
-    doubt: Floats, chances: Floats, need: Floats, weights: Floats, *, waiting: int, n: int
+    covariance: Floats,
+    probabilities: Floats,
+    need: Floats,
+    weights: Floats,
+    *,
+    waiting: int,
+    n: int,
 ) -> Ints:
     """Pick `n` rows one by one, each given the labels that the earlier picks will bring.
 
-    A label at x lowers the variance at z by `doubt[x, z]**2 / (1 + doubt[x, x])`, whatever it is.
-    Over the deviation at z, that is about how much it lowers the chance of a mistake there.
+    With C the covariance, a label at x lowers the variance at z by `C[x, z]**2 / (1 + C[x, x])`,
+    whatever it is. Over the deviation at z, that is about how much it lowers the chance of a
+    mistake there.
 
     Parameters
     ----------
-    doubt
+    covariance
         The covariance of the rows' scores, over a label's noise. It is used up.
-    chances, need, weights
+    probabilities, need, weights
         Each row's class probabilities, its own need of a label, and that of the rows it stands for.
     waiting
         The first so many rows have been asked for already.
@@ -26,33 +33,33 @@ def most_informative(
     --------
     Two rows are nearly the same, so the second pick is the third row.
 
-    >>> doubt, ones = np.array([[9, 8.9, 0], [8.9, 9, 0], [0, 0, 4]]), np.ones(3)
-    >>> most_informative(doubt, np.full((3, 2), 0.5), ones, ones, waiting=0, n=2).tolist()
+    >>> covariance, ones = np.array([[9, 8.9, 0], [8.9, 9, 0], [0, 0, 4]]), np.ones(3)
+    >>> most_informative(covariance, np.full((3, 2), 0.5), ones, ones, waiting=0, n=2).tolist()
     [0, 2]
     """
-    overlap = _overlap(chances)
-    deviation = np.sqrt(doubt.diagonal().clip(1e-9))
+    overlap = _overlap(probabilities)
+    deviation = np.sqrt(covariance.diagonal().clip(1e-9))
     # A row stands for others that are like it, but its label is its own.
     worth = overlap * (weights / deviation)
     np.fill_diagonal(worth, need / deviation)
     picks: list[int] = []
     for turn in range(waiting + n):
-        variance = 1 + doubt.diagonal().clip(0)
+        variance = 1 + covariance.diagonal().clip(0)
         best = turn
         if turn >= waiting:
-            gain = need * np.einsum("ij,ij,ij->i", doubt, doubt, worth) / variance
+            gain = need * np.einsum("ij,ij,ij->i", covariance, covariance, worth) / variance
             gain[picks] = -1
             best = int(gain.argmax())
         picks.append(best)
-        doubt -= np.outer(doubt[best], doubt[best] / variance[best])
+        covariance -= np.outer(covariance[best], covariance[best] / variance[best])
     return np.array(picks[waiting:], np.intp)
 
 
-def _overlap(chances: Floats) -> Floats:
+def _overlap(probabilities: Floats) -> Floats:
     """How far two rows are torn between the same classes: the cosine of their softmax Hessians."""
-    chances = chances.astype(np.float64).clip(1e-5)
-    chances /= chances.sum(axis=1, keepdims=True)
-    shared, skewed = chances @ chances.T, chances**2 @ chances.T
+    probabilities = probabilities.astype(np.float64).clip(1e-5)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    shared, skewed = probabilities @ probabilities.T, probabilities**2 @ probabilities.T
     products = shared + shared**2 - skewed - skewed.T
     sizes = np.sqrt(products.diagonal())
     return (products / sizes / sizes[:, None]).clip(0, 1)

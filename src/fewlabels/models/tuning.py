@@ -4,29 +4,29 @@ import numpy as np
 
 from fewlabels._arrays import Floats
 
-_STRIDE = 0.65
+_LEARNING_RATE = 0.65
 """The longest step, in standard deviations of the prior."""
 
 
-class Climb:
-    """A few steps towards likelier settings, each under a standard normal prior.
+class Adam:
+    """A few steps of Adam on hyperparameters that each have a standard normal prior.
 
-    This is Adam's rule, with an epsilon so large that weak evidence moves a setting only a little.
+    Its epsilon is so large that weak evidence moves a hyperparameter only a little.
     """
 
-    def __init__(self, settings: int, steps: int) -> None:
-        self.offset, self._momentum, self._energy = np.zeros((3, settings))
+    def __init__(self, count: int, steps: int) -> None:
+        self.offset, self._momentum, self._squares = np.zeros((3, count))
         self._steps, self._taken = steps, 0
 
-    def step(self, slope: Floats) -> None:
+    def step(self, gradient: Floats) -> None:
         """Move `offset`, given the gradient of the negative log likelihood there."""
-        stride = _STRIDE * (1 - 0.5 * self._taken / self._steps)
+        rate = _LEARNING_RATE * (1 - 0.5 * self._taken / self._steps)
         self._taken += 1
-        slope = slope + self.offset
-        self._momentum = 0.5 * self._momentum + 0.5 * slope
-        self._energy = 0.8 * self._energy + 0.2 * slope**2
-        size = np.sqrt(self._energy / (1 - 0.8**self._taken) + 1)
-        self.offset -= stride * (self._momentum / (1 - 0.5**self._taken) / size)
+        gradient = gradient + self.offset
+        self._momentum = 0.5 * self._momentum + 0.5 * gradient
+        self._squares = 0.8 * self._squares + 0.2 * gradient**2
+        size = np.sqrt(self._squares / (1 - 0.8**self._taken) + 1)
+        self.offset -= rate * (self._momentum / (1 - 0.5**self._taken) / size)
 
 
 def relevance(columns: Floats, targets: Floats) -> Floats:

@@ -1,12 +1,13 @@
-"""Drawing in long tails, so that no single cell decides a distance."""
+"""An asinh transform for long tails, so that no single cell decides a distance."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from fewlabels._arrays import Floats, Matrix
 from fewlabels.models.distances import dense
+from fewlabels.models.parts import part
 
 _GENTLE_KNEE = 4.0
 _SHARP_KNEE = 0.3
@@ -14,7 +15,9 @@ _LONG_TAIL = 8
 """The kurtosis above which a column is taken as long-tailed. A Gaussian's is 3."""
 
 
-class Squash(NamedTuple):
+@part("asinh")
+@dataclass(frozen=True, eq=False)
+class Asinh:
     """For each column, `gain * asinh((x - middle) / knee)`: straight, then logarithmic."""
 
     middle: Floats
@@ -29,18 +32,18 @@ class Squash(NamedTuple):
         return self.gain * np.arcsinh((dense(X) - self.middle) / self.knee)
 
 
-def fit_squash(X: Matrix) -> Squash:
+def fit_asinh(X: Matrix) -> Asinh:
     """Bend long-tailed columns early, keeping their spread, and the others only far out.
 
     Sparse rows stay sparse: they all get the gentle bend, and no middle.
 
     >>> X = np.array([[0.0]] * 30 + [[0.1]] * 30 + [[9.0]])
-    >>> squashed = fit_squash(X)(X).ravel()
-    >>> bool(squashed[-1] / squashed[30] < 20)
+    >>> bent = fit_asinh(X)(X).ravel()
+    >>> bool(bent[-1] / bent[30] < 20)
     True
     """
     if sparse.issparse(X):
-        return Squash(*np.empty((3, 0), np.float32))
+        return Asinh(*np.empty((3, 0), np.float32))
     X = X.astype(np.float64)
     squares = (X - X.mean(axis=0)) ** 2
     spread = np.sqrt(squares.mean(axis=0))
@@ -50,4 +53,4 @@ def fit_squash(X: Matrix) -> Squash:
     knee = np.where(long, _SHARP_KNEE * spread, _GENTLE_KNEE)
     gain = knee.copy()
     gain[long] = spread[long] / np.arcsinh((X - middle)[:, long] / knee[long]).std(axis=0)
-    return Squash(*np.array([middle, knee, gain], np.float32))
+    return Asinh(*np.array([middle, knee, gain], np.float32))

@@ -30,7 +30,7 @@ def lifts(shares: Floats) -> Floats:
     return (shares.max() / (_RARE * shares + 1e-30)).clip(1, _MOST_LIFT)
 
 
-def lifted(chances: Floats, lifts: Floats | None) -> Floats:
+def lifted(probabilities: Floats, lifts: Floats | None) -> Floats:
     """The probabilities, changed just enough for a rare class to win where its lift says it should.
 
     The winner's probability is the row's confidence, so it must not be raised any further.
@@ -39,11 +39,13 @@ def lifted(chances: Floats, lifts: Floats | None) -> Floats:
     [[0.9, 0.1], [0.5, 0.5], [0.3, 0.7]]
     """
     if lifts is None:
-        return chances
-    winners = (chances * (1 + (lifts - 1) * np.minimum(chances / _FULL_AT, 1))).argmax(axis=1)
-    rows = np.flatnonzero(winners != chances.argmax(axis=1))
-    own, top = chances[rows, winners[rows]], chances[rows].max(axis=1)
-    result, level = chances.copy(), (own + top) / 2
-    result[rows] = np.minimum(chances[rows], level[:, None])
+        return probabilities
+    winners = (probabilities * (1 + (lifts - 1) * np.minimum(probabilities / _FULL_AT, 1))).argmax(
+        axis=1
+    )
+    rows = np.flatnonzero(winners != probabilities.argmax(axis=1))
+    own, top = probabilities[rows, winners[rows]], probabilities[rows].max(axis=1)
+    result, level = probabilities.copy(), (own + top) / 2
+    result[rows] = np.minimum(probabilities[rows], level[:, None])
     result[rows, winners[rows]] = level * (1 + _LEAD * own / top)
     return result / result.sum(axis=1, keepdims=True)

@@ -10,7 +10,7 @@ _INTERCEPT_VARIANCE = 4.0
 _DAMPING = 0.8
 
 
-class Propagation:
+class ExpectationPropagation:
     """Each label is replaced by a Gaussian observation of the scores, refined pass by pass.
 
     All classes share an observation's precision, so one linear system serves them all.
@@ -19,7 +19,7 @@ class Propagation:
     ----------
     coefficients, covariance
         The posterior over the centred terms, with the intercept last.
-    held_out, blur
+    held_out, moderation
         Each row's scores without its own label, and the factor by which their variance would
         flatten the logits.
     """
@@ -43,25 +43,25 @@ class Propagation:
         kept = (1 - precision * variance).clip(1e-6)
         self.held_out = (design @ self.coefficients - variance * pull) / kept
         variance /= kept
-        self.blur = np.sqrt(1 + variance * np.pi / 4)
-        self._chances = softmax(self.held_out / self.blur, axis=1)
-        curvature = _hessians(self._chances)[1].clip(0.02, 0.5) / self.blur**2
+        self.moderation = np.sqrt(1 + variance * np.pi / 4)
+        self._probabilities = softmax(self.held_out / self.moderation, axis=1)
+        curvature = _hessians(self._probabilities)[1].clip(0.02, 0.5) / self.moderation**2
         gain = self._weights / (1 - curvature * variance)
-        surprise = (self._onehot - self._chances) / self.blur
+        surprise = (self._onehot - self._probabilities) / self.moderation
         precision += _DAMPING * (gain * curvature - precision)
         pull += _DAMPING * (gain * (curvature * self.held_out + surprise) - pull)
 
-    def slope(self) -> Floats:
+    def gradient(self) -> Floats:
         """The gradient of the negative log evidence in each prior variance's logarithm."""
-        # A label tells apart only the classes that were in doubt, and not all of them.
-        traces, curvatures = _hessians(self._chances)
+        # A label tells apart only the classes that were likely, and not all of them.
+        traces, curvatures = _hessians(self._probabilities)
         contested = np.clip(traces.sum() / (curvatures.sum() + 1e-9), 1, self._onehot.shape[1] - 1)
         learnt = 1 - np.diag(self.covariance)[:-1] / self._variances
         return (contested * learnt - (self.coefficients[:-1] ** 2).sum(1) / self._variances) / 2
 
 
-def _hessians(chances: Floats) -> tuple[Floats, Floats]:
+def _hessians(probabilities: Floats) -> tuple[Floats, Floats]:
     """For each row's softmax Hessian H: tr(H), and tr(H²) / tr(H), its typical eigenvalue."""
-    squares = (chances**2).sum(axis=1, keepdims=True)
-    cubes = (chances**2 * chances).sum(axis=1, keepdims=True)
+    squares = (probabilities**2).sum(axis=1, keepdims=True)
+    cubes = (probabilities**2 * probabilities).sum(axis=1, keepdims=True)
     return 1 - squares, (squares - 2 * cubes + squares**2) / (1 - squares + 1e-9)

@@ -1,19 +1,26 @@
-"""Cutting many rows into compact cells of equal size."""
+"""A PCA tree, which cuts many rows into compact cells of equal size."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
+from fewlabels.models.parts import part, require
 
 
-class Cells(NamedTuple):
+@part("pca_tree")
+@dataclass(frozen=True, eq=False)
+class PCATree:
     """A full binary tree of cuts. From node i, rows beyond the cut go to 2i + 2, others 2i + 1."""
 
     directions: Floats
     cuts: Floats
 
-    def of(self, X: Floats) -> Ints:
+    def __post_init__(self) -> None:
+        count = len(self.cuts)
+        require(len(self.directions) == count == 2 ** count.bit_length() - 1, "a tree is not full")
+
+    def cells(self, X: Floats) -> Ints:
         """The cell that each row falls in."""
         node = np.zeros(len(X), np.intp)
         for _ in range(len(self.cuts).bit_length()):
@@ -22,11 +29,11 @@ class Cells(NamedTuple):
         return node - len(self.cuts)
 
 
-def split(X: Floats, scales: Floats, most: int) -> tuple[Cells, list[Ints]]:
-    """Halve the rows across their main axis, until each cell has at most `most` of them.
+def split(X: Floats, scales: Floats, most: int) -> tuple[PCATree, list[Ints]]:
+    """Halve the rows across their first principal component, until cells have at most `most`.
 
     >>> X = np.array([[3.0], [0.0], [2.0], [1.0]])
-    >>> cells, members = split(X, np.ones(1), 2)
+    >>> tree, members = split(X, np.ones(1), 2)
     >>> sorted(sorted(rows.tolist()) for rows in members)
     [[0, 2], [1, 3]]
     """
@@ -42,4 +49,4 @@ def split(X: Floats, scales: Floats, most: int) -> tuple[Cells, list[Ints]]:
             cuts.append(places[order[middle - 1 : middle + 1]].mean())
             halves += np.split(rows[order], [middle])
         members = halves
-    return Cells(np.reshape(directions, (-1, X.shape[1])), np.array(cuts)), members
+    return PCATree(np.reshape(directions, (-1, X.shape[1])), np.array(cuts)), members

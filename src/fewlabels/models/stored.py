@@ -1,0 +1,126 @@
+"""A trained pipeline as data, so that it outlives the code and the machine that trained it."""
+
+from collections.abc import Iterable
+from functools import partial
+from io import BytesIO
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+
+from fewlabels.errors import InputError, examples
+from fewlabels.features.featurizer import Featurizer
+from fewlabels.features.typed import Typed
+from fewlabels.models.classifier import FewLabelsClassifier, restore
+from fewlabels.models.fitted import Fitted, class_array
+from fewlabels.models.parts import MANIFEST, checking, pack, require, unpack
+
+_OUR_TYPES = Featurizer, Typed, FewLabelsClassifier
+
+
+class UntrustedError(InputError):
+    """A user's own model holds types that nobody has vouched for."""
+
+    def __init__(self, message: str, types: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.types = list(types)
+
+
+def pipeline_of(features: Any, model: Fitted) -> Pipeline:
+    """From raw rows to classes. `features` is a `Featurizer`, a `Typed` or "passthrough"."""
+    require(isinstance(model, Fitted), "it has no classes")
+    return Pipeline([("features", features), ("model", model)])
+
+
+def to_bytes(pipeline: Pipeline) -> bytes:
+    """What predicting needs of a `pipeline_of`. A user's own estimator is held as a skops file."""
+    return pack(pipeline, _described)
+
+
+def from_bytes(data: bytes, *, trusted: Iterable[str] = ()) -> Pipeline:
+    """Open what `to_bytes` gave, or an export of 0.1.0 or 0.2.0. `trusted` names users' types."""
+    with checking(), ZipFile(BytesIO(data)) as archive:
+        if MANIFEST not in archive.namelist():
+            from fewlabels.models.migration import migrated
+
+            return migrated(archive, partial(_from_skops, trusted=trusted))
+    builders: dict[str, Any] = {
+        "pipeline": pipeline_of,
+        "featurizer": lambda json: Featurizer.from_json(json),
+        "typed": Typed,
+        "classes": _fitted,
+        "classifier": restore,
+        "one_class": lambda: DummyClassifier().fit([[0]], [0]),
+        "skops": lambda file: _from_skops(file.tobytes(), trusted=trusted),
+    }
+    pipeline = unpack(data, builders)
+    with checking():
+        require(isinstance(pipeline, Pipeline), "it has no featurizer")
+    return pipeline
+
+
+def types_in(estimator: Any) -> list[str]:
+    """The types that must be trusted to open this estimator again."""
+    from skops.io import dumps, get_untrusted_types
+
+    return get_untrusted_types(data=dumps(estimator))
+
+
+def _described(value: Any) -> dict[str, Any]:
+    kind = type(value)
+    if kind is Pipeline and len(value) == 2 and isinstance(value[-1], Fitted):
+        return {"part": "pipeline", "features": value.steps[0][1], "model": value[-1]}
+    if kind is Featurizer:
+        return {"part": "featurizer", "json": value.to_json()}
+    if kind is Typed:
+        return {"part": "typed", "featurizer": value.featurizer}
+    if kind is Fitted:
+        fields = {"classes": value.classes_.tolist(), "present": value.present}
+        return {"part": "classes", "estimator": value.estimator, **fields}
+    if kind is FewLabelsClassifier:
+        return {
+            "part": "classifier",
+            "width": value.n_features_in_,
+            "classes": value.classes_,
+            "trained": value.trained_,
+            "scales": value.scales_,
+            "ensemble": getattr(value, "ensemble_", None),
+        }
+    if kind is DummyClassifier and value.n_classes_ == 1:
+        return {"part": "one_class"}
+    return {"part": "skops", "file": np.frombuffer(_to_skops(value), np.uint8)}
+
+
+def _fitted(estimator: Any, classes: list[Any], present: np.ndarray) -> Fitted:
+    require(np.isin(present, range(len(classes))).all(), "a class has no name")
+    require(len(getattr(estimator, "classes_", present)) == len(present), "the classes differ")
+    return Fitted(estimator, class_array(classes), present)
+
+
+def _to_skops(estimator: Any) -> bytes:
+    from skops.io import dumps, get_untrusted_types, loads
+
+    try:
+        data = dumps(estimator)
+        # skops writes a lambda's name without complaint, and fails only on reading it.
+        loads(data, trusted=get_untrusted_types(data=data))
+    except Exception as error:
+        raise InputError(
+            f"skops cannot save this {type(estimator).__name__} ({error}). Its functions and "
+            "classes must be importable by name: a lambda is not."
+        ) from error
+    return data
+
+
+def _from_skops(data: bytes, own: Iterable[type] = (), *, trusted: Iterable[str]) -> Any:
+    from skops.io import get_untrusted_types, loads
+
+    ours = {f"{kind.__module__}.{kind.__name__}" for kind in (*_OUR_TYPES, *own)}
+    allowed = {*trusted, *ours, "scipy.sparse._csr.csr_matrix"}
+    types = get_untrusted_types(data=data)
+    if others := [name for name in types if name not in allowed]:
+        message = f"The model holds {examples(others, 30)}. If you trust these, pass trusted=[...]."
+        raise UntrustedError(message, others)
+    return loads(data, trusted=types)
