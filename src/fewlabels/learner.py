@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from fewlabels._arguments import checked_rows, share, whole_number
 from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.pool import Pool
-from fewlabels.labels.checking import checked_classes, checked_labels, in_order_of
+from fewlabels.labels.checking import checked_answers, checked_classes, in_order_of
+from fewlabels.state.audit_split import checked_audit
 from fewlabels.state.batches import draw_batch
 from fewlabels.state.history import Entry, History
 from fewlabels.state.state import State, positions
@@ -47,7 +47,8 @@ class Learner:
     debias
         Draws rows at random by their scores, and trains with importance weights.
     audit
-        The share of each batch that is drawn at random, to estimate accuracy.
+        The share of each batch that is drawn at random, to estimate accuracy. "auto" starts at a
+        fifth, and grows as learning levels off.
     classes
         The only labels allowed. Without it, any label is welcome at any time.
     seed
@@ -78,7 +79,7 @@ class Learner:
         model: Any = None,
         strategy: str | Callable[..., Any] = "auto",
         debias: Any = None,
-        audit: float = 0.2,
+        audit: float | Literal["auto"] = "auto",
         classes: Iterable[Label] | None = None,
         seed: int = 0,
         *,
@@ -97,15 +98,15 @@ class Learner:
         model: Any,
         strategy: str | Callable[..., Any],
         debias: Any,
-        audit: float,
+        audit: float | Literal["auto"],
         seed: int,
     ) -> None:
-        if not isinstance(audit, Real) or not 0 <= audit <= 1:
-            raise InputError(f"audit is a share of each batch, from 0 to 1; got {audit!r}.")
         if model is not None and (isinstance(model, type) or not hasattr(model, "fit")):
             raise InputError(f"model must be a classifier, such as SVC(), or None; got {model!r}.")
         seed = whole_number("seed", seed)
-        self._state = State(pool, history, model, resolve(strategy, debias), float(audit), seed)
+        self._state = State(
+            pool, history, model, resolve(strategy, debias), checked_audit(audit), seed
+        )
 
     @property
     def state(self) -> State:
@@ -114,14 +115,22 @@ class Learner:
             self._state.history.refresh()
         return self._state
 
-    def ask(self, n: int = 10, *, find: Label = None, audit_only: bool = False) -> Ints:
+    def ask(
+        self, n: int = 10, *, find: Label = None, audit_only: bool = False, review: bool = False
+    ) -> Ints:
         """Give the positions of `n` rows to label, or fewer if the pool is running out.
 
         Rows that were asked for and not answered come first. `find` looks for rows of that class
         instead of the rows that teach the most. `audit_only` spends the batch on the estimates.
-        Without either, an open certification gets the batch: see `certify`.
+        `review` gives labelled rows that look wrong; one that is told again is not given again.
+        Otherwise a goal or an open certification gets the batch. Near a goal the batch may be
+        short, and once it is met, empty.
         """
         n = whole_number("n", n)
+        if review:
+            from fewlabels.evaluation.suspects import send_for_review
+
+            return send_for_review(self.state, n)
         history = self.state.history
         if find is not None and history.declared and find not in history.classes:
             raise unknown_name("class", find, history.classes)
@@ -161,8 +170,8 @@ class Learner:
     ) -> None:
         """Record labels for any rows, asked for or not. Telling a row again corrects it.
 
-        `who` names the person who answered. `random_sample` declares that these rows were drawn
-        uniformly from the whole pool, so that they count as audit rows.
+        The label `?` skips a row. `who` names the person who answered. `random_sample` declares
+        that these rows were drawn uniformly from the whole pool, so that they count as audit rows.
         """
         history = self._state.history
         with history.writing() as entries:
@@ -204,7 +213,7 @@ class Learner:
                 # Classes are all texts or all numbers, so the others become texts too.
                 entries += [Entry("rename", label=str(c), detail={"old": c}) for c in others]
                 others = list(map(str, others))
-            [new] = checked_labels([new], others)
+            [new] = checked_classes([new], others)
             entries.append(Entry("rename", label=new, detail={"old": old}))
 
     def set_goal(
@@ -250,11 +259,12 @@ class Learner:
 
     def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
         """The likeliest class of each new row, in your own values. See `fitted` for the option."""
-        from fewlabels.evaluation.frozen_model import frozen_state
+        from fewlabels.evaluation.frozen_model import certified_labels
 
-        model = self.fitted(certified=certified)
-        state = frozen_state(self._state) if certified else self._state
-        return model.predict(state.trainer.new_inputs(X))
+        state = self.state
+        if certified:
+            return certified_labels(state, X)
+        return state.delivered.predict(state.trainer.new_inputs(X))
 
     def predict_proba(self, X: Data) -> Floats:
         """Class probabilities for new rows, with one column for each of `classes_`."""
@@ -426,13 +436,15 @@ class Learner:
         history = self._state.history
         classes = history.classes
         rows = self._rows(rows)
-        labels = checked_labels(in_order_of(rows, labels), classes)
+        labels = checked_answers(in_order_of(rows, labels), classes)
         if len(rows) != len(labels):
             raise InputError(f"Got {len(rows)} rows but {len(labels)} labels.")
-        if history.declared and (new := set(labels).difference(classes)):
+        if history.declared and (new := set(labels).difference(classes, [None])):
             raise InputError(
                 f"Not among the declared classes: {examples(sorted(new))}. They are "
                 f"{examples(classes, most=30)}; add_classes() declares more."
             )
         pairs = zip(rows, labels, strict=True)
-        return [Entry("label", row, label, who=who) for row, label in pairs]
+        return [
+            Entry("skip" if label is None else "label", row, label, who=who) for row, label in pairs
+        ]

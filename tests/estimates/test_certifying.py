@@ -139,8 +139,9 @@ def test_entries_alone_restore_it_under_another_model(learner):
     assert reopened.certificate == learner.certificate
     assert (reopened.machine_labels().labels == learner.machine_labels().labels).all()
     assert (reopened.ask(20) == learner.ask(20)).all()
-    with pytest.raises(InputError, match="cannot be made again"):
-        reopened.predict(X, certified=True)
+    history = learner.state.history
+    reopened.state.history.store(history.stored(history.freezes[-1].detail["_model"]))
+    assert (reopened.predict(X, certified=True) == learner.predict(X, certified=True)).all()
 
 
 @pytest.mark.parametrize("labels_first", [0, 60])

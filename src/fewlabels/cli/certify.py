@@ -88,10 +88,10 @@ def certify_command(
 def _labels(project: Project, name: str) -> pd.Series:
     import pandas as pd
 
-    from fewlabels.labels.spelling import brought_labels
+    from fewlabels.labels.spelling import column_labels
 
     column = project.column(name)
-    labels = brought_labels(column, project.classes_.tolist())
+    labels = column_labels(column, project.classes_.tolist())
     return pd.Series(labels, dtype=object, name=column.name).reindex(column.index)
 
 

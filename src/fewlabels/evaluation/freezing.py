@@ -15,10 +15,11 @@ import pandas as pd
 from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.estimates.strata import stratify
+from fewlabels.evaluation.frozen_model import store_model
 from fewlabels.labels.checking import checked_labels
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import respelled
-from fewlabels.state.history import Entry
+from fewlabels.state.history import Entry, Freeze
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
@@ -110,8 +111,6 @@ def freeze_entry(
         "target": target,
         "min_confidence": None,
         "own_model": state.model is not None,
-        "edition": state.trainer.edition,
-        "trained_on": len(state.history.entries),
         "brought": None,
         "columns": [],
         "classes": made.classes,
@@ -119,7 +118,8 @@ def freeze_entry(
         "_confidence": _packed(_steps(made.confidence)),
         "_strata": _packed(strata),
     }
-    return Entry("freeze", detail=whole | detail)
+    model = {} if detail.get("brought") else store_model(state)
+    return Entry("freeze", detail=whole | detail | model)
 
 
 def certifying_entry(
@@ -170,6 +170,11 @@ def frozen(state: State) -> tuple[Predictions, Ints]:
     if freeze.detail["brought"]:
         classes = respelled(classes, state.history.classes, state.history.renamed)
     return Predictions(classes, codes, confidence), strata
+
+
+def strata_of(freeze: Freeze) -> Ints:
+    """Each row's stratum at a freeze: -1 for rows that are not covered."""
+    return _unpacked(freeze.detail["_strata"])
 
 
 def _best(model: Fitted, X: Data) -> Floats:

@@ -61,7 +61,7 @@ def triage(state: State, accuracy: float) -> Triage:
     data = state.training
     if len(data.rows) < _LEAST_LABELS:
         raise NoLabelsError(
-            f"Telling which rows to accept takes {_LEAST_LABELS} labels; there are {len(data.rows)}."
+            f"Accepting rows takes {_LEAST_LABELS} labels; there are {len(data.rows)}."
         )
     [unseen] = state.kept("held out", lambda: [held_out(state, latest(state), data.rows)])
     labeled, rest = 1 - unseen.max(axis=1), 1 - scored_rest(state)[1].max(axis=1)

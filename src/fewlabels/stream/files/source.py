@@ -81,7 +81,7 @@ class Source:
 
         layout = (
             None
-            if keep_cells or any(value is not None for value in self._reading.values())
+            if keep_cells or set(self._reading.values()) - {None}
             else self._plain_layout(encoder)
         )
         if layout is None:

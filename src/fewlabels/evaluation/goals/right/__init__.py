@@ -13,7 +13,7 @@ from fewlabels.estimates.acceptance import allowance
 from fewlabels.evaluation.goals.goal import Goal
 from fewlabels.evaluation.goals.right import attempt
 from fewlabels.evaluation.goals.right.steps import draw as draw
-from fewlabels.evaluation.goals.right.steps import labels_left, most_errors
+from fewlabels.evaluation.goals.right.steps import labels_left, most_errors, too_many_skips
 from fewlabels.state.state import State
 
 Stage = Literal["learning", "checking", "mending", "done"]
@@ -103,13 +103,8 @@ def _proved(state: State, target: float, wrong: int, checks: int) -> str:
 
 
 def _advice(state: State, target: float, left: int | None, savings: dict[float, int]) -> str:
-    history = state.history
-    skipped, allowed = len(history.skipped), allowance(target, history.size)
-    if skipped > allowed:
-        return (
-            f"Skipped rows count as wrong, and there are {skipped:,} where {allowed:,} may be. "
-            "Label or withdraw some of them, or lower the target."
-        )
+    if advice := too_many_skips(state, target):
+        return advice
     if left is None:
         return "Label the next batch. It is too early to say how many labels are left."
     text = f"Label the next batch: about {_rounded(left):,} more will likely do."

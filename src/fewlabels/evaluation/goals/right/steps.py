@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
+from fewlabels.errors import InputError
 from fewlabels.estimates.acceptance import allowance
 from fewlabels.estimates.planning import Plan, cheapest
 from fewlabels.evaluation.freezing import Predictions, freeze_entry, frozen, model_predictions
@@ -49,6 +50,8 @@ def draw(state: State, n: int) -> list[Entry] | None:
     assert history.pursuit
     target = history.pursuit.detail["target"]
     excess = most_errors(state, target) - allowance(target, history.size)
+    if excess > 0 and len(history.answered) == history.size:
+        raise InputError(f"The goal cannot be met as things stand. {too_many_skips(state, target)}")
     if excess <= 0 or len(history.answered) + len(history.pending) == history.size:
         return None
     if now := current(state, target):
@@ -64,6 +67,15 @@ def draw(state: State, n: int) -> list[Entry] | None:
     if plan.rate and plan.learning <= n / 2:
         return [*exponent_entries(state), _freeze(state, target, plan)]
     return exponent_entries(state) + _learn(state, n, outlook(state).learning_share)
+
+
+def too_many_skips(state: State, target: float) -> str:
+    """What to do if the skipped rows alone are more than may be wrong; else nothing."""
+    skipped, allowed = len(state.history.skipped), allowance(target, state.history.size)
+    return (skipped > allowed) * (
+        f"Skipped rows count as wrong, and there are {skipped:,} where {allowed:,} may be. "
+        "Label or withdraw some of them, or lower the target."
+    )
 
 
 def _too_early(state: State) -> bool:
