@@ -17,6 +17,7 @@ from fewlabels.features.copies import find_originals
 
 if TYPE_CHECKING:
     from fewlabels.features.featurizer import Featurizer
+    from fewlabels.labels.guesses import Guesses
 
 
 def as_data(X: Data) -> Data:
@@ -74,10 +75,21 @@ def joined_results(
 class Pool:
     """Rows in memory. Features are computed on first use, as a user's pipeline may need none."""
 
-    def __init__(self, X: Data, featurizer: Featurizer | None = None) -> None:
+    def __init__(
+        self,
+        X: Data,
+        featurizer: Featurizer | None = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+    ) -> None:
         self._data = as_data(X)
         self._unfitted = featurizer
-        if 0 in self._data.shape:
+        self._guesses = None
+        if guesses is not None or guess_confidence is not None:
+            from fewlabels.labels.guesses import read_guesses
+
+            self._guesses = read_guesses(guesses, guess_confidence, len(self))
+        if not len(self) or (0 in self._data.shape and self._guesses is None):
             raise InputError(f"The pool needs rows and columns; its shape is {self._data.shape}.")
 
     def __len__(self) -> int:
@@ -117,27 +129,45 @@ class Pool:
         return embed(texts, str(self.featurizer.embedding))
 
     def scan(
-        self, function: Callable[[Data], Any], rows: Ints, *, features: bool, threads: bool = False
+        self,
+        function: Callable[..., Any],
+        rows: Ints,
+        *,
+        features: bool,
+        threads: bool = False,
+        beside: Callable[[Ints], tuple[Any, ...]] | None = None,
     ) -> Floats:
         """Apply a function to the features of `rows`, or to the rows themselves, block by block.
 
-        `threads` says that the function can be called on several blocks at once.
+        `threads` says that the function can be called on several blocks at once. `beside` gives
+        its further arguments, from the positions of a block's rows.
         """
         fetch = self.features.__getitem__ if features else self.rows
 
-        def fetched(block: slice) -> tuple[Data, Ints | slice]:
+        def fetched(block: slice) -> tuple[Data, Ints, Ints | slice]:
             part = rows[block]
             first, stop = int(part.min()), int(part.max()) + 1
             if stop - first <= 1.3 * len(part):
                 # With few rows left out, scoring those too is cheaper than copying the others.
-                return fetch(slice(first, stop)), part - first
-            return fetch(part), slice(None)
+                return fetch(slice(first, stop)), np.arange(first, stop), part - first
+            return fetch(part), part, slice(None)
 
-        def applied(block: tuple[Data, Ints | slice]) -> Floats:
-            return np.asarray(function(block[0]))[block[1]]
+        def applied(block: tuple[Data, Ints, Ints | slice]) -> Floats:
+            X, positions, wanted = block
+            return np.asarray(function(X, *(beside(positions) if beside else ())))[wanted]
 
         parts = map(fetched, track(list(blocks(len(rows))), "Scoring rows"))
         return joined_results(applied, parts, threads=threads)
+
+    @property
+    def guesses(self) -> Guesses | None:
+        """What machines say about the rows. It is never among `rows` or `features`."""
+        return self._guesses
+
+    @property
+    def has_features(self) -> bool:
+        """Whether any column can be learnt from. A pool with guesses need have none."""
+        return self.guesses is None or any(c.kind != "ignore" for c in self.featurizer.columns_)
 
     @property
     def featurizer(self) -> Featurizer:
@@ -152,7 +182,7 @@ class Pool:
     @cached_property
     def originals(self) -> Ints:
         """For each row, the position of its first exact copy, which is usually its own."""
-        return find_originals(self._data)
+        return find_originals(self._data) if self.has_features else np.arange(len(self))
 
     @cached_property
     def _featurized(self) -> tuple[Featurizer, Matrix]:
@@ -161,4 +191,6 @@ class Pool:
         from fewlabels.features.featurizer import Featurizer
 
         featurizer = Featurizer() if self._unfitted is None else clone(self._unfitted)
+        if self.guesses is not None:
+            featurizer.set_params(allow_empty=True)
         return featurizer, featurizer.pool_features(self._data)

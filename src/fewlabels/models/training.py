@@ -1,7 +1,7 @@
-"""Training any scikit-learn classifier on rows of a pool."""
+"""Training any classifier on rows of a pool."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,54 +14,84 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels._arrays import Data, Floats, Ints, Label, blocks
-from fewlabels.errors import InputError
+from fewlabels.errors import FewLabelsError, InputError
 from fewlabels.features.pool import Pool
+from fewlabels.labels.guesses import Guesses
 from fewlabels.models.fitted import Fitted, as_taken, class_array, first_step
+from fewlabels.models.guess_model import GuessedRows, new_rows, taught, teachers_answers
+from fewlabels.models.guess_training import GuessTrainer, trained
 from fewlabels.models.names import named_rows
+from fewlabels.models.own import Adapter, as_teacher, as_trainable, reads_raw_rows
 
-EDITION = 2
-"""Of the default model. Any change to what it learns is a new one: see `first_edition`."""
-
-# scikit-learn's transformers that take numbers only, so that a pipeline needs our features first.
-_NUMBERS_ONLY = (
-    "sklearn.decomposition",
-    "sklearn.feature_selection",
-    "sklearn.kernel_approximation",
-    "sklearn.preprocessing._data",
-    "sklearn.preprocessing._polynomial",
-    "sklearn.random_projection",
-)
+_FOLDS = 3
 
 
 class Trainer:
-    """Fits copies of one model to rows of a pool, each in the form that the model takes."""
+    """Fits copies of one model to rows of a pool, each in the form that the model takes.
 
-    def __init__(self, model: Any, pool: Pool, seed: int, edition: int | None = None) -> None:
-        self.model = model
+    Where there are guesses, each copy is the base of a `GuessModel`. `renamed` gives the present
+    name of each class that has had another.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        pool: Pool,
+        seed: int,
+        renamed: Callable[[], Mapping[Label, Label]] = dict,
+    ) -> None:
+        self.model = as_trainable(model)
         self.pool = pool
         self.seed = seed
-        self.edition = edition or EDITION
+        self._teacher = as_teacher(model)
+        self._renamed = renamed
 
     @cached_property
     def uses_features(self) -> bool:
         """Whether the model gets our features rather than the rows as the user gave them."""
         if self.model is None:
             return True
-        if _reads_raw_rows(self.model):
+        if self._teacher is not None:
             return False
         sample = self.pool.rows(slice(0, 1))
+        if (raw := reads_raw_rows(self.model, sample)) is not None:
+            return not raw
         if not isinstance(sample, pd.DataFrame):
             return sample.dtype.kind not in "biuf" or self._has_unwelcome_gaps()
         numeric = all(pd.api.types.is_numeric_dtype(dtype) for dtype in sample.dtypes)
         return not (numeric and isinstance(self.model, Pipeline)) or self._has_unwelcome_gaps()
 
-    def inputs(self, rows: Ints | slice) -> Data:
-        """Rows of the pool, as the model takes them."""
-        return self.pool.features[rows] if self.uses_features else self.pool.rows(rows)
+    @cached_property
+    def guesses(self) -> Guesses | None:
+        """The pool's guesses, and last those of the model, if it was fitted already."""
+        if self._teacher is None:
+            return self.pool.guesses
+        answer = partial(teachers_answers, self._teacher)
+        try:
+            answers = self.pool.scan(answer, np.arange(len(self.pool)), features=False)
+        except FewLabelsError:
+            raise
+        except Exception as error:
+            raise InputError(
+                "The model is fitted already, so its predictions serve as guesses, but it failed "
+                f"on the pool's rows: {error}. To start it afresh, pass sklearn.clone(model)."
+            ) from error
+        own = taught(self._teacher, answers)
+        return own if self.pool.guesses is None else self.pool.guesses.beside(own)
 
-    def new_inputs(self, X: Data) -> Data:
+    def inputs(self, rows: Ints) -> Data:
+        """Rows of the pool, as the model takes them."""
+        X = self._plain_inputs(rows)
+        return X if self.guesses is None else GuessedRows(X, *self._guess_trainer.beside(rows))
+
+    def new_inputs(self, X: Data, guesses: Any = None, guess_confidence: Any = None) -> Data:
         """Rows from outside the pool, as the model takes them."""
-        return self.pool.new_features(X) if self.uses_features else self.pool.alike(X)
+        X = self.pool.new_features(X) if self.uses_features else self.pool.alike(X)
+        if self.guesses is not None:
+            return new_rows(X, guesses, guess_confidence, self.guesses.names, self._teacher)
+        if guesses is not None or guess_confidence is not None:
+            raise InputError("The pool has no guesses, so the model has not learnt to use any.")
+        return X
 
     def fit(
         self,
@@ -76,8 +106,28 @@ class Trainer:
 
         On texts, ours also learns from the names of the classes that are in `y` or `foreseen`.
         """
-        X = self.inputs(rows)
-        if self.model is None and self.edition > 1:
+        if self.guesses is None:
+            return self._fit_labels(rows, y, classes, weights, foreseen)
+        base = held_out = None
+        if self.pool.has_features and len(np.unique(y)) > 1:
+            base = self._fit_labels(rows, y, classes, weights, foreseen)
+            held_out = self._held_out(base, rows, y, weights)
+        untrained = self._guess_trainer.untrained(classes, self._renamed())
+        model = trained(
+            untrained, self.inputs(rows) if len(y) else None, y, weights, base, held_out
+        )
+        return Fitted(model, class_array(classes), np.arange(len(classes)))
+
+    def _fit_labels(
+        self,
+        rows: Ints,
+        y: Ints,
+        classes: Sequence[Label],
+        weights: Floats | None,
+        foreseen: Sequence[Label] = (),
+    ) -> Fitted:
+        X = self._plain_inputs(rows)
+        if self.model is None:
             known = np.union1d(y, np.flatnonzero(pd.Index(classes).isin(foreseen)))
             if named := named_rows(self.pool, classes, known):
                 X = np.vstack([X, named[0]])
@@ -93,6 +143,20 @@ class Trainer:
         estimator.fit(as_taken(estimator, X), codes, **options)
         return Fitted(estimator, class_array(classes), present)
 
+    def _held_out(self, model: Fitted, rows: Ints, y: Ints, weights: Floats | None) -> Floats:
+        """The probabilities of a model's training rows, each as if it had not been among them."""
+        result = np.zeros((len(y), len(model.classes_)), np.float32)
+        if (own := getattr(model.estimator, "held_out_", None)) is not None:
+            result[:, model.present] = own[: len(y)]
+            return result
+        # Dealt out by class, so that each fold has its share of each.
+        folds = np.argsort(np.argsort(y, kind="stable")) % _FOLDS
+        for held in (folds == fold for fold in np.unique(folds)):
+            kept = None if weights is None else weights[~held]
+            without = self._fit_labels(rows[~held], y[~held], model.classes_.tolist(), kept)
+            result[held] = without.predict_proba(self._plain_inputs(rows[held]))
+        return result
+
     def probabilities(self, model: Fitted, rows: Ints) -> Floats:
         """The model's class probabilities for rows of the pool."""
         if not len(rows):
@@ -105,7 +169,19 @@ class Trainer:
         The function may be sent to a cluster, so it should hold the model and not the round.
         """
         ours = self.model is None  # A user's model may not bear being called from several threads.
-        return self.pool.scan(function, rows, features=self.uses_features, threads=ours)
+        scan = partial(self.pool.scan, rows=rows, features=self.uses_features, threads=ours)
+        if self.guesses is None:
+            return scan(function)
+        return scan(partial(_on_guessed_rows, function), beside=self._guess_trainer.beside)
+
+    @cached_property
+    def _guess_trainer(self) -> GuessTrainer:
+        assert self.guesses is not None
+        imitate = self.uses_features and self.pool.has_features
+        return GuessTrainer(self.pool, self.guesses, self._teacher, self.seed, imitate=imitate)
+
+    def _plain_inputs(self, rows: Ints) -> Data:
+        return self.pool.features[rows] if self.uses_features else self.pool.rows(rows)
 
     def _has_unwelcome_gaps(self) -> bool:
         if get_tags(first_step(self.model)).input_tags.allow_nan:
@@ -117,11 +193,9 @@ class Trainer:
     def _default_model(self) -> Any:
         """Our model for the pool's features, which learns from the unlabelled rows too."""
         from fewlabels.models.classifier import FewLabelsClassifier
-        from fewlabels.models.first_edition import FirstEdition
         from fewlabels.models.pool_map import map_of
 
-        kind = FirstEdition if self.edition == 1 else FewLabelsClassifier
-        return kind(scale=False, pool_map=map_of(self.pool), random_state=self.seed)
+        return FewLabelsClassifier(scale=False, pool_map=map_of(self.pool), random_state=self.seed)
 
     def _new_model(self, classes: list[Label]) -> Any:
         if self.model is None:
@@ -129,6 +203,8 @@ class Trainer:
         if is_regressor(self.model):
             raise InputError(f"model must be a classifier; {self.model!r} is a regressor.")
         model = clone(self.model)
+        if isinstance(model, Adapter):
+            return model
         changes: dict[str, Any] = {}
         for name, value in model.get_params().items():
             if name.endswith("random_state") and value is None:
@@ -145,6 +221,7 @@ def weight_parameter(model: Any) -> str:
     if isinstance(model, Pipeline):
         name, last = model.steps[-1]
         return f"{name}__{weight_parameter(last)}"
+    model = model.model if isinstance(model, Adapter) else model
     if has_fit_parameter(model, "sample_weight"):
         return "sample_weight"
     if hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
@@ -155,10 +232,5 @@ def weight_parameter(model: Any) -> str:
     )
 
 
-def _reads_raw_rows(model: Any) -> bool:
-    """Whether the model starts with a step that is there to turn raw rows into numbers."""
-    first = first_step(model)
-    if first is model or not hasattr(first, "transform"):
-        return False
-    module = type(first).__module__
-    return not module.startswith(_NUMBERS_ONLY)
+def _on_guessed_rows(function: Callable[[Data], Any], *parts: Any) -> Any:
+    return function(GuessedRows(*parts))

@@ -13,11 +13,12 @@ import numpy as np
 from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import NoLabelsError
 from fewlabels.features.pool import Pool
-from fewlabels.state.audit_split import AuditSplit
+from fewlabels.state.audit_split import AuditShare, AuditSplit
 from fewlabels.state.history import History
 from fewlabels.strategies.round import Picks, Round, Strategy
 
 if TYPE_CHECKING:
+    from fewlabels.labels.guesses import Guesses
     from fewlabels.models.fitted import Fitted
     from fewlabels.models.training import Trainer
 
@@ -44,10 +45,9 @@ class State:
     history: History
     model: Any
     strategy: Strategy
-    audit: float
+    audit: AuditShare
     seed: int
     keeper: Callable[[str, Callable[[], Sequence[Any]]], Sequence[Any]] | None = None
-    edition: int | None = None
     _cache: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     _memo: dict[str, Any] = field(default_factory=dict)
 
@@ -75,15 +75,50 @@ class State:
     def trainer(self) -> Trainer:
         from fewlabels.models.training import Trainer
 
-        return Trainer(self.model, self.pool, self.seed, self.edition)
+        return Trainer(self.model, self.pool, self.seed, lambda: self.history.renamed)
+
+    @property
+    def guesses(self) -> Guesses | None:
+        """The pool's guesses, and those of a fitted model that the user gave."""
+        return self.pool.guesses if self.model is None else self.trainer.guesses
+
+    @property
+    def has_model(self) -> bool:
+        """Whether there is anything to predict from: a label, or guesses."""
+        return bool(self.history.labels) or self.guesses is not None
+
+    @property
+    def classes(self) -> list[Label]:
+        """The history's classes and, unless they are declared, those that only guesses name."""
+        return self._with_guessed(self.history.classes)
+
+    def check_guesses(self) -> None:
+        """Refuse a source of guesses that names no class."""
+        if self.guesses is not None:
+            from fewlabels.labels.guesses import check_match
+
+            check_match(self.guesses, self.classes, self.history.renamed)
+
+    def _with_guessed(self, classes: list[Label]) -> list[Label]:
+        history, guesses = self.history, self.guesses
+        if guesses is None:
+            return classes
+        if history.declared:
+            return sorted({*classes, *history.declared})
+        from fewlabels.labels.guesses import with_guessed
+
+        found = self.cached("guessed classes", dict[Any, list[Label]], key=len(history.segments))
+        if (key := repr([classes, history.renamed])) not in found:
+            found[key] = with_guessed(classes, history.renamed, guesses)
+        return list(found[key])
 
     @property
     def split(self) -> AuditSplit:
-        segments = self.history.segments
+        segments, withdrawn = self.history.segments, list(self.history.withdrawn)
         return self.cached(
             "split",
-            lambda: AuditSplit(segments, self.pool.originals, self.audit, self.seed),
-            key=len(segments),
+            lambda: AuditSplit(segments, self.pool.originals, self.audit, self.seed, withdrawn),
+            key=(len(segments), withdrawn),
         )
 
     @property
@@ -121,6 +156,8 @@ class State:
         audited = set(history.drawn_for("audit", "sample"))
         labeled = positions(sorted(history.labels.keys() - audited))
         classes = sorted({history.labels[row] for row in labeled.tolist()})
+        if len(classes) > 1:
+            classes = self._with_guessed(classes)
         waiting = (history.pending.keys() | history.skipped) - audited
         round = Round(
             self.trainer,
@@ -134,7 +171,7 @@ class State:
             self.rng(1),
             self._memo,
         )
-        if not audited and classes == history.classes:
+        if not audited and classes == self.classes:
             # Both models would be trained on the same rows, so one fit serves both.
             round.train = lambda: self.delivered
         return round
@@ -152,7 +189,7 @@ class State:
     @property
     def delivered(self) -> Fitted:
         """The model that makes the predictions."""
-        if not self.history.labels:
+        if not self.has_model:
             raise NoLabelsError(
                 "No row has a label yet, so there is no model. Label a batch first."
             )
@@ -167,7 +204,7 @@ class State:
         )
 
     def _training(self) -> Training:
-        rows, classes = positions(sorted(self.history.labels)), self.history.classes
+        rows, classes = positions(sorted(self.history.labels)), self.classes
         weights = None
         if self.strategy.training_weights:
             round = self.round(self.split.candidates(self.seen))
