@@ -1,4 +1,4 @@
-"""A machine's labels for the rows: reading them as machines spell them, and finding their classes."""
+"""A machine's labels for the rows: reading them as they are spelled, and finding their classes."""
 
 from __future__ import annotations
 

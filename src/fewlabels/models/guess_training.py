@@ -38,7 +38,7 @@ class _Belief(NamedTuple):
     """One account of the sources, with its prior probability.
 
     `trust` scales the prior means of their weights, and `scale` the deviations. `confusion` is the
-    deviation of a cell of a confusion matrix. `base` is the mean and deviation of the base's weight.
+    deviation of a cell of a confusion matrix. `base` is the mean and deviation of its weight.
     """
 
     chance: float
