@@ -133,7 +133,7 @@ def test_attempts_share_one_risk():
 
 
 def test_a_lower_target_keeps_the_checks():
-    learner, y = started(0.97)
+    learner, y = started(0.97, count=2_000, noise=0.8)
     goal = label(learner, y, until=lambda goal: goal.stage == "mending")
     lower = learner.set_goal(right=0.95)
     assert lower.checks == goal.checks and lower.labels_left == goal.lower_targets[0.95]

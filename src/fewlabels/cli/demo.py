@@ -3,6 +3,7 @@
 import click
 
 _RUNS = 3
+_TARGET = 0.98
 _LINE = "{:<5}{:<30}{:<19}{:<16}{}"
 
 
@@ -25,7 +26,7 @@ def demo_command(labels: int, seed: int) -> None:
         "The first use after installing also compiles a few loops.\n"
     )
     from fewlabels._progress import quiet
-    from fewlabels.experiments.demo import run_demo
+    from fewlabels.experiments.demo import run_demo, run_to_a_finish
 
     titles = "Our estimate (95% interval)", "Cross-validation", "True accuracy", "Random labelling"
     click.echo(_LINE.format("Run", *titles))
@@ -37,6 +38,10 @@ def demo_command(labels: int, seed: int) -> None:
     click.echo(
         "\nThe last two columns are measured on unseen rows; the last is the same model trained\n"
         "on as many random rows. fewlabels asks for the hard rows, so cross-validation on them\n"
-        "misleads. Our estimate uses only the fifth of each batch that is drawn at random.\n\n"
-        "Now on your own table: fewlabels init --help"
+        "misleads. Our estimate uses only the part of each batch that is drawn at random.\n\n"
+        f"Now with no budget, but a goal: the whole table labelled, {_TARGET:.0%} of it rightly."
     )
+    with quiet():
+        finish = run_to_a_finish(_TARGET, seed)
+    click.echo(f"{click.wrap_text(finish.text)}\nIn truth, {finish.truth:.1%} are right.\n")
+    click.echo("Now on your own table: fewlabels init --help")

@@ -35,6 +35,26 @@ def run_demo(labels: int, seed: int) -> Outcome:
     return Outcome(ours.accuracy(), cross_validated(ours), true, at_random)
 
 
+@dataclass(frozen=True)
+class Finish:
+    """What a goal says once it is met, and the share of the export that is truly right."""
+
+    text: str
+    truth: float
+
+
+def run_to_a_finish(target: float, seed: int) -> Finish:
+    """Label what is asked for until the whole table is proved right enough."""
+    X, y = load_digits(return_X_y=True)
+    learner = Learner(X, seed=seed)
+    goal = learner.set_goal(right=target)
+    while len(rows := learner.ask(2 * _BATCH)):
+        learner.tell(rows, y[rows])
+    labels, told = learner.machine_labels().labels, learner.labels
+    labels[list(told)] = list(told.values())
+    return Finish((learner.goal or goal).text, float(np.mean(labels == y)))
+
+
 def cross_validated(learner: Learner, folds: int = 5) -> float:
     """Plain cross-validation on all labelled rows, which is biased where rows were chosen."""
     state = learner.state
