@@ -20,12 +20,11 @@ ROWS = pd.DataFrame({"note": TEXTS, "size": RNG.normal(size=120)})
 def word_counts(monkeypatch):
     """Stands in for an embedding model."""
 
-    def embed(texts, model):
+    def embed(texts, *options):
         counts = np.array([[t.lower().count(w) + 0.01 for w in WORDS] for t in texts], np.float32)
         return counts / np.linalg.norm(counts, axis=1, keepdims=True)
 
     monkeypatch.setattr(text, "embed", embed)
-    monkeypatch.setattr("fewlabels.features.encoders.encodings.embed", embed)
 
 
 def learner(**options):
@@ -60,8 +59,10 @@ def test_suspects_name_real_rows_and_labelled_classes():
     assert [(one.row, one.suggested) for one in declared.suspects()] == [(0, "lost_card")]
 
 
-def test_a_project_goes_on_where_the_embedding_model_is_not(tmp_path, monkeypatch):
-    def fail(texts, model):
+def test_without_the_embedding_model_a_project_goes_on_until_it_meets_a_new_name(
+    tmp_path, monkeypatch
+):
+    def fail(texts, *options):
         raise EmbeddingError("no model here")
 
     with Project.create(tmp_path / "p.fl", ROWS, classes=TOPICS, kinds={"note": "text"}) as project:
@@ -71,23 +72,5 @@ def test_a_project_goes_on_where_the_embedding_model_is_not(tmp_path, monkeypatc
     with Project(tmp_path / "p.fl") as project:
         assert (project.machine_labels().labels == before).all()
         project.rename_class("refund", "money back")
-        assert set(project.machine_labels().labels) == set(TOPICS[:2])
-
-
-def test_figures_from_where_the_embedding_model_is_not_do_not_outlast_its_return(tmp_path):
-    tries = []
-
-    def fail(texts, model):
-        tries.append(texts)
-        raise EmbeddingError("no model here")
-
-    def accuracy(**own):
-        with Project(tmp_path / "p.fl", **own) as project:
-            return project.accuracy()
-
-    with Project.create(tmp_path / "p.fl", ROWS, classes=TOPICS, kinds={"note": "text"}) as project:
-        project.tell([0, 1, 2], Y[:3], random_sample=True)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "embed", fail)
-        assert accuracy().value == 0 and len(tries) == 1
-    assert accuracy() == accuracy(strategy="auto") and accuracy().value > 0
+        with pytest.raises(EmbeddingError, match="no model here"):
+            project.machine_labels()

@@ -120,11 +120,11 @@ def _labelled(
 ) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
     from fewlabels.io.names import column_named
-    from fewlabels.labels.spelling import brought_labels
+    from fewlabels.labels.spelling import column_labels
 
     names = options.listed_columns(ignore, frame)
     label, *names = (column_named(name, list(frame)) for name in [label, *names])
-    labels = brought_labels(frame[label], classes, closed=bool(classes))
+    labels = column_labels(frame[label], classes, closed=bool(classes))
     if blank := len(frame) - len(labels):
         click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
     rows = frame.iloc[list(labels)].drop(columns=[label, *names])

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints, Label
-from fewlabels.errors import EmbeddingError
 from fewlabels.features.pool import Pool
 
 _TYPICAL_ROWS = 256
@@ -15,16 +14,11 @@ _TYPICAL_ROWS = 256
 def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Floats, Ints] | None:
     """For the `wanted` classes that have a name: typical rows whose texts are the names, and the
     classes. None if the pool has no embedded text, or no class has a name."""
-    from fewlabels.features.encoders.text import counts_words
-
-    texts = [column for column in pool.featurizer.columns_ if column.kind == "text"]
+    texts = pool.featurizer.embedded_columns
     names = {code: name for code in wanted.tolist() if (name := _as_words(classes[code]))}
-    if not texts or not names or counts_words(str(pool.featurizer.embedding)):
+    if not texts or not names:
         return None
-    try:
-        vectors = pool.embedded(list(names.values()))
-    except EmbeddingError:
-        return None  # A project holds its rows' features, so it goes on where the model is not.
+    vectors = pool.embedded(list(names.values()))
     some = pool.features[np.arange(min(len(pool), _TYPICAL_ROWS))]
     rows = np.tile(some.mean(axis=0), (len(names), 1))
     for column in texts:

@@ -75,8 +75,7 @@ def select(X: Matrix, columns: Ints) -> Matrix:
 def map_of(pool: Any) -> PoolMap:
     """The map of a pool, made once. It depends on the rows alone."""
     if pool not in _maps:
-        columns = pool.featurizer.columns_
-        vectors = [(column.start, column.stop) for column in columns if column.kind == "text"]
+        vectors = [block for column in pool.featurizer.columns_ for block in column.blocks]
         _maps[pool] = fit_map(pool.features, vectors)
     return _maps[pool]
 
