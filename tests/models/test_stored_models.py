@@ -24,6 +24,7 @@ from fewlabels import FewLabelsClassifier, Learner, Project, load_model
 from fewlabels.errors import InputError
 from fewlabels.models.stored import from_bytes, to_bytes
 from fewlabels.models.training import Trainer
+from fewlabels.project.pipelines import save_model
 
 SAVED = Path(__file__).with_name("saved")
 RELEASED = sorted(path.stem for path in SAVED.glob("*.json"))
@@ -85,7 +86,7 @@ def test_the_certified_model_outlives_labels_an_append_and_the_processor(tmp_pat
     with Project(tmp_path / "p.fl") as project:
         named = np.array(["vast", "small"])[expected.argmax(axis=1)]
         assert (project.predict(ROWS, certified=True) == named).all()
-        project.export_model(tmp_path / "m", certified=True)
+        save_model(project, tmp_path / "m", force=False, certified=True)
     assert np.array_equal(load_model(tmp_path / "m").predict_proba(ROWS), expected)
     ROWS.to_parquet(tmp_path / "rows.parquet")
     script = (

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from fewlabels import Project, load_model
+from fewlabels.errors import InputError
 
 SAVED = Path(__file__).with_name("saved")
 FORMATS = sorted(path.name.removesuffix(".fl.gz") for path in SAVED.glob("format-*.fl.gz"))
@@ -54,3 +55,14 @@ def test_a_model_that_0_2_0_exported_predicts_as_it_did(tmp_path):
     model = load_model(unpacked("edition-2.skops", tmp_path))
     found = model.predict_proba(pd.DataFrame(expected["rows"]))
     assert np.allclose(found, expected["probabilities"], atol=2e-3)
+
+
+@pytest.mark.parametrize("name", ["format-1", "edition-2"])
+def test_a_certification_without_a_stored_model_says_how_to_certify_again(name, tmp_path):
+    with Project(unpacked(f"{name}.fl", tmp_path)) as project:
+        rows = project.pool.table(slice(20)).to_pandas()
+        with pytest.raises(InputError, match="certify --restart"):
+            project.predict(rows, certified=True)
+        assert any(project.machine_labels(certified=True).labels)
+        project.certify(restart=True)
+        assert (project.predict(rows, certified=True) == project.predict(rows)).all()

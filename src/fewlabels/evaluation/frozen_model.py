@@ -10,7 +10,6 @@ import numpy as np
 from fewlabels._arrays import Data
 from fewlabels.errors import InputError, examples
 from fewlabels.features.pool import Pool, as_data
-from fewlabels.state.history import History
 from fewlabels.state.state import State
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
     from fewlabels.models.fitted import Fitted
 
-_COMPARED_ROWS = 2_000
 NO_CERTIFICATION = "No model has been frozen for certifying. Run certify first."
 _LABELS_ARE_KEPT = "Its labels for the pool are kept: export --certified writes them."
 
@@ -62,10 +60,6 @@ def frozen_pipeline(state: State) -> Pipeline:
     detail = freeze.detail
     if detail["brought"]:
         raise InputError("The certified predictions are someone else's; their model is not here.")
-    if "_model" not in detail and "trained_on" in detail:
-        then = frozen_state(state)
-        model = replace(then.delivered, classes_=class_array(freeze.classes))
-        return pipeline_of(newest_pipeline(then).steps[0][1], model)
     if "_model" not in detail:
         raise InputError(
             f"fewlabels 0.2.0 and earlier did not store the model that they certified. "
@@ -106,37 +100,3 @@ def _opened(state: State, detail: dict[str, Any]) -> Pipeline:
                 f"the same kind of model to Project(model=...) in Python. {_LABELS_ARE_KEPT}"
             ) from error
         return from_bytes(data, trusted=ours)
-
-
-def frozen_state(state: State) -> State:
-    """The rows and labels of the certified model, which is trained again and checked."""
-    if not state.history.freezes:
-        raise InputError(NO_CERTIFICATION)
-    freeze = state.history.freezes[-1]
-    if freeze.detail["brought"]:
-        raise InputError("The certified predictions were brought, so their model is not here.")
-    return state.cached("frozen state", lambda: _trained_again(state), key=freeze.position)
-
-
-def _trained_again(state: State) -> State:
-    from fewlabels.evaluation.freezing import frozen, model_predictions
-
-    history = History()
-    history.apply(state.history.entries[: state.history.freezes[-1].detail["trained_on"]])
-    # An append changes every row's features, so those of that time are made again.
-    grown = history.segments != state.history.segments
-    pool = state.pool.first(sum(history.segments)) if grown else state.pool
-    then = State(pool, history, state.model, state.strategy, state.audit, state.seed)
-    kept = frozen(state)[0]
-    rows = np.arange(0, len(kept.codes), -(-len(kept.codes) // _COMPARED_ROWS))
-    again = model_predictions(then, then.delivered, rows)
-    alike = np.allclose(again.confidence, kept.confidence[rows], rtol=0, atol=2e-3)
-    if not alike or not np.array_equal(again.codes, kept.codes[rows]):
-        cause = "its training now gives another result"
-        if state.history.freezes[-1].detail.get("own_model") and state.model is None:
-            cause = "it was your own, which only Project(model=...) in Python has"
-        raise InputError(
-            f"The certified model cannot be made again, since {cause}. Its labels for the pool "
-            "are kept: export --certified writes them."
-        )
-    return then
