@@ -115,11 +115,13 @@ class GuessModel:
         self.held_out_: Floats | None = None
         """The training rows' probabilities, whose labels only the few weights have seen."""
 
-    def predict_proba(self, X: Data, guesses: Any = None, guess_confidence: Any = None) -> Floats:
-        """Each class's probability. `X` may be `GuessedRows`, which hold their own guesses."""
-        rows = X
-        if not isinstance(rows, GuessedRows):
-            rows = new_rows(X, guesses, guess_confidence, self.sources, self.teacher)
+    def with_guesses(self, X: Data, guesses: Any = None, confidence: Any = None) -> GuessedRows:
+        """New rows, as `predict_proba` takes them with their guesses."""
+        return new_rows(X, guesses, confidence, self.sources, self.teacher)
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Each class's probability, for `GuessedRows` or for rows alone."""
+        rows = X if isinstance(X, GuessedRows) else self.with_guesses(X)
         if rows.positions is None:
             self._check(rows.guesses)
         result = np.empty((len(rows), len(self.classes)), np.float32)
