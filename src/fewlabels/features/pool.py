@@ -95,10 +95,6 @@ class Pool:
     def __len__(self) -> int:
         return int(self._data.shape[0])
 
-    def first(self, count: int) -> Pool:
-        """The pool as it was before the later rows were appended."""
-        return Pool(take(self._data, slice(count)), self._unfitted)
-
     def rows(self, positions: Ints | slice) -> Data:
         """Rows as a user's pipeline takes them."""
         return take(self._data, positions)
@@ -178,6 +174,21 @@ class Pool:
     def features(self) -> Matrix:
         """Scaled numbers for every row."""
         return self._featurized[1]
+
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        """The columns of prose, with "" for a gap. Nothing is embedded for this."""
+        from fewlabels.features.columns.inputs import Columns
+        from fewlabels.features.columns.kinds import read_pool
+        from fewlabels.features.typed import typed_frame
+
+        data = self._data
+        if 0 in data.shape or (not isinstance(data, pd.DataFrame) and data.dtype.kind in "biuf"):
+            return pd.DataFrame()
+        kinds = None if self._unfitted is None else self._unfitted.kinds
+        columns = [column for column, _ in read_pool(Columns(data), kinds)]
+        typed = typed_frame(columns, data, None)
+        return typed[[column.name for column in columns if column.kind == "text"]]
 
     @cached_property
     def originals(self) -> Ints:
