@@ -8,24 +8,18 @@ import pandas as pd
 from curves import Protocol, averaged, cut, our_curve
 from datasets import FURTHER, TABLES, TEXTS
 
-from fewlabels.models import classifier, evidence, kernel
+from fewlabels.models import classifier, kernel, tuning
 from fewlabels.strategies import auto
 
 _PROTOCOL = Protocol(budget=200, batch=20)
 _SEEDS = 2
 
 
-def _without_member(place: int):
-    usual = classifier.FewLabelsClassifier._shares
-
-    def shares(classes: int, rows: int) -> np.ndarray:
-        left = usual(classes, rows) * np.where(np.arange(3) == place, 1e-9 * (place != 1), 1)
-        return left / left.sum()
-
-    return patch.object(classifier.FewLabelsClassifier, "_shares", staticmethod(shares))
+def _additive_share(share: float):
+    return patch.object(classifier, "_additive_share", lambda classes, rows: share)
 
 
-def _without_part(kind: str):
+def _without_kernel(kind: str):
     return patch.dict(kernel._PRIORS, {kind: (-30.0, 0.0)})
 
 
@@ -41,12 +35,10 @@ def _errors(folder: str, **options) -> pd.Series:
 def ablation(folder: str) -> pd.DataFrame:
     """Mean error over 200 labels in batches of 20, relative to the defaults'; two seeds."""
     changes = {
-        "no Gaussian process": (_without_member(0), {}),
-        "no additive model": (_without_member(1), {}),
-        "no forest": (_without_member(2), {}),
-        **{f"no {kind} part": (_without_part(kind), {}) for kind in kernel._PRIORS},
-        "no tuning": (patch.object(evidence, "_STRIDE", 0), {}),
-        "colours that never fade": (patch.object(kernel, "_LABELS_HALVING_COLOUR", np.inf), {}),
+        "no Gaussian process": (_additive_share(1 - 1e-9), {}),
+        "no additive model": (_additive_share(0), {}),
+        **{f"no {kind} kernel": (_without_kernel(kind), {}) for kind in kernel._PRIORS},
+        "no tuning": (patch.object(tuning, "_LEARNING_RATE", 0), {}),
         "batches by covering alone": (patch.object(auto, "_MOST_INFORMED", -1), {}),
         "margin sampling": (nullcontext(), {"strategy": "margin"}),
         "random sampling": (nullcontext(), {"strategy": "random"}),

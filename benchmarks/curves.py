@@ -24,7 +24,7 @@ from sklearn.svm import SVC
 from fewlabels import Featurizer, Learner
 
 CACHE = Path(__file__).parent / ".cache"
-SEEDS = 5
+SEEDS = 3
 PEER_MODELS = ["logistic", "SVM", "forest", "XGBoost"]
 
 
@@ -149,9 +149,11 @@ def peer_curve(
     return pd.DataFrame(cached((name, model, features, *astuple(protocol), seed), compute))
 
 
-def our_curve(parts: Split, seed: int, protocol: Protocol, **options) -> pd.DataFrame:
-    """A `Learner` with no audit, scored after each batch."""
-    learner = Learner(parts.pool, audit=0, seed=seed, **options)
+def our_curve(
+    parts: Split, seed: int, protocol: Protocol, *, audit: float = 0, **options
+) -> pd.DataFrame:
+    """A `Learner`, scored after each batch. Audit labels count towards the budget."""
+    learner = Learner(parts.pool, audit=audit, seed=seed, **options)
     test = learner.state.trainer.new_inputs(parts.test)
     points = [
         _point(done, parts.test_y, learner.fitted().predict(test))

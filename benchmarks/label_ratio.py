@@ -2,7 +2,9 @@
 
     python benchmarks/label_ratio.py --data FOLDER [--only tables text ...]
 
-The peer's curves are cached in benchmarks/.cache; ours are always computed.
+Each part writes docs/benchmarks/results/labels-PART.csv. The peer's curves are cached in
+benchmarks/.cache; ours are always computed. `--same-peers` runs only the peer's model that the
+part's file names as the best, which takes a quarter of the time.
 """
 
 import argparse
@@ -26,7 +28,8 @@ from curves import (
     peer_curves,
 )
 from datasets import FURTHER, RARE, TABLES, TEXTS, UNSEEN, load, split
-from model_checks import confidence, many_labels, mistakes, screening, speed
+from model_checks import confidence, many_labels, mistakes, speed
+from result_files import publish, published
 
 from fewlabels.experiments import pool_paper
 
@@ -38,38 +41,51 @@ TEXT_MODELS = [*LOGISTIC, "SVM"]
 PAPERS_BEST = [0.849, 0.949, 0.979, 0.968, 0.815, 0.795, 0.768, 0.692]
 
 
+SHIPPED_AUDIT = 0.2
+best_models: dict[str, str] = {}
+"""For each set, the only model that the peer tries; see `--same-peers`."""
+
+
 @cache
-def ours(name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS) -> pd.DataFrame:
+def ours(
+    name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS, audit: float = 0
+) -> pd.DataFrame:
     """The defaults' mean curve."""
-    return averaged([our_curve(cut(name, folder, s, protocol), s, protocol) for s in range(seeds)])
+    splits = enumerate(cut(name, folder, seed, protocol) for seed in range(seeds))
+    return averaged([our_curve(parts, seed, protocol, audit=audit) for seed, parts in splits])
 
 
-def compared(curve: pd.Series, peer: pd.Series) -> dict[str, float]:
-    return {
-        "peer's mean": peer.mean(),
-        "our mean": curve.mean(),
-        "peer's last": peer.iloc[-1],
-        "our last": curve.iloc[-1],
-        "label ratio": label_ratio(curve, peer),
-    }
+def peer_of(name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS):
+    """The peer's best model and its accuracies. On texts it has our embeddings."""
+    models, features = (TEXT_MODELS, "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
+    models = [best_models[name]] if name in best_models else models
+    return best_peer(name, folder, protocol, seeds, models, features)
 
 
-def against_best(names, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS):
+def against_best(names, folder: str, protocol=USUAL, seeds: int = SEEDS, *, shipped: bool = False):
     table = {}
     for name in names:
-        models, features = (
-            (TEXT_MODELS, "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
-        )
-        model, peer = best_peer(name, folder, protocol, seeds, models, features)
+        model, peer = peer_of(name, folder, protocol, seeds)
         curve = ours(name, folder, protocol, seeds).accuracy
-        table[name] = {"best peer model": model, **compared(curve, peer)}
-    table["all"] = {"label ratio": geometric_mean([row["label ratio"] for row in table.values()])}
-    return pd.DataFrame(table).T
+        table[name] = {
+            "best peer model": model,
+            "peer's mean": peer.mean(),
+            "our mean": curve.mean(),
+            "peer's last": peer.iloc[-1],
+            "our last": curve.iloc[-1],
+            "label ratio": label_ratio(curve, peer),
+        }
+        if shipped:
+            curve = ours(name, folder, protocol, seeds, SHIPPED_AUDIT).accuracy
+            table[name]["our mean with the audit"] = curve.mean()
+            table[name]["label ratio with the audit"] = label_ratio(curve, peer)
+    ratios = pd.DataFrame(table).T.filter(like="label ratio").astype(float)
+    return pd.DataFrame(table | {"all": ratios.apply(geometric_mean).to_dict()}).T
 
 
 def tables(folder: str) -> pd.DataFrame:
     """The twelve tables."""
-    return against_best(TABLES, folder)
+    return against_best(TABLES, folder, shipped=True)
 
 
 def further(folder: str) -> pd.DataFrame:
@@ -79,31 +95,23 @@ def further(folder: str) -> pd.DataFrame:
 
 def unseen(folder: str) -> pd.DataFrame:
     """Tables that played no part in designing the model."""
-    return against_best(UNSEEN, folder)
+    return against_best(UNSEEN, folder, shipped=True)
+
+
+def text(folder: str) -> pd.DataFrame:
+    """Texts."""
+    return against_best(TEXTS, folder, shipped=True)
 
 
 def noise(folder: str) -> pd.DataFrame:
-    """The twelve tables with 10% of labels wrong, three seeds."""
-    return against_best(TABLES, folder, Protocol(wrong=0.1), 3)
+    """The twelve tables with 10% of labels wrong."""
+    return against_best(TABLES, folder, Protocol(wrong=0.1))
 
 
 def long(folder: str) -> pd.DataFrame:
     """3,000 labels in batches of 100 from a pool of 6,000, one seed."""
     protocol = Protocol(budget=3000, batch=100, most_pool=6000)
     return against_best(["letter", "banking77", "adult"], folder, protocol, 1)
-
-
-def text(folder: str) -> pd.DataFrame:
-    """Texts, against logistic regression with margin sampling."""
-    table = {}
-    for features in ["tfidf", "embeddings"]:
-        for name in TEXTS:
-            model, peer = best_peer(name, folder, USUAL, SEEDS, LOGISTIC, features)
-            curve = ours(name, folder, USUAL, SEEDS).accuracy
-            table[f"{name}, {features}"] = {"best peer model": model, **compared(curve, peer)}
-        ratios = [table[f"{name}, {features}"]["label ratio"] for name in TEXTS]
-        table[f"all, {features}"] = {"label ratio": geometric_mean(ratios)}
-    return pd.DataFrame(table).T
 
 
 def names(folder: str) -> pd.DataFrame:
@@ -115,7 +123,7 @@ def names(folder: str) -> pd.DataFrame:
             parts = cut(name, folder, seed, USUAL)
             named = replace(parts, pool_y=words[parts.pool_y], test_y=words[parts.test_y])
             curves.append(our_curve(named, seed, USUAL, classes=words))
-        peer = best_peer(name, folder, USUAL, SEEDS, LOGISTIC, "embeddings")[1]
+        peer = peer_of(name, folder)[1]
         given = {"numbers": ours(name, folder, USUAL, SEEDS), "names": averaged(curves)}
         for kind, curve in given.items():
             points = {f"{labels} labels": curve.accuracy[labels] for labels in (10, 100, 300)}
@@ -180,8 +188,7 @@ def draw(folder: str, path: Path) -> None:
     figure = Figure(figsize=(11, 3), dpi=100, layout="constrained")
     names = ["banking77", "letter", "vehicle", "adult"]
     for name, axes in zip(names, figure.subplots(1, 4), strict=True):
-        given = (LOGISTIC, "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
-        model, peer = best_peer(name, folder, USUAL, SEEDS, *given)
+        model, peer = peer_of(name, folder)
         axes.plot(ours(name, folder, USUAL, SEEDS).accuracy, color="#1565c0", label="fewlabels")
         axes.plot(peer, "--", color="#666666", label=f"scikit-activeml\n({model})")
         axes.set(title=name, xlabel="labels", xlim=(0, 300))
@@ -192,19 +199,8 @@ def draw(folder: str, path: Path) -> None:
     figure.savefig(path)
 
 
-def markdown(table: pd.DataFrame) -> str:
-    def cell(column: str, value: object) -> str:
-        if not isinstance(value, float):
-            return str(value)
-        return "" if np.isnan(value) else f"{value:.{2 if 'ratio' in column.split() else 3}f}"
-
-    lines = [["", *table.columns], ["---"] * (1 + table.shape[1])]
-    lines += [[name, *map(cell, table.columns, row)] for name, *row in table.itertuples()]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-PARTS = [tables, further, unseen, text, names, mixed, rare, screening, paper, noise, mistakes]
-PARTS += [confidence, long, many_labels, speed, ablation]
+PARTS = [tables, further, unseen, text, names, mixed, rare, paper, noise, mistakes, confidence]
+PARTS += [long, many_labels, speed, ablation]
 
 
 def main() -> None:
@@ -213,10 +209,12 @@ def main() -> None:
     parser.add_argument("--data", required=True, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--picture", type=Path, help="where to save four of the curves")
+    parser.add_argument("--same-peers", action="store_true")
     options = parser.parse_args()
     for name in options.only:
-        table = parts[name](options.data)
-        print(f"{name}: {parts[name].__doc__}\n\n{markdown(table)}\n", flush=True)
+        if options.same_peers:
+            best_models.update(published(f"labels-{name}").get("best peer model", {}))
+        publish(f"labels-{name}", parts[name](options.data))
     if options.picture:
         draw(options.data, options.picture)
 

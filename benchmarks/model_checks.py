@@ -1,12 +1,12 @@
-"""Confidence, wrong labels, screening, size and speed. `label_ratio.py` runs these."""
+"""Confidence, wrong labels, size and speed. `label_ratio.py` runs these."""
 
 import time
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from curves import PEER_MODELS, SEEDS, Protocol, answer, cached, cut, peer_features, peer_model
-from datasets import RARE, TABLES, TEXTS, Split, load, split
+from curves import Protocol, answer, cut
+from datasets import TABLES, TEXTS, Split, load, split
 from sklearn.ensemble import RandomForestClassifier
 from timing import clusters
 
@@ -52,54 +52,6 @@ def mistakes(folder: str) -> pd.DataFrame:
         }
     table = pd.DataFrame(table).T
     return pd.concat([table, table.sum().to_frame("all").T])
-
-
-def _certainty_sampling(parts: Split, features: str, model: str, seed: int) -> list[int]:
-    """Rows found after each batch, picking at random until both classes have been met."""
-    pool, y = peer_features(parts, features)[0], parts.pool_y
-    rng, taken, found = np.random.default_rng(seed), np.zeros(len(y), bool), []
-    for _ in range(30):
-        scores = rng.random(len(y))
-        if len(set(y[taken])) == 2:
-            scores = peer_model(model, seed).fit(pool[taken], y[taken]).predict_proba(pool)[:, 1]
-        taken[np.argsort(np.where(taken, np.inf, -scores))[:10]] = True
-        found.append(int(y[taken].sum()))
-    return found
-
-
-def _finding(parts: Split, seed: int) -> list[int]:
-    learner, found = Learner(parts.pool, audit=0, seed=seed), []
-    for _ in range(30):
-        rows = learner.ask(10, find=1)
-        learner.tell(rows, parts.pool_y[rows])
-        found.append(parts.pool_y[rows].sum())
-    return np.cumsum(found).tolist()
-
-
-def screening(folder: str) -> pd.DataFrame:
-    """Rows of the rare class found by `ask(10, find=...)`, and by the best certainty sampling."""
-    table = {}
-    for name, features in zip(RARE, ["columns", "embeddings"], strict=True):
-        splits = dict(enumerate(cut(name, folder, seed, Protocol()) for seed in range(SEEDS)))
-        found = {"ours": [_finding(parts, seed) for seed, parts in splits.items()]}
-        for model in PEER_MODELS:
-            found[model] = [
-                cached(
-                    (name, model, "certainty", seed),
-                    partial(_certainty_sampling, parts, features, model, seed),
-                )
-                for seed, parts in splits.items()
-            ]
-        means = pd.DataFrame({model: np.mean(runs, axis=0) for model, runs in found.items()})
-        for labels in (100, 200, 300):
-            row = means.loc[labels // 10 - 1]
-            table[f"{name}, {labels} labels"] = {
-                "in the pool": f"{np.mean([parts.pool_y.sum() for parts in splits.values()]):.1f}",
-                "best peer model": row[PEER_MODELS].idxmax(),
-                "peer": f"{row[PEER_MODELS].max():.1f}",
-                "ours": f"{row['ours']:.1f}",
-            }
-    return pd.DataFrame(table).T
 
 
 def _timed(work):

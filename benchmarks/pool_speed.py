@@ -3,7 +3,8 @@
     python benchmarks/pool_speed.py [margin expected-error bmdr core-set badge memory curves]
 
 A round is one fit and one batch, in a loop that is already running. Times are CPU seconds on one
-thread. The peers are modAL-python, ALiPy (with cvxpy) and scikit-activeml.
+thread. The peers are modAL-python, ALiPy (with cvxpy) and scikit-activeml. Each part writes
+docs/benchmarks/results/pools-PART.csv.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from multiprocessing import get_context
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
+from result_files import publish
 from scipy.stats import spearmanr
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
@@ -104,11 +107,14 @@ def alipy():
 
 
 def report(what, mine, peer, theirs, note=""):
-    print(
-        f"| {what} | {mine.seconds:.3f} ({mine.first:.2f}) | {peer} | {theirs.seconds:.3f} "
-        f"| {theirs.seconds / mine.seconds:.1f} | {note} |",
-        flush=True,
-    )
+    return what, {
+        "ours": mine.seconds,
+        "our first": mine.first,
+        "peer": peer,
+        "its time": theirs.seconds,
+        "ratio": theirs.seconds / mine.seconds,
+        "picks": note,
+    }
 
 
 def shared(one, other):
@@ -129,7 +135,9 @@ def margin():
         "modAL": running(choose, 5),
         "scikit-activeml": activeml(X, y, "UncertaintySampling", 100, method="margin_sampling"),
     }.items():
-        report("`margin`, 1,000,000 rows, 10 classes", mine, peer, theirs, shared(mine, theirs))
+        yield report(
+            "`margin`, 1,000,000 rows, 10 classes", mine, peer, theirs, shared(mine, theirs)
+        )
 
 
 def modal_expected_error(X, y, model, loss, share=1.0):
@@ -165,10 +173,10 @@ def expected():
             errors.mean() - np.sort(errors)[:10].mean()
         )
         note = f"rank correlation {spearmanr(-scores, errors)[0]:.2f}; {gain:.0%} of its gain"
-        report(what, mine, "modAL", theirs, note)
+        yield report(what, mine, "modAL", theirs, note)
         mine = ours(X, y, "expected-error", 10, model="default", rounds=3)
         refits = modal_expected_error(X, y, FewLabelsClassifier(), "log", 0.02)
-        report(f"{what}, our model", mine, "modAL", refits, "peer timed on 2% of the rows")
+        yield report(f"{what}, our model", mine, "modAL", refits, "peer timed on 2% of the rows")
 
 
 class Refitted(LogisticRegression):
@@ -176,7 +184,6 @@ class Refitted(LogisticRegression):
 
 
 def curves():
-    print("\n| set | updates | exact refits | random |\n|" + "---|" * 4)
     for load in (load_breast_cancer, load_wine, load_iris):
         X, y = load(return_X_y=True)
         result = simulate(
@@ -191,7 +198,7 @@ def curves():
             test_size=len(y) - 100,
         )
         random, updates, _, refits = result.summary()["accuracy"]
-        print(f"| {load.__name__[5:]} | {updates:.3f} | {refits:.3f} | {random:.3f} |", flush=True)
+        yield load.__name__[5:], {"updates": updates, "exact refits": refits, "random": random}
 
 
 def bmdr():
@@ -210,7 +217,7 @@ def bmdr():
         lambda rows: strategy.select(rows, np.delete(range(len(X)), rows), 10, "OSQP"), 2
     )
     note = f"1000 MMD² {mismatch(mine.batch):.3f}, peer {mismatch(theirs.batch):.3f}"
-    report("`bmdr`, 1,000 rows", mine, "ALiPy", theirs, note)
+    yield report("`bmdr`, 1,000 rows", mine, "ALiPy", theirs, note)
 
 
 def core_set():
@@ -226,7 +233,7 @@ def core_set():
         "scikit-activeml": activeml(X, y, "CoreSet", 100, rounds=1),
     }.items():
         note = f"covering radius {radius(mine.batch):.2f}, peer {radius(theirs.batch):.2f}"
-        report("`core-set`, 100,000 rows", mine, peer, theirs, note)
+        yield report("`core-set`, 100,000 rows", mine, peer, theirs, note)
 
 
 def badge():
@@ -241,7 +248,7 @@ def badge():
         return np.mean(pairwise_distances_argmin_min(gradients[100:], gradients[:100])[1] ** 2)
 
     note = f"k-means cost {cost(mine.batch):.1f}, peer {cost(theirs.batch):.1f}"
-    report("`badge`, 100,000 rows", mine, "scikit-activeml", theirs, note)
+    yield report("`badge`, 100,000 rows", mine, "scikit-activeml", theirs, note)
 
 
 def _peak(strategy, count):
@@ -254,21 +261,19 @@ def _peak(strategy, count):
         X, y = data(count, 10)
         found = ours(X, y, strategy, 100, rounds=2)
     size = X.nbytes / 1e6
-    return (
-        f"| `{strategy}`, {count:,} rows | {found.seconds:.2f} ({found.first:.2f}) | {size:.0f} "
-        f"| {megabytes():.0f} | {(megabytes() - before) / size:.2f} |"
-    )
+    return f"`{strategy}`, {count:,} rows", {
+        "seconds": found.seconds,
+        "first": found.first,
+        "data, MB": round(size),
+        "process, MB": round(megabytes()),
+        "peak over data": (megabytes() - before) / size,
+    }
 
 
 def memory():
-    print(
-        "\n| round | seconds (first) | data, MB | process, MB | peak over data |"
-        + "\n|"
-        + "---|" * 5
-    )
     for case in (("bmdr", 100_000), ("core-set", 1_000_000), ("badge", 1_000_000)):
         with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
-            print(fresh.submit(_peak, *case).result(), flush=True)
+            yield fresh.submit(_peak, *case).result()
 
 
 PARTS = {
@@ -285,7 +290,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     names = parser.parse_args().parts or PARTS
-    print("| round | ours (first) | peer | its time | ratio | picks |\n|" + "---|" * 6)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for name in names:
-            PARTS[name]()
+            cases, rows = zip(*PARTS[name](), strict=True)
+            publish(f"pools-{name}", pd.DataFrame(rows, cases))

@@ -14,6 +14,7 @@ import datasets
 import joblib
 import numpy as np
 import pandas as pd
+from result_files import publish
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
@@ -23,7 +24,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fewlabels import Featurizer, Learner
 from fewlabels._progress import track
-from fewlabels.cli.comparisons import markdown
 from fewlabels.experiments.metrics import measure
 
 # The tempered scheme's defaults were chosen on the first list, and never on the second.
@@ -99,7 +99,7 @@ def table(results):
     means = results.groupby(["scheme", "seed"], sort=False)[list(columns)].mean()
     gains = (100 * means.sub(means.loc["random"], level="seed")).groupby("scheme", sort=False)
     cells = gains.mean().map("{:+.1f}".format) + gains.sem().map(" ± {:.1f}".format)
-    return markdown(cells.drop("random").rename(columns=columns).reset_index())
+    return cells.drop("random").rename(columns=columns)
 
 
 if __name__ == "__main__":
@@ -117,10 +117,10 @@ if __name__ == "__main__":
         line for lines in track(done, "Trials", total=len(tasks)) for line in lines
     )
     gaps = results.groupby("set", sort=False)["gap"].mean()
-    groups = {"All sets": SEEN + UNSEEN, "Unseen sets": UNSEEN}
+    groups = {"all": SEEN + UNSEEN, "unseen": UNSEEN}
     if given.model == "logistic":
-        groups["A forest beats the linear model by 3 points on the whole pool"] = [
-            *gaps.index[gaps > 0.03]
-        ]
+        # A forest beats the linear model by 3 points on the whole pool.
+        groups["misfit"] = [*gaps.index[gaps > 0.03]]
     for title, names in groups.items():
-        print(f"\n{title}: {', '.join(names)}\n\n{table(results[results['set'].isin(names)])}")
+        print(", ".join(names))
+        publish(f"pools-weights-{given.model}-{title}", table(results[results["set"].isin(names)]))
