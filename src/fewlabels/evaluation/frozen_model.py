@@ -76,11 +76,11 @@ def frozen_model(state: State) -> Fitted:
     return frozen_pipeline(state)[-1]
 
 
-def certified_labels(state: State, X: Data) -> np.ndarray:
+def certified_labels(state: State, X: Data, **guessed: Any) -> np.ndarray:
     """The certified model's classes for new rows."""
     pipeline = frozen_pipeline(state)
     raw = pipeline.steps[0][1] == "passthrough"
-    return pipeline.predict(state.pool.alike(X) if raw else as_data(X))
+    return pipeline.predict(state.pool.alike(X) if raw else as_data(X), **guessed)
 
 
 def _opened(state: State, detail: dict[str, Any]) -> Pipeline:

@@ -30,9 +30,15 @@ class Fitted(ClassifierMixin, BaseEstimator):
         """Refuse: this ends a scikit-learn pipeline, but cannot be trained again."""
         raise InputError("This model is trained already. Its `estimator` can be cloned and fitted.")
 
-    def predict_proba(self, X: Data) -> Floats:
+    def predict_proba(
+        self, X: Data, *, guesses: Any = None, guess_confidence: Any = None
+    ) -> Floats:
         """One column for each of `classes_`. Margins stand in where a model has nothing better."""
         X = as_taken(self.estimator, X)
+        if guesses is not None or guess_confidence is not None:
+            if not hasattr(self.estimator, "with_guesses"):
+                raise InputError("This model was trained without guesses, so it cannot use any.")
+            X = self.estimator.with_guesses(X, guesses, guess_confidence)
         if hasattr(self.estimator, "predict_proba"):
             known = self.estimator.predict_proba(X)
         elif hasattr(self.estimator, "decision_function"):
@@ -48,9 +54,9 @@ class Fitted(ClassifierMixin, BaseEstimator):
         probabilities[:, self.present] = known
         return probabilities
 
-    def predict(self, X: Data) -> np.ndarray:
+    def predict(self, X: Data, **guessed: Any) -> np.ndarray:
         """The likeliest class of each row."""
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return self.classes_[self.predict_proba(X, **guessed).argmax(axis=1)]
 
 
 def class_array(classes: Sequence[Label]) -> np.ndarray:

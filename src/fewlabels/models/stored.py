@@ -63,9 +63,9 @@ def from_bytes(data: bytes, *, trusted: Iterable[str] = ()) -> Pipeline:
 
 def types_in(estimator: Any) -> list[str]:
     """The types that must be trusted to open this estimator again."""
-    from skops.io import dumps, get_untrusted_types
+    from skops.io import get_untrusted_types
 
-    return get_untrusted_types(data=dumps(estimator))
+    return get_untrusted_types(data=_to_skops(estimator))
 
 
 def _described(value: Any) -> dict[str, Any]:
