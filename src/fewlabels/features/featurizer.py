@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabels._arrays import Data, Ints, Matrix, blocks
+from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks
 from fewlabels._parallel import threaded
 from fewlabels.errors import InputError
 from fewlabels.features.columns.column import Column, Values
@@ -19,6 +19,7 @@ from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.kinds import read_pool
 from fewlabels.features.columns.parsing import STYLE_WORDS
 from fewlabels.features.columns.reading import read_again, read_values
+from fewlabels.features.encoders import text
 from fewlabels.features.encoders.encodings import ENCODERS
 from fewlabels.features.encoders.numbers import array_piece
 from fewlabels.features.encoders.pieces import Piece, Settings
@@ -180,6 +181,10 @@ class Featurizer(TransformerMixin, BaseEstimator):
         """Changes when the files of a pretrained model in use do; empty if there is none."""
         return "".join(model_identity(str(self.embedding)) for _ in self.embedded_columns)
 
+    def embed(self, texts: list[str]) -> Floats:
+        """The features that these texts would have in any of the `embedded_columns`."""
+        return text.embed(texts, str(self.embedding))
+
     def to_json(self, *, private: bool = False) -> str:
         """Give the settings and all that was learnt, as text.
 
@@ -197,10 +202,10 @@ class Featurizer(TransformerMixin, BaseEstimator):
         return json.dumps(state)
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
+    def from_json(cls, saved: str) -> Self:
         """Restore what `to_json` gave."""
         featurizer = cls()
-        featurizer.__setstate__({"json": text})
+        featurizer.__setstate__({"json": saved})
         return featurizer
 
     def __getstate__(self) -> dict[str, Any]:
