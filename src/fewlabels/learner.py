@@ -40,7 +40,8 @@ class Learner:
     X
         The pool: a data frame, an array, a sparse matrix or a list of texts.
     model
-        Any scikit-learn classifier or pipeline; None is ours, which tunes itself.
+        A classifier or pipeline with `fit` and `predict_proba`; None is ours, which tunes itself.
+        One that is fitted already is also a source of guesses.
     strategy
         A name from `docs/pools.md`, or a function `strategy(model, X)` that scores each row of
         `X`, higher for more wanted.
@@ -55,6 +56,9 @@ class Learner:
         With the same labels, one seed gives one history.
     featurizer
         A `Featurizer` with your own column kinds or embedding model.
+    guesses, guess_confidence
+        A machine's label for each row, with None for a gap, and how sure it is, from 0 to 1.
+        Several sources are the columns of a frame, or a mapping. See `docs/guesses.md`.
 
     Examples
     --------
@@ -84,12 +88,15 @@ class Learner:
         seed: int = 0,
         *,
         featurizer: Featurizer | None = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
     ) -> None:
-        pool, history = Pool(X, featurizer), History()
+        pool, history = Pool(X, featurizer, guesses, guess_confidence), History()
         history.apply([Entry("rows", detail={"count": len(pool)})])
         self._start(pool, history, model, strategy, debias, audit, seed)
         if classes is not None:
             self.add_classes(classes)
+        self._state.check_guesses()
 
     def _start(
         self,
@@ -206,9 +213,9 @@ class Learner:
         """Rename a class everywhere. If `new` is a class already, the two are merged."""
         history = self._state.history
         with history.writing() as entries:
-            if old not in history.classes:
-                raise unknown_name("class", old, history.classes)
-            others = [label for label in history.classes if label != old]
+            if old not in (classes := self._state.classes):
+                raise unknown_name("class", old, classes)
+            others = [label for label in classes if label != old]
             if isinstance(new, str) and not isinstance(old, str):
                 # Classes are all texts or all numbers, so the others become texts too.
                 entries += [Entry("rename", label=str(c), detail={"old": c}) for c in others]
@@ -257,19 +264,23 @@ class Learner:
         state = self.state
         return goals.standing(state) if state.history.pursuit else None
 
-    def predict(self, X: Data, *, certified: bool = False) -> np.ndarray:
+    def predict(
+        self, X: Data, *, certified: bool = False, guesses: Any = None, guess_confidence: Any = None
+    ) -> np.ndarray:
         """The likeliest class of each new row, in your own values. See `fitted` for the option."""
         from fewlabels.evaluation.frozen_model import certified_labels
 
         state = self.state
         if certified:
-            return certified_labels(state, X)
-        return state.delivered.predict(state.trainer.new_inputs(X))
+            return certified_labels(state, X, guesses=guesses, guess_confidence=guess_confidence)
+        return state.delivered.predict(state.trainer.new_inputs(X, guesses, guess_confidence))
 
-    def predict_proba(self, X: Data) -> Floats:
+    def predict_proba(
+        self, X: Data, *, guesses: Any = None, guess_confidence: Any = None
+    ) -> Floats:
         """Class probabilities for new rows, with one column for each of `classes_`."""
         state = self.state
-        return state.delivered.predict_proba(state.trainer.new_inputs(X))
+        return state.delivered.predict_proba(state.trainer.new_inputs(X, guesses, guess_confidence))
 
     def triage(self, accuracy: float) -> Triage:
         """The confidence from which labels for new rows can be accepted, at this accuracy."""
@@ -303,6 +314,12 @@ class Learner:
         from fewlabels.evaluation.figures import prevalence
 
         return prevalence(self.state)
+
+    def guess_accuracy(self) -> dict[str, Estimate]:
+        """How often each source of guesses is right, with a 95% interval."""
+        from fewlabels.evaluation.guesses import guess_accuracy
+
+        return guess_accuracy(self.state)
 
     def assess(self) -> Assessment:
         """Every estimate: also the baseline, precision, recall, macro-F1 and the confusions."""
@@ -400,10 +417,10 @@ class Learner:
 
     @property
     def classes_(self) -> np.ndarray:
-        """Every class that is declared or in use, sorted."""
+        """Every class that is declared, in use or guessed, sorted."""
         from fewlabels.models.fitted import class_array
 
-        return class_array(self.state.history.classes)
+        return class_array(self.state.classes)
 
     @property
     def labels(self) -> dict[int, Label]:

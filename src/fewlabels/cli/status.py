@@ -49,6 +49,7 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
             project.prevalence(),
         )
         certificate, suspects = project.certificate, _suspects(project)
+        sources = project.guess_accuracy()
         counts, goal = asdict(project.counts), project.goal
     commonest, guessing = baseline(shares)
     if as_json:
@@ -57,6 +58,7 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
             "accuracy": asdict(accuracy),
             "baseline": asdict(guessing) | {"label": commonest},
             "prevalence": {str(label): asdict(share) for label, share in shares.items()},
+            "guesses": {name: asdict(right) for name, right in sources.items()},
             "advice": outlook.pop("text"),
             "outlook": outlook,
             "certificate": certificate and asdict(certificate),
@@ -75,6 +77,8 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
         click.echo(f"\nAccuracy on {accuracy.describes}: {accuracy}")
         if accuracy.n:
             click.echo(f"Always guessing {commonest!r}: {guessing}")
+        for name, right in sources.items():
+            click.echo(f"Accuracy of the guesses in {name!r}: {right}")
         click.echo(_basis(accuracy))
         if accuracy.n or counts["finished"]:
             _show_shares(shares)

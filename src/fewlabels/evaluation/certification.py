@@ -143,7 +143,7 @@ def certificate(state: State) -> Certificate:
         not freeze.stopped and verdict != "refuted",
         len(history.freezes),
         bool(freeze.detail["brought"]),
-        sorted(set(frozen(state)[0].classes).difference(history.classes), key=str),
+        sorted(set(frozen(state)[0].classes).difference(state.classes), key=str),
     )
 
 

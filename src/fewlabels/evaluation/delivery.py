@@ -54,7 +54,7 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
         covered[:], note = goal.met, goal.text
         covered[list(history.withdrawn)] = False
     missing = np.flatnonzero(np.equal(labels, None))  # type: ignore[call-overload]
-    if len(missing) and (history.labels or not certified):
+    if len(missing) and (state.has_model or not certified):
         made = model_predictions(state, state.delivered, missing)
         labels[missing], confidence[missing] = _labels(made), made.confidence
     return MachineLabels(labels, confidence, covered, note)

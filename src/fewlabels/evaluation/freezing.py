@@ -166,9 +166,8 @@ def frozen(state: State) -> tuple[Predictions, Ints]:
         return codes, np.where(steps < 0, np.nan, steps / _STEPS), strata
 
     codes, confidence, strata = state.cached("frozen", unpack, key=freeze.position)
-    classes = freeze.classes
-    if freeze.detail["brought"]:
-        classes = respelled(classes, state.history.classes, state.history.renamed)
+    # People may since have spelled a class otherwise than the machine did.
+    classes = respelled(freeze.classes, state.history.classes, state.history.renamed)
     return Predictions(classes, codes, confidence), strata
 
 
@@ -192,7 +191,7 @@ def _given_uncertainty(state: State, given: Predictions) -> Floats:
     if len(set(history.labels.values())) > 1:
         rows = np.arange(len(uncertainty))
         chances = state.trainer.scan(partial(_chances_of, state.delivered), rows)
-        code = {label: number for number, label in enumerate(history.classes)}
+        code = {label: number for number, label in enumerate(state.classes)}
         ours = positions([code.get(label, -1) for label in given.classes])[given.codes]
         second = np.where(ours < 0, 0.5, 1 - chances[rows, ours].astype(float))
         uncertainty = np.where(np.isnan(uncertainty), second, (uncertainty + second) / 2)

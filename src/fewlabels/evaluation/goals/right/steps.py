@@ -121,7 +121,7 @@ def _learn(state: State, n: int, learning_share: float) -> list[Entry]:
     entries = draw_batch(state, int(learning_share * n + rng.random()))
     rows = positions([entry.row for entry in entries if entry.kind == "ask"])
     entries = [entry for entry in entries if entry.kind != "ask"]
-    if not history.labels:
+    if not state.has_model:
         return entries + _asks(rows)
     if len(rows) < n:
         ranked, originals = scored(state).rows, state.pool.originals
