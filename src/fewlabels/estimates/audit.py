@@ -1,11 +1,13 @@
 """A random sample of labelled rows, and what a model said about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from fewlabels._arrays import Bools, Floats, Ints
+
+_PULL, _STEEPEST = 0.3, 1.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Audit:
         The full model's.
     seen
         The chance that the model would have a copy's label even without this line's own row.
+    confidences, comparable
+        The held-out models' confidence on further random rows, which have no label; and which
+        lines were drawn just as those rows were.
     """
 
     truth: Ints
@@ -31,6 +36,8 @@ class Audit:
     held_out: Floats
     kept_in: Floats
     seen: Floats
+    confidences: Floats = field(default_factory=lambda: np.empty(0))
+    comparable: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
 
     @property
     def known(self) -> Bools:
@@ -45,6 +52,26 @@ class Audit:
     def outcomes(self) -> Floats:
         """One column for each class, with 1 at the line's own."""
         return (self.truth[:, None] == np.arange(self.held_out.shape[1])).astype(float)
+
+    @cached_property
+    def luck(self) -> tuple[float, float]:
+        """How many hits the audit owes to having drawn easy rows, and the variance that explains.
+
+        This is the regression estimator, with the confidence as its control variate. The slope is
+        drawn towards 0, so a confidence that says nothing changes next to nothing.
+        """
+        lines, more = self.comparable, len(self.confidences)
+        known = self.known[lines]
+        if not more or not known.any():
+            return 0.0, 0.0
+        confidence = self.held_out[lines].max(axis=1)
+        right = (self.held_out.argmax(axis=1) == self.truth)[lines][known]
+        centred = confidence[known] - confidence[known].mean()
+        covariance, spread = centred @ right, centred @ centred
+        slope = np.clip(covariance / (spread + _PULL), 0, _STEEPEST)
+        part = more / (more + len(lines))
+        excess = part * (confidence - self.confidences.mean()).sum()
+        return float(slope * excess), float(part * slope * (2 * covariance - slope * spread))
 
     @cached_property
     def shared_noise(self) -> Floats:

@@ -14,6 +14,8 @@ from fewlabels.estimates.estimate import TAIL
 from fewlabels.estimates.proportions import proportion
 
 _SIMULATIONS = 2_000
+# The share of the variance that a confidence is believed to explain, at most.
+_MOST_EXPLAINED = 0.4
 
 
 class Table(NamedTuple):
@@ -40,11 +42,13 @@ def either_way(audit: Audit, figure: Callable[[Table], Floats]) -> Floats:
     return np.stack([(one[0] + other[0]) / 2, *ends])
 
 
-def accuracy(table: Table) -> Floats:
-    """The share of rows that get their true class."""
-    right, unknown = table.counts.trace(), table.unknown.sum()
-    wrong = table.counts.sum() - right
-    return proportion(right, wrong, table.noise.sum(), may_hit=unknown, may_miss=unknown)
+def accuracy(table: Table, luck: tuple[float, float] = (0, 0)) -> Floats:
+    """The share of rows that get their true class, corrected for the audit's `luck`."""
+    (lucky, explained), rows, unknown = luck, table.counts.sum(), table.unknown.sum()
+    right = np.clip(table.counts.trace() - lucky, 0, rows)
+    rate = (right + 2) / (rows + 4)
+    extra = table.noise.sum() - min(explained, _MOST_EXPLAINED * rows * rate * (1 - rate))
+    return proportion(right, rows - right, extra, may_hit=unknown, may_miss=unknown)
 
 
 def precision(table: Table) -> Floats:

@@ -27,7 +27,7 @@ def wilson(hits: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
 def lower_bound(hits: ArrayLike, n: ArrayLike, extra_variance: ArrayLike = 0) -> Floats:
     """The low end of a 95% interval; the high end is 1 less that of the misses.
 
-    `extra_variance` is what the count has beyond a binomial's, and shrinks the sample to match.
+    `extra_variance` is what the count has beyond a binomial's, and resizes the sample to match.
     Wilson's bound is too high after one to three hits, where a Poisson bound takes over.
     """
     hits, n = np.asarray(hits, dtype=float), np.asarray(n, dtype=float)

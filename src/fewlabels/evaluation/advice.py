@@ -5,31 +5,42 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from fewlabels.errors import InputError, examples
-from fewlabels.estimates.estimate import Estimate
-from fewlabels.estimates.proportions import labels_for_width
+from fewlabels.estimates.forecast import LEAST_OUTSIDE_COMMONEST
+from fewlabels.evaluation import goals
 from fewlabels.evaluation.figures import accuracy
 from fewlabels.evaluation.growth import forecast
-from fewlabels.evaluation.sample import audit_sample
+from fewlabels.evaluation.narrowing import NARROWEST, more_labels, points, tally
+from fewlabels.state.batches import is_screening
 from fewlabels.state.state import State
 
-Stage = Literal["too early", "improving", "levelled off", "finished"]
+Stage = Literal["too early", "improving", "levelled off", "finished", "screening", "goal"]
 
 _LEAST_LABELS, _LEAST_OF_A_CLASS = 100, 10
 # Real gains scatter around the forecast, so it must be well under the point that is at stake.
 _NEGLIGIBLE_GAIN = 0.0015
-_NARROWEST = 0.0001
+_SCREENING = (
+    "Keep searching: the model's accuracy does not say how many of the wanted rows are left. To be "
+    "told when you can stop, set a goal: `fewlabels goal PROJECT --find CLASS`."
+)
 
 
 @dataclass(frozen=True)
 class Advice:
-    """What more labels would buy. These are forecasts, not guarantees.
+    """What to do next. Its figures are forecasts, not guarantees.
 
     Attributes
     ----------
+    stage
+        "screening" while rows of one class are being searched for, "goal" under any other goal,
+        and otherwise how far the model has come.
     gain_from_100, gain_from_doubling
-        The likely rise in accuracy from 100 more labels, and from as many again; None if too early.
+        The likely rise in accuracy from 100 more labels, and from as many again. They are None
+        where the advice does not rest on them.
     audit_labels
-        How many more the accuracy's interval needs to be `width` wide; None if none would do.
+        How many more the accuracy's interval needs to be `width` wide. It is None if none would
+        do, and under a goal or while screening.
+    stop
+        Whether the goal is met or, without one, more labels are unlikely to make the model better.
     """
 
     stage: Stage
@@ -38,11 +49,7 @@ class Advice:
     width: float
     audit_labels: int | None
     text: str
-
-    @property
-    def stop(self) -> bool:
-        """Whether more labels are unlikely to make the model better."""
-        return self.stage in ("levelled off", "finished")
+    stop: bool
 
     def __str__(self) -> str:
         return self.text
@@ -58,37 +65,53 @@ class Progress(NamedTuple):
 
 
 def advise(state: State, width: float) -> Advice:
-    """Judge the model's progress, and the audit's."""
-    if width < _NARROWEST:
+    """The goal's advice; without one, judge the model's progress and the audit's."""
+    if width < NARROWEST:
         raise InputError(
-            f"width must be at least {_NARROWEST}, a hundredth of a point; got {width}."
+            f"width must be at least {NARROWEST}, a hundredth of a point; got {width}."
         )
+    history = state.history
+    if history.pursuit:
+        goal = goals.standing(state)
+        stage: Stage = "screening" if goal.kind == "find" else "goal"
+        return Advice(stage, None, None, width, None, goal.advice, goal.met)
+    if len(history.answered) == history.size:
+        text = "The pool is finished: every row is labelled or skipped."
+        return Advice("finished", 0, 0, width, None, text, True)
+    if is_screening(state):
+        return Advice("screening", None, None, width, None, _SCREENING, False)
     stage, hundred, doubling, text = progress(state)
-    if stage == "finished":
-        return Advice(stage, hundred, doubling, width, None, text)
-    needed, on_audit = _audit_advice(state, accuracy(state), width)
-    return Advice(stage, hundred, doubling, width, needed, f"{text} {on_audit}")
+    audit, stop = tally(state), stage == "levelled off"
+    needed = more_labels(audit, [accuracy(state)], width)
+    if stage != "too early" and needed != 0:
+        on_audit = _on_audit(state, needed, width, stop) if needed else audit.on_skips(width)
+        text += f" {on_audit}"
+    return Advice(stage, hundred, doubling, width, needed, text, stop)
 
 
 def progress(state: State) -> Progress:
     """Whether more labels would make the model better."""
     history = state.history
     labels, left = len(history.labels), history.size - len(history.answered)
-    if not left:
-        return Progress("finished", 0, 0, "The pool is finished: every row is labelled or skipped.")
     if reason := _too_early(state):
         return Progress("too early", None, None, reason)
     hundred, doubling = (forecast(state, min(n, left)) for n in (100, labels))
-    more = "100 more labels" if left > 100 else f"Labelling the last {left}"
-    buys = f"{more} would likely add {_points(hundred)} of accuracy."
     if doubling > _NEGLIGIBLE_GAIN:
-        return Progress("improving", hundred, doubling, f"The model is still improving. {buys}")
-    text = f"The model has levelled off, so you can stop labelling for it. {buys}"
+        more, gain = (100, hundred) if hundred > _NEGLIGIBLE_GAIN else (labels, doubling)
+        which = f"{more:,} more labels" if more < left else "labelling the rest"
+        amount = points(round(gain, 2 if gain >= 0.02 else 3))
+        text = f"Keep labelling: {which} would likely add about {amount} of accuracy."
+        return Progress("improving", hundred, doubling, text)
+    which = "as many labels again" if labels < left else "labelling the rest"
+    text = (
+        f"The model has levelled off, so you can stop labelling for it: {which} would likely add "
+        "under 0.2 points of accuracy."
+    )
     counts = Counter(history.labels.values())
     if thin := [label for label in history.classes if counts[label] < _LEAST_OF_A_CLASS]:
         text += (
-            f" But accuracy says little about rare classes, and these have under "
-            f"{_LEAST_OF_A_CLASS} labels: {examples(thin)}."
+            f" That says little about classes with under {_LEAST_OF_A_CLASS} labels: "
+            f"{examples(thin)}."
         )
     return Progress("levelled off", hundred, doubling, text)
 
@@ -98,38 +121,23 @@ def _too_early(state: State) -> str:
     if not counts:
         return "No row has a label yet: label a first batch."
     if len(counts) == 1:
-        return "Only one class has been seen so far: keep labelling."
-    if sum(counts) < _LEAST_LABELS or counts[1] < _LEAST_OF_A_CLASS:
+        return "Keep labelling: only one class has been seen so far."
+    if sum(counts) < _LEAST_LABELS:
+        return f"Keep labelling: it takes {_LEAST_LABELS} labels to judge the model's progress."
+    if sum(counts[1:]) < LEAST_OUTSIDE_COMMONEST:
         return (
-            f"Keep labelling: it takes {_LEAST_LABELS} labels, with {_LEAST_OF_A_CLASS} in each of "
-            "two classes, to judge the model's progress."
+            f"Keep labelling: it takes {LEAST_OUTSIDE_COMMONEST} labels outside the commonest "
+            "class to judge the model's progress."
         )
     return ""
 
 
-def _audit_advice(state: State, estimate: Estimate, width: float) -> tuple[int | None, str]:
-    wanted, history = f"{100 * width:g} points", state.history
-    if estimate.high - estimate.low <= width:
-        return 0, f"The accuracy's interval is already within {wanted}."
-    if not state.audit:
-        return None, "No rows were set aside for an audit, so more labels narrow no interval."
-    sample = audit_sample(state)
-    size = int(sample.counts.sum())
-    skipped = len(history.skipped.intersection(sample.rows.tolist()))
-    if (gap := skipped / max(size, 1)) >= 0.9 * width:
-        return None, (
-            f"{skipped} of {size} audit rows were skipped, which keeps the accuracy's interval "
-            f"wider than {wanted}: only labelling those rows helps."
-        )
-    total = labels_for_width(estimate.value, estimate.n, width - gap)
-    needed = max(total - estimate.n, round(0.1 * estimate.n), 1)
-    text = f"An accuracy interval {wanted} wide needs about {needed:,} more audit labels"
-    if needed > (spare := len(state.split.audit_order) - size):
-        return needed, f"{text}, but only {max(spare, 0):,} rows are left for the audit."
-    return needed, f"{text}; `next --audit-only` spends a batch on them."
-
-
-def _points(gain: float) -> str:
-    if gain < 0.001:
-        return "under 0.1 points"
-    return f"about {100 * gain:.{0 if gain >= 0.02 else 1}f} points"
+def _on_audit(state: State, needed: int, width: float, levelled_off: bool) -> str:
+    """What the accuracy's interval needs. While the model improves, that is no second task."""
+    text = f"Knowing the accuracy to {points(width)} takes"
+    if needed > state.history.size - len(state.history.answered):
+        return f"{text} more rows than the pool has left."
+    text += " one more audit label" if needed == 1 else f" about {needed:,} more audit labels"
+    if not levelled_off and state.audit:
+        return f"{text}; every batch holds some."
+    return f"{text}; if you need that, `fewlabels goal PROJECT --width {width:g}` asks for them."

@@ -1,6 +1,6 @@
 """Every estimate for a learner, each saying which rows it describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -49,19 +49,32 @@ def accuracy(state: State) -> Estimate:
 
 def accuracy_in(audit: Audit) -> Estimate:
     """The accuracy of the model that `audit` scores."""
-    return _estimate(confusion.either_way(audit, confusion.accuracy), *audit.counts, NEW_ROWS)
+    figure = confusion.either_way(audit, partial(confusion.accuracy, luck=audit.luck))
+    return _estimate(figure, *audit.counts, NEW_ROWS)
 
 
 def prevalence(state: State) -> dict[Label, Estimate]:
     """Each class's share of the pool."""
     history = state.history
     if not history.labels:
-        return dict.fromkeys(history.classes, _unknown(state, POOL, len(history.classes)))
+        return _unchecked_shares(state)
     audit = latest_audit(state)
     [found] = state.kept("shares", lambda: [shares(audit, *share_inputs(state))])
     return {
         label: _estimate(figure, *audit.counts, POOL)
-        for label, figure in zip(history.classes, found.T, strict=True)
+        for label, figure in zip(state.classes, found.T, strict=True)
+    }
+
+
+def _unchecked_shares(state: State) -> dict[Label, Estimate]:
+    """Before any label, guesses give the shares their values, and nothing bounds them."""
+    unknown = _unknown(state, POOL, len(state.classes))
+    if not state.has_model:
+        return dict.fromkeys(state.classes, unknown)
+    values = scored_rest(state)[1].mean(axis=0, dtype=float).tolist()
+    return {
+        label: replace(unknown, value=value)
+        for label, value in zip(state.classes, values, strict=True)
     }
 
 
@@ -74,7 +87,8 @@ def share_inputs(state: State) -> tuple[Floats, Count]:
     )
     sample = audit_sample(state)
     # A row that was labelled for another reason is in the count with its label, audit or no audit.
-    exact = audit.known & ~sample.lent & ~np.isin(sample.rows, history.drawn_for("audit", "sample"))
+    drawn = np.isin(sample.rows, history.drawn_for("audit", "sample", "certify"))
+    exact = audit.known & ~sample.lent & ~drawn
     guesses = np.where(sample.lent[:, None], audit.kept_in, audit.held_out)
     return np.where(exact[:, None], audit.outcomes, guesses), count
 
@@ -90,7 +104,7 @@ def baseline(shares: dict[Label, Estimate]) -> tuple[Label, Estimate]:
 
 def assess(state: State) -> Assessment:
     """Every figure at once."""
-    classes, found = state.history.classes, prevalence(state)
+    classes, found = state.classes, prevalence(state)
     commonest, guessing = baseline(found)
     if not state.history.labels:
         unknown = _unknown(state, NEW_ROWS)

@@ -1,17 +1,14 @@
 """The model as it was with fewer labels."""
 
 from dataclasses import replace
-from itertools import groupby
 
-import numpy as np
-
-from fewlabels._arrays import Ints
 from fewlabels._progress import track
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.estimates.forecast import believed_gain, likely_gain
+from fewlabels.estimates.forecast import believed_gain, likely_gain, uncertainty_of
 from fewlabels.evaluation.figures import accuracy, accuracy_in
 from fewlabels.evaluation.scoring import audit_of, scored_rest, trained_on
-from fewlabels.state.state import State, positions
+from fewlabels.state.arrival import arrival_order
+from fewlabels.state.state import State
 
 _CURVE_SHARES = (0.1, 0.2, 0.35, 0.5, 0.75)
 # Many of users' models cannot be fitted to fewer rows than this.
@@ -25,7 +22,7 @@ def learning_curve(state: State) -> dict[int, Estimate]:
     sizes = [size for share in _CURVE_SHARES if (size := round(share * total)) >= _LEAST_LABELS]
 
     def trace() -> list[tuple[float, ...]]:
-        order = _arrival_order(state)
+        order = arrival_order(state, state.training.rows)
         points = (
             accuracy_in(audit_of(state, trained_on(state, order[:size])))
             for size in track(sizes, "Tracing the learning curve")
@@ -43,25 +40,9 @@ def forecast(state: State, more: int) -> float:
     """What so many more labels would likely add to the accuracy."""
 
     def signs() -> tuple[float, float]:
-        order, (rows, now) = _arrival_order(state), scored_rest(state)
+        order, (rows, now) = arrival_order(state, state.training.rows), scored_rest(state)
         earlier = trained_on(state, order[: len(order) // 2]).model
-        uncertainty = 1 - float(now.max(axis=1).mean())
-        return believed_gain(state.trainer.probabilities(earlier, rows), now), uncertainty
+        return believed_gain(state.trainer.probabilities(earlier, rows), now), uncertainty_of(now)
 
     last_doubling, uncertainty = map(float, state.kept("forecast", signs))
     return likely_gain(last_doubling, uncertainty, len(state.history.labels), more)
-
-
-def _arrival_order(state: State) -> Ints:
-    """Positions in `State.training`, oldest label first. A correction keeps its row's place."""
-    history, rows = state.history, state.training.rows.tolist()
-    order = sorted(
-        range(len(rows)), key=lambda i: history.asked.get(rows[i], history.answered[rows[i]])
-    )
-    rng = np.random.default_rng([state.seed, 7])
-    mixed: list[int] = []
-    for asked, run in groupby(order, key=lambda i: rows[i] in history.asked):
-        # Imported labels came all at once, and often sorted by class.
-        places = list(run)
-        mixed += places if asked else rng.permutation(places).tolist()
-    return positions(mixed)

@@ -7,7 +7,13 @@ import numpy as np
 
 from fewlabels._arrays import Bools, Ints
 from fewlabels.estimates.proportions import Z
+from fewlabels.evaluation.checks import uniform_checks
 from fewlabels.state.state import State, positions
+
+_LEAST_AHEAD, _AHEAD_PER_ROW = 1_000, 5
+# Labels among the rows ahead are borne while their share is under this over the root of the
+# sample's size: so they move the accuracy by a small part of its standard error at most.
+_TAKEN_AHEAD = 0.15
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,32 @@ class Sample:
 
 
 def audit_sample(state: State) -> Sample:
-    """The first stretch of the audit's order, and any rows declared a random sample."""
+    """The first stretch of the audit's order, declared random rows, and certifications' checks."""
     return state.cached("sample", lambda: _sample(state))
+
+
+def rows_ahead(state: State) -> tuple[Ints, Ints]:
+    """Positions in the sample of the audit's own draws, and unlabelled rows that are like them.
+
+    Those are the slice's next rows, which no strategy has thinned of the hard ones. There are none
+    if something else has, as a goal may. Copies of labelled rows are left out on both sides.
+    """
+    history, sample, originals = state.history, audit_sample(state), state.pool.originals
+    drawn = history.drawn_for("audit")
+    otherwise = list(history.answered.keys() - set(drawn))
+    own = np.flatnonzero(~np.isin(sample.rows, otherwise) & ~sample.lent)
+    order = state.split.audit_order
+    ahead = order[~np.isin(order, sample.rows)]
+    ahead = ahead[: max(_LEAST_AHEAD, _AHEAD_PER_ROW * len(own))]
+    if not drawn or not len(own) or not len(ahead):
+        return own, ahead[:0]
+    begun = history.asked.get(drawn[0], 0)
+    later = positions([row for row in otherwise if history.answered[row] > begun])
+    taken = np.isin(originals[ahead], originals[later])
+    if taken.mean() > _TAKEN_AHEAD / np.sqrt(len(own)):
+        return own, ahead[:0]
+    answered = originals[positions(list(history.answered))]
+    return own, ahead[~np.isin(originals[ahead], answered)]
 
 
 def _sample(state: State) -> Sample:
@@ -40,13 +70,16 @@ def _sample(state: State) -> Sample:
     declined = history.skipped | {row for row in history.pending if history.asked[row] < reached}
     members = _stretch(state, declined)
     sources = _sources(state, members)
-    declared = _declared(state)
     # Unasked rows are unknown only for now. While many are, less of the sample says more.
     unasked = _unasked(state, sources, declined)
-    width, length = _best_start(_unasked(state, declared, declined), unasked)
-    if (alone := _best_start(unasked[:0], unasked))[0] < width:
-        declared, length = [], alone[1]
-    source = {row: row for row in declared} | dict(zip(members[:length], sources, strict=False))
+    others: list[int] = []
+    best = _best_start(unasked[:0], unasked)
+    for more in (_declared(state), *uniform_checks(state, declined)):
+        joined = [row for row in dict.fromkeys([*others, *more]) if row not in history.withdrawn]
+        if (tried := _best_start(_unasked(state, joined, declined), unasked))[0] <= best[0]:
+            others, best = joined, tried
+    length = best[1]
+    source = {row: row for row in others} | dict(zip(members[:length], sources, strict=False))
     return _tallied(
         list(source.values()), [lender for row, lender in source.items() if lender != row]
     )
@@ -65,6 +98,8 @@ def _stretch(state: State, declined: set[int]) -> list[int]:
     if not any(done):
         return []
     finished = positions(drawn)[done]
+    if not np.isin(finished, order).all():
+        order = state.split.whole.audit_order
     stretch = order[: np.flatnonzero(np.isin(order, finished))[-1] + 1]
     # A batch is shown shuffled, so the rows still waiting in a begun one are missing by chance
     # alone. Each goes out together with the rows that the loop passed over to reach it.
@@ -97,7 +132,7 @@ def _declared(state: State) -> list[int]:
         missing = min(total - then, int(np.ceil(count * (total - then) / then)))
         rng = np.random.default_rng([state.seed, 4, then])
         rows += (then + rng.choice(total - then, missing, replace=False)).tolist()
-    return [row for row in dict.fromkeys(rows) if row not in history.withdrawn]
+    return rows
 
 
 def _unasked(state: State, rows: list[int], declined: set[int]) -> Bools:

@@ -11,7 +11,7 @@ import numpy as np
 from fewlabels._arrays import Floats, Ints
 from fewlabels._progress import track
 from fewlabels.estimates.audit import Audit
-from fewlabels.evaluation.sample import audit_sample
+from fewlabels.evaluation.sample import audit_sample, rows_ahead
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
@@ -57,9 +57,12 @@ def audit_of(state: State, stage: Stage) -> Audit:
     kept_in = state.trainer.probabilities(stage.model, sample.rows).astype(float)
     unseen = kept_in.copy()
     trained = np.isin(sample.rows, data.rows[stage.used])
-    unseen[trained] = held_out(state, stage, sample.rows[trained])
+    comparable, ahead = rows_ahead(state)
+    if not trained[labeled].all() or not trained.any():
+        ahead = ahead[:0]  # They would be scored by other models than the audit's rows are.
+    unseen[trained], confidences = held_out(state, stage, sample.rows[trained], ahead)
     seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
-    return Audit(truth, sample.counts, unseen, kept_in, seen)
+    return Audit(truth, sample.counts, unseen, kept_in, seen, confidences, comparable)
 
 
 def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
@@ -72,12 +75,16 @@ def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
     return (copies[originals[rows]] > 1) * picks / max(others, picks, 1)
 
 
-def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
-    """Class probabilities for training rows, each from a model that was trained without it."""
+def held_out(state: State, stage: Stage, rows: Ints, others: Ints) -> tuple[Floats, Floats]:
+    """Class probabilities for training rows, each from a model that was trained without it.
+
+    The `others` are dealt among the same models, which give their confidence on them.
+    """
     data = state.training
     result = np.full((len(rows), len(data.classes)), 1 / len(data.classes))
     if len(stage.used) == 1:
-        return result
+        return result, np.empty(0)
+    confidences = np.empty(len(others))
     places = np.searchsorted(data.rows[stage.used], rows)
     size = len(stage.used) * np.interp(len(stage.used), *_FOLD_SHARE_BY_LABELS)
     folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / size))
@@ -86,7 +93,22 @@ def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
     for start in track(range(folds), "Estimating accuracy"):
         fold = order[start::folds]
         without = trained_on(state, np.delete(stage.used, places[fold]))
-        result[fold] = state.trainer.probabilities(without.model, rows[fold])
+        scored = np.append(rows[fold], others[start::folds])
+        result[fold], rest = np.split(
+            state.trainer.probabilities(without.model, scored), [len(fold)]
+        )
+        confidences[start::folds] = rest.max(axis=1)
+    return result, confidences
+
+
+def own_held_out(state: State) -> Floats | None:
+    """Each training row's probabilities when left out, if the model gives them without a refit."""
+    model, data = state.delivered, state.training
+    if (own := getattr(model.estimator, "held_out_", None)) is None:
+        return None
+    result = np.zeros((len(data.y), len(data.classes)))
+    # The model may also have learnt from class names, whose rows come last.
+    result[:, model.present] = own[: len(data.y)]
     return result
 
 

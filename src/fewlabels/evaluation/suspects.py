@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints, Label
+from fewlabels.evaluation.scoring import own_held_out
 from fewlabels.state.history import Entry
 from fewlabels.state.state import State, positions
 
@@ -48,9 +49,7 @@ def send_for_review(state: State, n: int) -> Ints:
 def _suspicion(state: State) -> tuple[Floats, Ints]:
     from fewlabels.models.suspects import suspicion
 
-    data, held_out = state.training, None
-    if state.model is None:
-        # The model may also have learnt from class names: more rows, and perhaps more classes.
-        ours = state.delivered
-        held_out = ours.estimator.held_out_[: len(data.y), np.isin(ours.present, data.y)]
+    data = state.training
+    if (held_out := own_held_out(state)) is not None:
+        held_out = held_out[:, np.unique(data.y)]
     return suspicion(state.pool.features[data.rows], data.y, seed=state.seed, held_out=held_out)

@@ -1,0 +1,124 @@
+"""The goal `width`: the accuracy and the classes' shares are known to within a width.
+
+Batches hold audit rows only. The intervals are looked at only at sizes that were planned at the
+look before. That spares most fits, and leaves a lucky run of answers few chances to end the job.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fewlabels.errors import InputError
+from fewlabels.estimates.proportions import labels_for_width, lower_bound
+from fewlabels.evaluation.figures import accuracy, prevalence
+from fewlabels.evaluation.goals.goal import Goal
+from fewlabels.evaluation.narrowing import NARROWEST, Tally, more_labels, points, tally
+from fewlabels.state.batches import draw_audit
+from fewlabels.state.history import Entry
+from fewlabels.state.state import State
+
+# The first look waits for the labels that this accuracy would need.
+_HOPED_FOR = 0.98
+# A model with few labels is a poor guide to the next, so the audit grows at most so many times.
+_MOST_GROWTH = 2.5
+
+
+@dataclass(frozen=True)
+class WidthGoal(Goal):
+    """Where the goal `width` stands.
+
+    Attributes
+    ----------
+    audit_labels, next_look
+        How many labels the audit has, and at how many the intervals are judged next.
+    possible
+        False once no further rows could meet the goal.
+    """
+
+    audit_labels: int
+    next_look: int
+    possible: bool
+
+
+def standing(state: State) -> WidthGoal:
+    """Whether the intervals are narrow enough, if it is time to look, and what is left to do."""
+    history, audit = state.history, tally(state)
+    assert history.pursuit
+    width, rows_left = history.pursuit.detail["target"], history.size - len(history.answered)
+    wanted = f"the accuracy and the shares to {points(width)}"
+    if obstacle := _obstacle(state, audit, width):
+        text = f"The goal of knowing {wanted} cannot be met."
+        return WidthGoal("width", width, False, None, text, obstacle, audit.labels, 0, False)
+    plan = _plan(state, width)
+    look, left = plan["look"], plan["needed"] and plan["needed"] - audit.labels
+    if audit.labels >= look or audit.skipped < plan["skipped"] or not rows_left:
+        figures = [accuracy(state), *prevalence(state).values()]
+        left = more_labels(audit, figures, width)
+        look = min(audit.labels + (left or audit.labels), int(_MOST_GROWTH * audit.labels) + 1)
+        if left == 0:
+            text = (
+                f"The goal is met: {audit.labels:,} audit labels give {wanted}. "
+                f"The accuracy is {figures[0]}."
+            )
+            advice = "You can stop labelling."
+            return WidthGoal("width", width, True, 0, text, advice, audit.labels, 0, True)
+        if not rows_left:
+            widest = max(figure.width for figure in figures)
+            text = f"The goal of knowing {wanted} cannot be met: no row is left to label."
+            remedy = "Label the skipped rows, add more rows," if audit.skipped else "Add more rows,"
+            advice = f"{remedy} or accept the present width of {100 * widest:.1f} points."
+            return WidthGoal("width", width, False, None, text, advice, audit.labels, 0, False)
+    text = (
+        f"The goal of knowing {wanted} is not met yet. It is judged when the audit has {look:,} "
+        f"labels; it has {audit.labels:,}."
+    )
+    advice = _advice(audit, width, left, rows_left)
+    left = left and min(left, rows_left)
+    return WidthGoal("width", width, False, left, text, advice, audit.labels, look, True)
+
+
+def draw(state: State, n: int) -> list[Entry] | None:
+    """Audit rows until the goal is met. A goal that cannot be met is an error."""
+    goal, audit = standing(state), tally(state)
+    if goal.met or (not goal.possible and state.history.pending):
+        return None
+    if not goal.possible:
+        raise InputError(str(goal))
+    entries, plan = draw_audit(state, n), _plan(state, goal.target)
+    if goal.next_look != plan["look"] or audit.skipped < plan["skipped"]:
+        needed = goal.labels_left and max(audit.labels + goal.labels_left, goal.next_look)
+        plan = {"look": goal.next_look, "needed": needed, "skipped": audit.skipped}
+        entries = entries and [Entry("goal", detail={"action": "plan"} | plan), *entries]
+    return entries or None
+
+
+def _plan(state: State, width: float) -> dict[str, Any]:
+    """The audit labels at the next look, those likely needed in all, and the skips allowed for."""
+    assert state.history.pursuit
+    for _, step in reversed(state.history.pursuit.steps):
+        if step.detail:
+            return step.detail
+    look = labels_for_width(_HOPED_FOR, state.history.size, width)
+    return {"look": look, "needed": None, "skipped": 0}
+
+
+def _obstacle(state: State, audit: Tally, width: float) -> str:
+    """What to do about it, if not even a faultless model and every row would meet the goal."""
+    size = state.history.size
+    if width < NARROWEST or width < 1 - lower_bound(size, size):
+        return f"{size:,} rows are too few for that: add more rows, or choose a greater width."
+    if width < lower_bound(audit.skipped, audit.rows) + 1 - lower_bound(size, size):
+        return f"{audit.on_skips(width)} Label them, or choose a greater width."
+    return ""
+
+
+def _advice(audit: Tally, width: float, left: int | None, rows_left: int) -> str:
+    if left is None and audit.gap > width / 2:
+        return f"Label the rows that were skipped. {audit.on_skips(width)}"
+    if left is None:
+        return "Label the next batch. It is too early to say how many labels are left."
+    if left > rows_left:
+        return (
+            f"Choose a greater width, or add rows: this one likely needs {left:,} more labels, and "
+            f"the pool has {rows_left:,} left."
+        )
+    return f"Label the next batch: about {left:,} more will likely do."
