@@ -1,10 +1,24 @@
 """`fewlabels next` and `fewlabels add`."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fewlabels.cli import options
+
+if TYPE_CHECKING:
+    from fewlabels.project import Project
+
+new_class_option = click.option(
+    "--new-class",
+    "new_classes",
+    metavar="CLASS",
+    multiple=True,
+    help="Confirm a class that looks like a slip, or is not in the declared list. Repeatable.",
+)
 
 
 @click.command("next")
@@ -28,27 +42,23 @@ def next_command(
     """
     from fewlabels.labels.spelling import as_class
     from fewlabels.project.batches import check_batch_path, config_path
+    from fewlabels.project.handouts import FILES
 
-    config = config_path(output)
+    config, project = config_path(output), options.open_project(path)
     for target in filter(None, (output, config)):
-        options.check_output(target)
+        project.check_output(target)
     check_batch_path(output, force=force)
-    project = options.open_project(path, output=output)
     waiting = set(project.pending.tolist())
     wanted = None if find is None else as_class(find, project.classes)
-    rows = project.ask(n, find=wanted, audit_only=audit_only)
+    rows = project.handouts.ask(FILES, n, find=wanted, audit_only=audit_only)
     if wanted is not None and wanted not in project.labels.values():
         click.echo(f"No row is labelled {wanted!r} yet, so this batch is chosen as usual.")
-    if not len(rows):
-        click.echo(
-            "No audit rows are left; leave out --audit-only."
-            if audit_only
-            else "The pool is finished: every row is labelled or skipped."
-        )
+    if not rows:
+        _say_why_none(project, audit_only)
         return
     project.write_batch(rows, output, force=force)
     click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}.")
-    if again := len(waiting.intersection(rows.tolist())):
+    if again := len(waiting.intersection(rows)):
         click.echo(f"Asked before and still without an answer: {again:,}.")
     click.echo(
         f"In Label Studio, use {config} as the labelling config, import the rows, and export JSON."
@@ -57,20 +67,27 @@ def next_command(
     )
 
 
+def _say_why_none(project: Project, audit_only: bool) -> None:
+    from fewlabels.cli.goal import show_goal
+
+    if held := project.counts.pending:
+        click.echo(f"All that is left is open on a labelling page: {options.plural(held, 'row')}.")
+    elif audit_only:
+        click.echo("No audit rows are left; leave out --audit-only.")
+    elif goal := project.goal:
+        show_goal(goal, project.path)
+    else:
+        click.echo("The pool is finished: every row is labelled or skipped.")
+
+
 @click.command("add")
 @options.project_argument
 @click.argument("file", type=options.EXISTING)
 @options.who_option
-@click.option(
-    "--new-class",
-    "new_classes",
-    metavar="CLASS",
-    multiple=True,
-    help="Confirm a class that looks like a slip, or is not in the declared list. Repeatable.",
-)
+@new_class_option
 @options.reading_options
 def add_command(
-    path: Path, file: Path, who: str | None, new_classes: tuple[str, ...], **reading: str | None
+    path: Path, file: Path, who: str | None, new_classes: tuple[str, ...], **reading: Any
 ) -> None:
     """Take the labels of a filled batch or a Label Studio export, all or none.
 
@@ -99,6 +116,10 @@ def add_command(
         lines.append(
             f"Changed since this file was first added, and left so: rows "
             f"{examples(project.ids(added.overruled))}. `fewlabels settle` sets a label."
+        )
+    if added.withdrawn:
+        lines.append(
+            f"Passed over, since they are withdrawn: rows {examples(project.ids(added.withdrawn))}."
         )
     if added.disputed:
         lines.append(

@@ -81,7 +81,7 @@ def init_command(
 def _describe(project: Project, vectors: Any) -> None:
     columns = project.columns
     found = {column.name: (column.kind, column.reason) for column in columns}
-    names, answers = list(found), [column.name for column in columns if column.looks_like_answers]
+    names = list(found)
     many = len(names) > _MOST_LINES
     by_reading: dict[Any, list[str]] = {}
     for name in names:
@@ -96,12 +96,8 @@ def _describe(project: Project, vectors: Any) -> None:
     if vectors is not None:
         click.echo(f"  and {options.plural(vectors.shape[1], 'feature')} from the .npy file")
     click.echo("To overrule, init again with --kind COL=number|category|date|text or --ignore COL.")
-    for name in answers:
-        click.echo(
-            f"Column {name!r} looks like the answers, so it is not used. To start from its labels, "
-            f"pass --label {shlex.quote(name)}; to learn from it, "
-            f"--kind {shlex.quote(name + '=category')}."
-        )
+    for note in project.notes:
+        click.echo(note)
     if counts := Counter(project.labels.values()):
         listed = [f"{label!r} {count:,}" for label, count in counts.most_common(_MOST_LINES)]
         click.echo(f"Labels by class: {', '.join(listed + ['...'] * (len(counts) > len(listed)))}.")

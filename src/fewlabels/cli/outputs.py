@@ -1,6 +1,7 @@
 """The commands that write results: `export`, `predict`, `export-model` and `history`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,8 +16,9 @@ from fewlabels.cli import options
     default=None,
     help="Whose labels fill the unlabelled rows: the certified model's, or the newest model's.",
 )
+@click.option("--people-only", is_flag=True, help="Write only the rows that people labelled.")
 @options.dask_option
-def export_command(path: Path, output: Path, force: bool, certified: bool | None) -> None:
+def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> None:
     """Write every row with a label: a person's where there is one, else the model's.
 
     Rows keep their order and their columns, and gain row_id, label, source and confidence.
@@ -25,12 +27,13 @@ def export_command(path: Path, output: Path, force: bool, certified: bool | None
     Example:
       fewlabels export tickets.fl -o labelled.csv
     """
-    options.check_output(output)
     project = options.open_project(path)
     with project.snapshot():
-        note, counts = project.export(output, certified=certified, force=force), project.counts
-    rows, told = options.plural(counts.rows, "row"), counts.labeled
-    click.echo(f"Wrote {rows} to {output}; people labelled {told:,} of them. {note}")
+        note, counts = project.export(output, people_only=people_only, **how), project.counts
+    rows = options.plural(counts.labeled if people_only else counts.rows, "row")
+    click.echo(f"Wrote {rows} to {output}; people labelled {counts.labeled:,} of them. {note}")
+    if counts.withdrawn:
+        click.echo(f"Withdrawn, and left out: {counts.withdrawn:,}.")
 
 
 @click.command("predict")
@@ -38,17 +41,16 @@ def export_command(path: Path, output: Path, force: bool, certified: bool | None
 @click.argument("data", type=options.EXISTING)
 @options.output_options
 @click.option("--certified", is_flag=True, help="Use the certified model, not the newest.")
+@click.option(
+    "--accuracy",
+    type=float,
+    help="Mark each row 'accept' or 'review', so that this share of the accepted is right: 0.95.",
+)
 @options.features_option
 @options.reading_options
 @options.dask_option
 def predict_command(
-    path: Path,
-    data: Path,
-    output: Path,
-    force: bool,
-    certified: bool,
-    features: Path | None,
-    **reading: str | None,
+    path: Path, data: Path, output: Path, features: Path | None, **how: Any
 ) -> None:
     """Write new rows with a label and a confidence.
 
@@ -59,27 +61,26 @@ def predict_command(
       fewlabels predict tickets.fl new_tickets.csv -o predicted.csv
     """
     options.check_output(output, data, features)
-    project = options.open_project(path, output=output)
+    project, reading = options.open_project(path), options.pop_reading(how)
     rows = data if data.is_dir() else options.read_rows(data, **reading)
-    vectors = options.read_features(features)
-    project.export_predictions(rows, output, certified=certified, features=vectors, force=force)
-    click.echo(f"Wrote the predictions to {output}.")
+    note = project.export_predictions(rows, output, features=options.read_features(features), **how)
+    click.echo(f"Wrote the predictions to {output}. {note}".rstrip())
 
 
 @click.command("export-model")
 @options.project_argument
 @options.output_options
-def export_model_command(path: Path, output: Path, force: bool) -> None:
-    """Save the model as a scikit-learn pipeline that takes raw rows.
+@click.option("--certified", is_flag=True, help="Save the certified model, not the newest.")
+def export_model_command(path: Path, output: Path, force: bool, certified: bool) -> None:
+    """Save the model, as data with no pickle.
 
-    Open it in Python with fewlabels.load_model(FILE).
+    In Python, fewlabels.load_model(FILE) makes it a scikit-learn pipeline that takes raw rows.
 
     \b
     Example:
-      fewlabels export-model tickets.fl -o model.skops
+      fewlabels export-model tickets.fl -o tickets.model
     """
-    options.check_output(output)
-    options.open_project(path).export_model(output, force=force)
+    options.open_project(path).export_model(output, certified=certified, force=force)
     click.echo(f"Wrote the model to {output}.")
 
 
@@ -97,7 +98,8 @@ def history_command(path: Path, output: Path, force: bool) -> None:
     """
     from fewlabels.io.writing import write_table
 
-    options.check_output(output)
-    frame = options.open_project(path, output=output).history()
+    project = options.open_project(path)
+    project.check_output(output)
+    frame = project.history()
     write_table(frame, output, force=force)
     click.echo(f"Wrote {options.plural(len(frame), 'event')} to {output}.")

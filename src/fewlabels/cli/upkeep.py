@@ -1,32 +1,95 @@
-"""The commands that keep a project up: `append`, `classes`, `disagreements` and `settle`."""
+"""The commands that keep a project up: its rows, its classes and its disagreements."""
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
 from fewlabels.cli import options
+from fewlabels.cli.batches import new_class_option
+
+_row_arguments = options.together(
+    options.project_argument,
+    click.argument("ids", metavar="[ROW_ID]...", nargs=-1),
+    click.option(
+        "--from", "file", type=options.EXISTING, help="A table of the rows, with their ids."
+    ),
+)
 
 
 @click.command("append")
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
 @options.features_option
+@options.who_option
+@new_class_option
+@click.option("--keep-copies", is_flag=True, help="Also add rows whose cells equal a known row's.")
 @options.reading_options
-def append_command(path: Path, data: Path, features: Path | None, **reading: str | None) -> None:
-    """Add rows to the pool. Labels and ids so far stay as they are.
+def append_command(path: Path, data: Path, features: Path | None, **how: Any) -> None:
+    """Add rows to the pool, with any labels. Rows that the project has are passed over.
+
+    The file may have more columns than the pool, or fewer. The old rows stay as they were read.
 
     \b
     Example:
       fewlabels append tickets.fl march.csv
     """
     project = options.open_project(path)
-    rows = project.append(
-        options.read_rows(data, **reading), features=options.read_features(features)
+    frame = options.read_rows(data, **options.pop_reading(how))
+    rows = project.append(frame, features=options.read_features(features), **how)
+    added = f"Added {options.plural(len(rows), 'row')}; the pool has {project.counts.rows:,}."
+    click.echo("\n".join([added, *project.notes]))
+
+
+@click.command("withdraw")
+@_row_arguments
+def withdraw_command(path: Path, ids: tuple[str, ...], file: Path | None) -> None:
+    """Take rows out of batches, training, figures and exports. `restore` puts them back.
+
+    \b
+    Example:
+      fewlabels withdraw tickets.fl T-1042 T-1043
+    """
+    project = options.open_project(path)
+    before = project.counts.rows
+    project.withdraw(project.positions(_ids(ids, file, project.id_column)))
+    now = project.counts.rows
+    click.echo(f"Withdrew {options.plural(before - now, 'row')}; the pool has {now:,}.")
+
+
+@click.command("restore")
+@_row_arguments
+@click.option("--all", "every", is_flag=True, help="Every withdrawn row.")
+def restore_command(path: Path, ids: tuple[str, ...], file: Path | None, every: bool) -> None:
+    """Put withdrawn rows back, with the labels that they had.
+
+    \b
+    Example:
+      fewlabels restore tickets.fl T-1042
+    """
+    project = options.open_project(path)
+    before = project.counts.rows
+    project.restore(
+        project.withdrawn if every else project.positions(_ids(ids, file, project.id_column))
     )
-    click.echo(f"Added {options.plural(len(rows), 'row')}; the pool has {len(project.pool):,}.")
-    if copies := int((project.pool.originals[rows] < rows[0]).sum()):
-        click.echo(f"Exact copies of rows that the pool already had: {copies:,}.")
+    now = project.counts.rows
+    click.echo(f"Restored {options.plural(now - before, 'row')}; the pool has {now:,}.")
+
+
+def _ids(ids: tuple[str, ...], file: Path | None, id_column: str | None) -> list[str]:
+    """The ids that were typed, and those in the file's `row_id` or id column."""
+    from fewlabels.io.names import column_named, find_column
+
+    if file is None:
+        if not ids:
+            raise click.UsageError("Give the rows' ids, or a table of them with --from.")
+        return list(ids)
+    frame = options.read_rows(file)
+    name = find_column("row_id", frame.columns) or column_named(
+        id_column or "row_id", frame.columns
+    )
+    return [*ids, *frame[name].dropna().astype(str).str.strip().loc[lambda cells: cells != ""]]
 
 
 @click.command("classes")
@@ -38,8 +101,11 @@ def append_command(path: Path, data: Path, features: Path | None, **reading: str
     nargs=2,
     help="Rename a class. If NEW is a class already, the two are merged.",
 )
-def classes_command(path: Path, new: tuple[str, ...], rename: tuple[str, str] | None) -> None:
-    """List the classes with their label counts; add, rename or merge them.
+@click.option("--remove", metavar="CLASS", multiple=True, help="Remove a class that no row has.")
+def classes_command(
+    path: Path, new: tuple[str, ...], rename: tuple[str, str] | None, remove: tuple[str, ...]
+) -> None:
+    """List the classes with their label counts; add, rename, merge or remove them.
 
     \b
     Example:
@@ -54,6 +120,8 @@ def classes_command(path: Path, new: tuple[str, ...], rename: tuple[str, str] | 
         old = as_class(rename[0], project.classes)
         others = [label for label in project.classes if label != old]
         project.rename_class(old, as_class(rename[1], others))
+    for name in remove:
+        project.remove_class(as_class(name, project.classes))
     counts = Counter(project.labels.values())
     for label in project.classes:
         click.echo(f"{counts[label]:>7,}  {label}")

@@ -64,6 +64,11 @@ class _Classes:
         return self.add(self.new(text)) if found is None else found
 
 
+def is_skip(text: str) -> bool:
+    """Whether a typed label passes the row over, unless a class has that name."""
+    return tidy(text) in _SKIPS
+
+
 def as_class(text: str, classes: list[Label]) -> Label:
     """The class that a typed text names, whatever its letter case; or else a new one.
 
@@ -163,7 +168,7 @@ def read_labels(
     counts = Counter(texts)
     meaning: dict[str, Label | None] = {}
     for text, _ in counts.most_common():
-        if known.find(text) is None and tidy(text) in _SKIPS:
+        if known.find(text) is None and is_skip(text):
             meaning[text] = None
         else:
             meaning[text] = known.find_or_add(text)

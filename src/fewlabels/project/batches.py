@@ -21,10 +21,11 @@ from fewlabels.state.history import Entry, History
 
 @dataclass
 class Added:
-    """What a file brought.
+    """What a file held.
 
     `known` counts the answers that the project had already. `overruled` lists the rows among
-    them that have been corrected since, and keep the correction.
+    them that have been corrected since, and keep the correction. Answers for `withdrawn` rows
+    are passed over.
     """
 
     labels: int = 0
@@ -32,6 +33,7 @@ class Added:
     skips: int = 0
     known: int = 0
     overruled: list[int] = field(default_factory=list)
+    withdrawn: list[int] = field(default_factory=list)
     disputed: list[int] = field(default_factory=list)
     new_classes: list[Label] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -83,7 +85,7 @@ def add_batch(
     *,
     who: str | None = None,
     new_classes: Iterable[str] = (),
-    **reading: str | None,
+    **reading: Any,
 ) -> Added:
     """Take the labels of a filled batch or a Label Studio export, all or none."""
     from fewlabels.project.matching import match_rows
@@ -137,7 +139,10 @@ def _record(
         new=new_classes,
     )
     by_row = defaultdict(list)
+    added = Added(withdrawn=sorted(history.withdrawn.keys() & rows))
     for row, answer in zip(rows, answers, strict=True):
+        if row in history.withdrawn:
+            continue
         label = None if answer.label is None else meaning[answer.label]
         kind: Any = "skip" if label is None else "label"
         person = f"{who} ({answer.who})" if who and answer.who else who or answer.who
@@ -146,7 +151,6 @@ def _record(
     for entry in history.entries:
         if entry.row in by_row and entry.kind in ("label", "skip"):
             earlier[entry.row].append(entry)
-    added = Added()
     for row, given in by_row.items():
         given = _reconciled(project, row, given, earlier[row])
         news = [entry for entry in given if _is_news(entry, earlier[row], history)]
@@ -201,6 +205,12 @@ def _reconciled(
     return kept
 
 
+def answers_review(history: History, row: int, origin: dict[str, Any]) -> bool:
+    """Whether an answer is from a batch that was written after its row was sent for review."""
+    moment = origin.get("batch", "").partition("-")[2]
+    return row in history.in_review and moment.isdigit() and int(moment) > history.answers(row)[-1]
+
+
 def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
     """Tell a new answer from one that was added before, which must not undo a later correction."""
     assert entry.row is not None
@@ -209,6 +219,10 @@ def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
     def sharing(*names: str) -> list[Entry]:
         return [e for e in earlier if all(_detail(e, n) == _detail(entry, n) for n in names)]
 
+    if answers_review(history, entry.row, entry.detail or {}) or (
+        entry.row in history.in_review and not _detail(entry, "batch") and not sharing("from")
+    ):
+        return True  # Even the same label is news: it confirms the row.
     if _detail(entry, "batch") == EXPORT and entry.label is not None:
         # An export repeats the labels of its day, so one that the row once had is nothing new.
         return entry.label not in [history.renamed.get(old.label, old.label) for old in earlier]

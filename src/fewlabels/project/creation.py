@@ -1,6 +1,8 @@
 """Filling a new project file, and adding rows to one."""
 
+import re
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 import pandas as pd
@@ -11,12 +13,17 @@ from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.io import parts
-from fewlabels.io.names import column_named, likely_answers
+from fewlabels.io.names import column_named, likely_answers, plain
 from fewlabels.project import intake
 from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.stored import StoredPool
+
+_MACHINE = re.compile(
+    r"llm|gpt|claude|gemini|llama|mistral|bert\b|predict|guess|machine|zero.?shot|pseudo|suggest"
+    r"|\b(?:ai|ml|auto|model|pred|weak)\b"
+)
 
 
 def check_free(path: Path) -> None:
@@ -58,10 +65,7 @@ def column_settings(
 def store_table(ledger: Ledger, table: pa.Table, start: int = 0) -> None:
     """Copy rows into the project, after the `start` rows that it has."""
     if (name := ledger.settings()["id"]) is not None:
-        ids = intake.checked_ids(table[name], name)
-        if start and (known := ledger.rows_of(ids)):
-            raise intake.repeated_ids(name, known)
-        ledger.add_ids(ids, start)
+        ledger.add_ids(intake.checked_ids(table[name], name), start)
     for count, data in parts.packed(table):
         ledger.add_part(start, count, None, data)
         start += count
@@ -83,10 +87,16 @@ def refer_to_folder(ledger: Ledger, folder: Path, found: list[parts.Part]) -> No
         ledger.add_ids(intake.checked_ids(cells, name), 0)
 
 
-def append_table(ledger: Ledger, pool: StoredPool, frame: pd.DataFrame) -> None:
-    """Store more rows, in the types of those before them."""
-    if isinstance(pool, OutsidePool):
-        raise ProjectError("This project's rows are in a folder; rows cannot be appended to it.")
-    if pool.layout.label is not None and pool.layout.label not in frame:
-        frame = frame.assign(**{pool.layout.label: None})
-    store_table(ledger, intake.as_table(frame, pool.table(slice(0)).schema), len(pool))
+def notes(settings: dict[str, Any], *, all_labelled: bool) -> list[str]:
+    """What someone who has just made a project should know about its columns."""
+    told = [
+        f"Column {name!r} looks like the answers, so it is not used. To start from its labels, "
+        f"pass --label {quote(name)}; to learn from it, --kind {quote(name + '=category')}."
+        for name in settings["answers"]
+    ]
+    if (name := settings["label"]) and (all_labelled or _MACHINE.search(plain(name))):
+        told.append(
+            f"The labels in column {name!r} count as people's, and every figure trusts them. If a "
+            f"machine gave them, make the project with --guess {quote(name)} in place of --label."
+        )
+    return told

@@ -1,16 +1,20 @@
 """Taking a user's table into a project: its cells and its ids."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.features.columns.cells import texts
 from fewlabels.io.names import plain
+from fewlabels.io.parts import as_written
 from fewlabels.io.writing import to_arrow
+from fewlabels.labels.spelling import column_labels
 from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
 
 
@@ -44,8 +48,8 @@ def with_vectors(frame: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFram
     return pd.concat([frame, pd.DataFrame(vectors).add_prefix(VECTOR_PREFIX)], axis=1)
 
 
-def as_table(frame: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
-    """The frame's cells for storing, in the types of `schema` if rows are already stored."""
+def as_table(frame: pd.DataFrame) -> pa.Table:
+    """The frame's cells for storing."""
     if 0 in frame.shape:
         raise InputError("The table has no rows.")
     if frame.columns.has_duplicates:
@@ -53,14 +57,45 @@ def as_table(frame: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
         raise InputError(f"Column names must differ; these repeat: {examples(repeated)}.")
     # Spreadsheets and JSON each spell a duration their own way; seconds come back as they went.
     spans = [name for name, kind in frame.dtypes.items() if kind.kind == "m"]
-    table = to_arrow(frame.assign(**{name: frame[name].dt.total_seconds() for name in spans}))
-    if schema is None:
-        return table
-    if extra := [name for name in frame if name not in schema.names]:
-        raise InputError(f"The project has no such columns: {examples(extra)}. Remove them.")
-    if missing := [name for name in schema.names if name not in frame]:
-        raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
-    return pa.table([_cast(table[field.name], field) for field in schema], schema=schema)
+    return to_arrow(frame.assign(**{name: frame[name].dt.total_seconds() for name in spans}))
+
+
+def aligned(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Both tables with the columns of both, each in the old type or else in a wider one."""
+    ours, theirs = (dict(zip(t.column_names, t.columns, strict=True)) for t in (old, new))
+    for name in ours.keys() & theirs.keys():
+        ours[name], theirs[name] = _in_one_type(name, ours[name], theirs[name])
+    schema = pa.schema(
+        [(name, ours.get(name, cells).type) for name, cells in (ours | theirs).items()]
+    )
+    return conformed(pa.table(ours), schema, len(old)), conformed(
+        pa.table(theirs), schema, len(new)
+    )
+
+
+def conformed(table: pa.Table, schema: pa.Schema, count: int) -> pa.Table:
+    """`count` rows under a schema that may have more columns, or wider types."""
+    has = set(table.column_names)
+    columns = [
+        table[field.name].cast(field.type) if field.name in has else pa.nulls(count, field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def labels_in(
+    table: pa.Table,
+    layout: Layout,
+    classes: list[Label],
+    closed: bool,
+    renamed: Mapping[Label, Label],
+) -> dict[int, Label]:
+    """The labels in a table's label column, by position. Of an export, only people's count."""
+    wanted = [name for name in table.column_names if name in (layout.label, *OURS)]
+    cells = as_written(table.select(wanted)).reset_index(drop=True)
+    if layout.label == "label" and is_export(cells):
+        cells = cells[cells["source"] == "person"]
+    return column_labels(cells[layout.label], classes, closed=closed, renamed=renamed)
 
 
 def id_texts(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -74,27 +109,28 @@ def checked_ids(cells: pa.ChunkedArray, name: str) -> list[str]:
     if len(blank := np.flatnonzero(ids == "")):
         raise InputError(f"The id column {name!r} is blank in rows {examples(blank + 1)}.")
     if len(repeated := ids[ids.duplicated()].unique()):
-        raise repeated_ids(name, repeated)
+        raise InputError(
+            f"Each row needs its own id, but column {name!r} repeats {examples(repeated)}. "
+            "Without an id column, rows are numbered."
+        )
     return ids.tolist()
 
 
-def repeated_ids(name: str, repeated: Iterable[str]) -> InputError:
-    """Build the error for ids that occur more than once."""
-    return InputError(
-        f"Each row needs its own id, but column {name!r} repeats {examples(repeated)}. "
-        "Without an id column, rows are numbered."
-    )
-
-
-def _cast(cells: pa.Array, field: pa.Field) -> pa.Array:
-    worded = (pa.string(), pa.large_string())
-    if cells.type in worded and field.type not in worded:
-        gaps = texts(cells).codes < 0
-        cells = pc.if_else(gaps, None, pc.utf8_trim_whitespace(cells))
+def _in_one_type(
+    name: str, old: pa.ChunkedArray, new: pa.ChunkedArray
+) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Whole numbers make room for fractions, and anything for text, which the featurizer reads."""
+    worded, cells = (pa.string(), pa.large_string()), new
+    if new.type in worded and old.type not in worded:
+        gaps = texts(new.combine_chunks()).codes < 0
+        cells = pc.if_else(gaps, None, pc.utf8_trim_whitespace(new))
+    for kind in [old.type, *[pa.float64()] * pa.types.is_integer(old.type)]:
+        with suppress(pa.ArrowException):
+            return old.cast(kind), cells.cast(kind)
     try:
-        return cells.cast(field.type)
+        return old.cast(pa.large_string()), new.cast(pa.large_string())
     except pa.ArrowException as error:
         raise InputError(
-            f"Column {field.name!r} is stored as {field.type}, and the new cells do not fit "
-            f"({error}). Write numbers plainly and dates as 2024-01-31, or append Parquet."
+            f"Column {name!r} is stored as {old.type}, and the new cells, of type {new.type}, do "
+            "not fit. Append a Parquet file with the same type."
         ) from error

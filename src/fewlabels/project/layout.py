@@ -1,7 +1,7 @@
 """What each of the user's columns is for, and what it is called in the files that we write."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -41,11 +41,15 @@ class Layout:
         """The columns that someone labelling a row sees."""
         return [name for name in self.written(self.columns) if name != self.label]
 
-    def written(self, columns: Iterable[str]) -> dict[str, str]:
+    def widened(self, columns: list[str]) -> "Layout":
+        """The layout once an append has added columns."""
+        return replace(self, columns=columns)
+
+    def written(self, columns: Iterable[str], also: Collection[str] = ()) -> dict[str, str]:
         """The header of each column that goes into a file beside ours.
 
-        A column that has one of our names gains `_original`. An id column called `row_id` is left
-        out, as ours holds the same values.
+        A column that has one of our names, or one of `also`, gains `_original`. An id column called
+        `row_id` is left out, as ours holds the same values.
 
         >>> Layout([]).written(["text", "Label"])
         {'text': 'text', 'Label': 'Label_original'}
@@ -55,7 +59,7 @@ class Layout:
         headers = {}
         for name in columns:
             header = name
-            if name.lower() in OURS:
+            if name.lower() in (*OURS, *also):
                 while header.lower() in taken:
                     header += "_original"
                 taken.add(header.lower())
@@ -63,7 +67,7 @@ class Layout:
                 headers[name] = header
         return headers
 
-    def for_writing(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def for_writing(self, frame: pd.DataFrame, also: Collection[str] = ()) -> pd.DataFrame:
         """The frame's columns under their `written` headers."""
-        headers = self.written(frame.columns)
+        headers = self.written(frame.columns, also)
         return frame[list(headers)].rename(columns=headers)

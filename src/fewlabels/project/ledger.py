@@ -114,6 +114,9 @@ class Ledger(Database):
     def stored(self, name: str) -> bytes | None:
         return self.value("SELECT data FROM stored WHERE name = ?", name)
 
+    def has_stored(self, name: str) -> bool:
+        return bool(self.value("SELECT 1 FROM stored WHERE name = ?", name))
+
     def store(self, name: str, data: bytes) -> None:
         """Keep what cannot be made again."""
         with self.transaction():
@@ -132,8 +135,8 @@ class Ledger(Database):
         with self.impatient(), suppress(ProjectError), self.transaction():
             self.save_cache(name, data)
 
-    def drop_caches(self) -> None:
-        self.run("DELETE FROM caches")
+    def drop_caches(self, prefix: str) -> None:
+        self.run("DELETE FROM caches WHERE name GLOB ?", f"{prefix}*")
 
 
 class SavedHistory(History):

@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,63 +14,78 @@ import pyarrow as pa
 from fewlabels._arrays import blocks
 from fewlabels._parallel import spread
 from fewlabels._progress import track
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, NoLabelsError
 from fewlabels.io.parts import Part, as_written
-from fewlabels.io.writing import check_target, table_format, write_table
-from fewlabels.project.formats import is_project
 from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.layout import Layout
 from fewlabels.project.pipelines import pipeline
 from fewlabels.project.saved_learner import SavedLearner
 
-
-def check_output(project: SavedLearner, path: Path) -> None:
-    """Refuse a file that no `force` may overwrite."""
-    if path.is_file() and is_project(path):
-        raise InputError(f"{path} is a project, and is never overwritten. Choose another name.")
-    project.pool.check_output(path)
+if TYPE_CHECKING:
+    from fewlabels.evaluation.triage import Triage
 
 
-def export(project: SavedLearner, path: Path, *, certified: bool | None, force: bool) -> str:
-    """Write every row with its label. People's labels always win over the model's."""
-    table_format(path)
-    check_output(project, path)
-    check_target(path, force=force)
-    machine = project.machine_labels(certified=certified)
-    pool, told = project.pool, project.labels
-    labels, confidence, by_person = machine.labels, machine.confidence, np.zeros(len(pool), bool)
-    rows = list(told)
-    labels[rows], confidence[rows], by_person[rows] = list(told.values()), 1.0, True
+def exported(
+    project: SavedLearner, *, certified: bool | None, people_only: bool
+) -> tuple[Iterator[pd.DataFrame], str]:
+    """The pool's rows with their labels, a run at a time, and a sentence on the machine's labels.
+
+    People's labels always win over the model's.
+    """
+    pool, told, history = project.pool, project.labels, project.state.history
+    by_person, extra = np.zeros(len(pool), bool), {}
+    by_person[list(told)] = True
+    if people_only:
+        if certified is not None:
+            raise InputError("People's labels alone come from no model, certified or not.")
+        if not told:
+            raise NoLabelsError("No row has a label yet. Label a batch first.")
+        labels, confidence = np.full(len(pool), None), np.ones(len(pool))
+        wanted, note = by_person, "The other rows are left out."
+    else:
+        machine = project.machine_labels(certified=certified)
+        labels, confidence, note = machine.labels, machine.confidence, machine.note
+        wanted = np.ones(len(pool), bool)
+        wanted[list(history.withdrawn)] = False
+        if history.pursuit and history.pursuit.detail["kind"] == "right":
+            extra["proved"] = machine.certified
+    labels[list(told)], confidence[list(told)] = list(told.values()), 1.0
     # One type for the whole column, whichever classes a run of rows happens to hold.
     kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
 
     def frames() -> Iterator[pd.DataFrame]:
-        here = slice(0, 0)
-        for table in pool.runs("Writing rows"):
-            here = slice(here.stop, here.stop + len(table))
-            numbers = pa.array(np.arange(here.start, here.stop))
-            ids = id_texts(numbers if pool.layout.id is None else table[pool.layout.id])
-            yield pool.layout.for_writing(as_written(table)).assign(
-                row_id=ids.to_pandas(),
+        stop = 0
+        for run in pool.runs("Writing rows"):
+            start, stop = stop, stop + len(run)
+            if not len(here := start + np.flatnonzero(wanted[start:stop])):
+                continue
+            table = run if len(here) == len(run) else run.take(here - start)
+            ids = id_texts(pa.array(here) if pool.layout.id is None else table[pool.layout.id])
+            yield pool.layout.for_writing(as_written(table), extra).assign(
+                row_id=ids.to_pandas().array,
                 label=pd.array(labels[here], dtype=kind),
                 source=pd.Categorical.from_codes(
                     by_person[here].astype(np.int8), ["model", "person"]
                 ),
                 confidence=confidence[here].round(4),
+                **{name: values[here] for name, values in extra.items()},
             )
 
-    write_table(frames(), path, force=force)
-    return machine.note
+    return frames(), note
 
 
 def predictions(
-    project: SavedLearner, rows: pd.DataFrame | list[Part], *, certified: bool = False
+    project: SavedLearner,
+    rows: pd.DataFrame | list[Part],
+    *,
+    certified: bool = False,
+    triage: Triage | None = None,
 ) -> Iterator[pd.DataFrame]:
     """New rows with `label` and `confidence`, a part at a time, on the cluster if there is one."""
     pool = project.pool
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
-    work = partial(_predicted, pipeline(project, certified=certified), headers)
+    work = partial(_predicted, pipeline(project, certified=certified), headers, triage)
     if isinstance(rows, pd.DataFrame):
         pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
     else:
@@ -79,17 +93,19 @@ def predictions(
     yield from track(spread(work, pieces), "Predicting", total=len(pieces))
 
 
-def _predicted(model: Any, headers: list[str], rows: pd.DataFrame | Part) -> pd.DataFrame:
+def _predicted(
+    model: Any, headers: list[str], triage: Triage | None, rows: pd.DataFrame | Part
+) -> pd.DataFrame:
     frame = as_written(rows.read()) if isinstance(rows, Part) else rows
     probabilities = model.predict_proba(frame.set_axis(headers, axis=1))
-    return (
-        Layout([])
-        .for_writing(frame)
-        .assign(
-            label=model.classes_[probabilities.argmax(axis=1)],
-            confidence=probabilities.max(axis=1).astype(float).round(4),
-        )
-    )
+    confidence = probabilities.max(axis=1).astype(float)
+    ours = {
+        "label": model.classes_[probabilities.argmax(axis=1)],
+        "confidence": confidence.round(4),
+    }
+    if triage:
+        ours["decision"] = triage.marks(confidence)
+    return Layout([]).for_writing(frame, ours).assign(**ours)
 
 
 def history_frame(project: SavedLearner) -> pd.DataFrame:

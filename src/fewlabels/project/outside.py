@@ -17,7 +17,6 @@ from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError
 from fewlabels.features.copies import fingerprints, originals
-from fewlabels.features.encoders.text import model_identity
 from fewlabels.features.pool import joined_results
 from fewlabels.io.parts import Part, check_unchanged
 from fewlabels.project.ledger import Ledger
@@ -41,9 +40,12 @@ class OutsidePool(StoredPool):
 
     def identity(self) -> str:
         """Texts are embedded when they are wanted, so the model's weights count too."""
-        model = self.settings["embedding"]
-        texts = any(column.kind == "text" for column in self.featurizer.columns_)
-        return super().identity() + (model_identity(model) if texts else "")
+        return super().identity() + self.featurizer.model_identity()
+
+    @property
+    def is_prepared(self) -> bool:
+        """Always: the rows may be too many to read in any other way."""
+        return True
 
     def check_output(self, path: Path) -> None:
         if path.suffix == ".parquet" and path.resolve().is_relative_to(self._folder.resolve()):
@@ -70,7 +72,9 @@ class OutsidePool(StoredPool):
         rng = np.random.default_rng(self.settings["seed"])
         sample = np.sort(rng.choice(len(self), min(len(self), _SAMPLE_ROWS), replace=False))
         frames = self._by_part(pd.DataFrame, sample, self.layout.inputs, "Sampling rows")
-        self.featurizer = self._new_featurizer().fit(pd.concat(frames, ignore_index=True))
+        self.featurizer = self._stored_featurizer() or self._new_featurizer().fit(
+            pd.concat(frames, ignore_index=True)
+        )
         everything = np.arange(len(self))
         prints = self._by_part(fingerprints, everything, self.used_columns, "Finding copies")
         self.originals = originals(stacked(prints, len(self)))

@@ -14,13 +14,13 @@ import pandas as pd
 
 from fewlabels._arguments import whole_number
 from fewlabels._arrays import Data, Ints, Label
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, examples
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
 from fewlabels.io import parts
-from fewlabels.io.writing import atomic_write, write_table
+from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.checking import checked_classes
-from fewlabels.labels.spelling import column_labels
-from fewlabels.project import batches, creation, intake, outputs, pipelines
+from fewlabels.project import appending, batches, creation, intake, outputs, overwriting, pipelines
+from fewlabels.project.handouts import Handouts
 from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.saved_learner import SavedLearner
@@ -67,6 +67,8 @@ class Project(SavedLearner):
         debias: str | dict[str, Any] | None = None,
         audit: float = 0.2,
         seed: int = 0,
+        prepare: bool = True,
+        **reading: Any,
     ) -> Self:
         """Make a project file, whole or not at all. An existing file is never replaced.
 
@@ -83,6 +85,10 @@ class Project(SavedLearner):
             Your own numbers for each row, such as embeddings, used beside the columns.
         random_sample
             Declares that the labelled rows were drawn at random, so they count as audit rows.
+        prepare
+            With False, the slow work on the features waits for `prepare`, or their first use.
+        reading
+            How to read a file: `encoding`, `separator`, `sheet` and the like, as `init` has them.
         """
         path = Path(path)
         creation.check_free(path)
@@ -95,7 +101,7 @@ class Project(SavedLearner):
         classes = [] if classes is None else checked_classes(classes, [])
         folder = _folder(data, features)
         found = parts.folder_parts(folder) if folder else []
-        frame = found[0].read().to_pandas() if folder else _frame(data, features)
+        frame = found[0].read().to_pandas() if folder else _frame(data, features, reading)
         table = intake.as_table(frame)
         left_out = dict.fromkeys([ignore] if isinstance(ignore, str) else ignore, "ignore")
         settings = creation.column_settings(
@@ -110,6 +116,7 @@ class Project(SavedLearner):
         # A model's folder must be found again from wherever the next command is run.
         model = Path(embedding).resolve() if Path(embedding).is_dir() else embedding
         settings |= {"embedding": str(model), "project": uuid.uuid4().hex}
+        settings["ending"] = ".parquet" if folder else frame.attrs.get("ending", ".csv")
         with atomic_write(path) as draft:
             with closing(Ledger(draft, new=True)) as ledger, ledger.transaction():
                 ledger.save_settings(settings)
@@ -122,31 +129,57 @@ class Project(SavedLearner):
             with cls(draft) as project:
                 if classes:
                     project.add_classes(classes)
-                project._take_in(0, None if folder else table.to_pandas(), random_sample)
-        return cls(path)
+                project._take_labels(random_sample)
+                if prepare or folder:
+                    project.pool.compute(None if folder else table.to_pandas())
+                    project.pool.save_caches()
+        project = cls(path)
+        project.notes = creation.notes(settings, all_labelled=project.finished)
+        return project
+
+    def prepare(self) -> None:
+        """Work out the rows' features now, if `create` left them for later."""
+        self.pool.prepare()
 
     def append(
-        self, data: Data | str | PathLike[str], *, features: np.ndarray | None = None
+        self,
+        data: Data | str | PathLike[str],
+        *,
+        features: np.ndarray | None = None,
+        who: str | None = None,
+        new_classes: Iterable[str] = (),
+        keep_copies: bool = False,
+        **reading: Any,
     ) -> Ints:
-        """Add rows with the same columns, and any labels in them. Gives their positions."""
-        frame = intake.with_columns(_frame(data, features), self.pool.layout)
-        # This refuses unfit rows early, and fills the embedding cache before others are locked out.
-        self.pool.new_features(frame)
-        # A second opening does the work, so that a failure leaves this one as it was.
-        with Project(self.path) as project, project.ledger.transaction():
-            start = len(project.pool)
-            with project.state.history.writing() as entries:
-                creation.append_table(project.ledger, project.pool, frame)
-                entries.append(Entry("rows", detail={"count": len(frame)}))
-            project._take_in(start)
-        return np.arange(start, start + len(frame))
+        """Add the rows that the project does not have yet, and any labels. Gives their positions.
+
+        `notes` then says what was done. Labels are checked as those of a batch are, so a class that
+        looks like a slip must be among `new_classes`. Without an id column, a row is known by its
+        cells, unless you `keep_copies`.
+        """
+        frame = _frame(data, features, reading)
+        rows, self.notes = appending.append(
+            self, frame, who=who, new_classes=new_classes, keep_copies=keep_copies
+        )
+        return rows
+
+    @property
+    def handouts(self) -> Handouts:
+        """Who holds which waiting rows, among pages and batch files."""
+        return Handouts(self)
+
+    @property
+    def ending(self) -> str:
+        """The file ending that writes the rows in the format that they came in."""
+        return self.pool.settings.get("ending", ".csv")
 
     def check_output(self, path: str | PathLike[str]) -> None:
-        """Refuse a file to write that is a project, or would become part of this one's rows."""
-        outputs.check_output(self, Path(path))
+        """Refuse a file to write that is a project, or holds labels that were never added."""
+        overwriting.check_output(self, Path(path))
 
     def write_batch(self, rows: Any, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write rows for someone to label: a table, or to `.json` Label Studio's tasks."""
+        self.check_output(path)
         with self.snapshot():
             batches.write_batch(self, rows, Path(path), force=force)
 
@@ -167,14 +200,23 @@ class Project(SavedLearner):
             return outputs.history_frame(self)
 
     def export(
-        self, path: str | PathLike[str], *, certified: bool | None = None, force: bool = False
+        self,
+        path: str | PathLike[str],
+        *,
+        certified: bool | None = None,
+        people_only: bool = False,
+        force: bool = False,
     ) -> str:
         """Write every row in input order, with `row_id`, `label`, `source` and `confidence`.
 
-        Gives a sentence on whether the machine's labels are the certified ones.
+        Gives a sentence on whether the machine's labels are the certified ones. `people_only`
+        writes just the rows that people labelled. Withdrawn rows are always left out.
         """
+        self._check_table(path, force)
         with self.snapshot():
-            return outputs.export(self, Path(path), certified=certified, force=force)
+            frames, note = outputs.exported(self, certified=certified, people_only=people_only)
+            write_table(frames, path, force=force)
+        return note
 
     def export_predictions(
         self,
@@ -182,39 +224,48 @@ class Project(SavedLearner):
         path: str | PathLike[str],
         *,
         certified: bool = False,
+        accuracy: float | None = None,
         features: np.ndarray | None = None,
         force: bool = False,
-    ) -> None:
-        """Write new rows, or those of a file or a folder, with a `label` and a `confidence`."""
-        self.check_output(path)
+    ) -> str:
+        """Write new rows, or those of a file or a folder, with a `label` and a `confidence`.
+
+        With `accuracy` they gain a `decision`, as `triage` makes it. Gives what that rests on.
+        """
+        if certified and accuracy is not None:
+            raise InputError("Rows are marked to accept or review by the newest model only.")
+        self._check_table(path, force)
         folder = _folder(data, features)
-        rows = parts.folder_parts(folder) if folder else _frame(data, features)
+        rows = parts.folder_parts(folder) if folder else _frame(data, features, {})
         with self.snapshot():
-            write_table(outputs.predictions(self, rows, certified=certified), path, force=force)
+            triage = None if accuracy is None else self.triage(accuracy)
+            frames = outputs.predictions(self, rows, certified=certified, triage=triage)
+            write_table(frames, path, force=force)
+        return str(triage or "")
 
-    def export_model(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Save, with skops, a scikit-learn pipeline that takes raw rows. See `load_model`."""
+    def export_model(
+        self, path: str | PathLike[str], *, certified: bool = False, force: bool = False
+    ) -> None:
+        """Save the newest model, or the certified one, as data. `load_model` opens it."""
         self.check_output(path)
         with self.snapshot():
-            pipelines.save_model(self, Path(path), force=force)
+            pipelines.save_model(self, Path(path), force=force, certified=certified)
 
-    def _take_in(
-        self, start: int, frame: pd.DataFrame | None = None, random_sample: bool = False
-    ) -> None:
-        """Record the labels that came with the rows from `start` on, and make the features."""
+    def _check_table(self, path: str | PathLike[str], force: bool) -> None:
+        """Refuse a table to write now, before the work that is to fill it."""
+        table_format(path)
+        self.check_output(path)
+        check_target(path, force=force)
+
+    def _take_labels(self, random_sample: bool) -> None:
+        """Record the labels that came with the first rows."""
         pool, history = self.pool, self._state.history
         if (name := pool.layout.label) is not None:
-            wanted = {name, *OURS}.intersection(pool.layout.columns)
-            cells = parts.as_written(pool.table(slice(start, None), list(wanted)))
-            cells.index += start
-            if name == "label" and intake.is_export(cells):
-                cells = cells[cells["source"] == "person"]
-            brought = column_labels(
-                cells[name], history.classes, closed=bool(history.declared), renamed=history.renamed
+            table = pool.table(slice(None), list({name, *OURS}.intersection(pool.layout.columns)))
+            labels = intake.labels_in(
+                table, pool.layout, history.classes, bool(history.declared), {}
             )
-            self.tell(list(brought), list(brought.values()), random_sample=random_sample)
-        self.pool.compute(frame)
-        self.pool.save_caches()
+            self.tell(list(labels), list(labels.values()), random_sample=random_sample)
 
 
 def _folder(data: Data | str | PathLike[str], features: np.ndarray | None) -> Path | None:
@@ -225,8 +276,13 @@ def _folder(data: Data | str | PathLike[str], features: np.ndarray | None) -> Pa
     return Path(data)
 
 
-def _frame(data: Data | str | PathLike[str], features: np.ndarray | None) -> pd.DataFrame:
+def _frame(
+    data: Data | str | PathLike[str], features: np.ndarray | None, reading: dict[str, Any]
+) -> pd.DataFrame:
     from fewlabels.io.reading import read_table
 
-    frame = read_table(Path(data)).frame if isinstance(data, str | PathLike) else as_frame(data)
+    is_file = isinstance(data, str | PathLike)
+    if reading and not is_file:
+        raise InputError(f"These are no options for rows in memory: {examples(reading)}.")
+    frame = read_table(Path(data), **reading).frame if is_file else as_frame(data)
     return intake.with_vectors(frame, features)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from fewlabels._arguments import checked_rows
 from fewlabels._arrays import Ints, Label
-from fewlabels.errors import InputError, examples
+from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io import parts
 from fewlabels.io.names import column_named
 from fewlabels.learner import Learner
@@ -21,6 +21,7 @@ from fewlabels.project import creation
 from fewlabels.project.ledger import Ledger, SavedHistory
 from fewlabels.project.results import Results
 from fewlabels.project.stored import StoredPool
+from fewlabels.state.history import Entry
 from fewlabels.state.state import positions
 
 
@@ -43,7 +44,6 @@ class ColumnUse:
     name: str
     kind: str
     reason: str = ""
-    looks_like_answers: bool = False
 
 
 class SavedLearner(Learner):
@@ -58,6 +58,7 @@ class SavedLearner(Learner):
     ) -> None:
         self.path = Path(path)
         self.ledger = Ledger(self.path)
+        self.notes: list[str] = []
         self._own = model, strategy
         try:
             with self.ledger.transaction(writing=False):
@@ -159,9 +160,9 @@ class SavedLearner(Learner):
         """How each of your columns was read: its `name`, its `kind` and the `reason`."""
         pool = self.pool
         layout, vectors = pool.layout, set(pool.layout.vectors)
-        uses = [ColumnUse(c.name, c.kind, c.reason) for c in pool.featurizer.columns_]
+        uses = [ColumnUse(c.name, c.kind, c.reason) for c in pool.columns]
         why = "left out: looks like the answers"
-        uses += [ColumnUse(name, "ignore", why, True) for name in pool.settings["answers"]]
+        uses += [ColumnUse(name, "ignore", why) for name in pool.settings["answers"]]
         uses += [ColumnUse(name, kind) for kind, name in layout.special.items()]
         by_name = {use.name: use for use in uses}
         return [by_name[name] for name in layout.columns if name not in vectors]
@@ -172,10 +173,56 @@ class SavedLearner(Learner):
         name = column_named(name, list(pool.layout.written(pool.layout.columns)))
         return pool.table(slice(None), [name])[name].to_pandas().rename(name)
 
+    def withdraw(self, rows: Any) -> None:
+        """Take rows out of the pool: out of batches, training, figures and exports.
+
+        They keep their positions and ids, and `restore` brings them back with their labels.
+        """
+        history = self._state.history
+        with history.writing() as entries:
+            rows = dict.fromkeys(checked_rows(rows, sum(history.segments)))
+            entries += [Entry("withdraw", row) for row in rows if row not in history.withdrawn]
+            if len(entries) == history.size:
+                raise InputError("That would leave no row in the pool.")
+
+    def restore(self, rows: Any) -> None:
+        """Put withdrawn rows back."""
+        history = self._state.history
+        with history.writing() as entries:
+            rows = dict.fromkeys(checked_rows(rows, sum(history.segments)))
+            entries += [Entry("restore", row) for row in rows if row in history.withdrawn]
+
+    @property
+    def withdrawn(self) -> Ints:
+        """The positions of the rows that are out of the pool."""
+        return positions(sorted(self.state.history.withdrawn))
+
+    def remove_class(self, label: Label) -> None:
+        """Remove a class that no row has. To empty one, merge it with `rename_class`."""
+        history = self._state.history
+        with history.writing() as entries:
+            if label not in history.classes:
+                raise unknown_name("class", label, history.classes)
+            if count := sum(label == other for other in history.labels.values()):
+                raise InputError(
+                    f"{count:,} row(s) have the class {label!r}. Correct them first, or merge it "
+                    "into another class by renaming it."
+                )
+            if history.pursuit and history.pursuit.wanted == label:
+                raise InputError(f"The goal is to find {label!r}. Clear the goal first.")
+            entries.append(Entry("remove", label=label))
+
+    def _rows(self, rows: Any) -> list[int]:
+        rows = super()._rows(rows)
+        if gone := [row for row in rows if row in self._state.history.withdrawn]:
+            raise InputError(f"Rows {examples(self.ids(gone))} are withdrawn. Restore them first.")
+        return rows
+
     def disagreements(self) -> dict[int, dict[str | None, Label]]:
         """Each person's label, for rows where people differ. The latest counts until `settle`."""
-        votes = self.state.history.votes
-        return {row: dict(votes[row]) for row in sorted(votes) if len(set(votes[row].values())) > 1}
+        history = self.state.history
+        votes = {row: history.votes[row] for row in sorted(history.labels)}
+        return {row: dict(given) for row, given in votes.items() if len(set(given.values())) > 1}
 
     def settle(self, rows: Any, labels: Any, *, who: str | None = None) -> None:
         """Give rows their final labels, which ends any disagreement about them."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,15 +18,17 @@ import pyarrow as pa
 from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks, stacked
 from fewlabels._parallel import threaded
 from fewlabels._progress import track
-from fewlabels.errors import EmbeddingError, InputError, ProjectError, examples
+from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
 from fewlabels.io.parts import Part, unpacked
+from fewlabels.project.intake import conformed
 from fewlabels.project.layout import Layout
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.results import from_bytes, to_bytes
 
 if TYPE_CHECKING:
+    from fewlabels.features.columns.column import Column
     from fewlabels.features.featurizer import Featurizer
 
 # Raise this when a stored featurizer would give other features: old caches are then made anew.
@@ -45,6 +47,14 @@ def as_frame(X: Data) -> pd.DataFrame:
     return pd.DataFrame({"text": X}) if X.ndim == 1 else pd.DataFrame(X).add_prefix("x")
 
 
+class Computed(NamedTuple):
+    """All that is worked out from the rows alone."""
+
+    featurizer: Featurizer
+    features: Matrix
+    originals: Ints
+
+
 class StoredPool(Pool):
     """Reads no more of the file than each job needs."""
 
@@ -54,7 +64,6 @@ class StoredPool(Pool):
         self.layout = Layout(self.settings["columns"], self.settings["id"], self.settings["label"])
         self.parts = [self._part(*found) for found in ledger.parts() if found[0] < count]
         self._starts = np.array([part.start for part in self.parts])
-        self._no_model: EmbeddingError | None = None
 
     def __len__(self) -> int:
         return self.parts[-1].start + self.parts[-1].count
@@ -66,7 +75,17 @@ class StoredPool(Pool):
 
     def identity(self) -> str:
         """Differs between pools whose features or vectors may differ, given the same entries."""
-        return json.dumps([self.settings, self._no_model is None], sort_keys=True)
+        return json.dumps(self.settings, sort_keys=True)
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        """The columns and their types, which the latest part has in full."""
+        return unpacked(self._ledger.part_rows(self.parts[-1].start)).schema
+
+    @property
+    def first_columns(self) -> list[str]:
+        """The columns that the project was made with."""
+        return self.settings.get("first_columns", self.layout.columns)
 
     def check_output(self, path: Path) -> None:
         """Refuse a file to write that would become part of the pool."""
@@ -91,7 +110,10 @@ class StoredPool(Pool):
         )
 
     def rows(self, positions: Ints | slice) -> Data:
-        return self.alike(self.table(positions, self.layout.inputs).to_pandas())
+        if isinstance(positions, slice):
+            positions = np.arange(*positions.indices(len(self)))
+        frame = self.table(positions, self.layout.inputs).to_pandas()
+        return self.featurizer.typed(frame, positions=positions)
 
     def alike(self, X: Data) -> Data:
         return self.featurizer.typed(self.inputs_of(X))
@@ -103,14 +125,7 @@ class StoredPool(Pool):
         """They are kept in the file, so that a copy of it needs no embedding model either."""
         kept = {text: self._ledger.cache(f"text {text}") or b"" for text in texts}
         if missing := [text for text, data in kept.items() if not data]:
-            # Every fit comes here, and each try at a download may wait for the network.
-            if self._no_model:
-                raise self._no_model
-            try:
-                vectors = super().embedded(missing)
-            except EmbeddingError as error:
-                self._no_model = error
-                raise
+            vectors = super().embedded(missing)
             kept |= dict(zip(missing, map(to_bytes, vectors), strict=True))
             for text in missing:
                 self._ledger.offer_cache(f"text {text}", kept[text])
@@ -119,19 +134,39 @@ class StoredPool(Pool):
     def inputs_of(self, X: Data) -> pd.DataFrame:
         """New rows as a frame, once it is known that they have every column in use."""
         frame = as_frame(X)
+        self.check_vectors(frame)
+        if missing := [name for name in self.used_columns if name not in frame]:
+            raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
+        return frame
+
+    def check_vectors(self, frame: pd.DataFrame) -> None:
+        """Refuse new rows that do not have as many of the user's own features as the pool."""
         wanted, given = len(self.layout.vectors), len(Layout(list(frame)).vectors)
         if given != wanted:
             raise InputError(
                 f"The project's rows have {wanted} features from a .npy file, and the new rows "
                 f"have {given}. Give them with --features."
             )
-        if missing := [name for name in self.used_columns if name not in frame]:
-            raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
-        return frame
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether the featurizer has been fitted, here or by another process."""
+        return "featurizer" in self.__dict__ or self._ledger.has_stored("featurizer")
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """How each input is read. That can be told before any feature has been worked out."""
+        if self.is_prepared:
+            return self.featurizer.columns_
+        from fewlabels.features.columns.inputs import Columns
+        from fewlabels.features.columns.kinds import read_pool
+
+        table = Columns(self.table(slice(None), self.layout.inputs).to_pandas())
+        return [column for column, _ in read_pool(table, self._new_featurizer().kinds)]
 
     @property
     def used_columns(self) -> list[str]:
-        return [column.name for column in self.featurizer.columns_ if column.kind != "ignore"]
+        return _used(self.columns)
 
     @cached_property
     def featurizer(self) -> Featurizer:
@@ -157,23 +192,40 @@ class StoredPool(Pool):
                 found = np.arange(len(self))
                 found[copies] = firsts
                 return found
+        if not self.is_prepared:
+            return find_originals(self.table(slice(None), self.used_columns).to_pandas())
         return self._renewed("originals")
 
     def compute(self, frame: pd.DataFrame | None = None) -> None:
         """Work out the features and find the copies, from all rows. `frame` may hold them."""
         if frame is None:
             frame = self.table(slice(None), self.layout.inputs).to_pandas()
-        self.featurizer = self._new_featurizer()
-        self.features = self.featurizer.fit_transform(frame[self.layout.inputs])
-        self.originals = find_originals(frame[self.used_columns])
+        frame = frame[self.layout.inputs]
+        if featurizer := self._stored_featurizer():
+            features = featurizer.refit_transform(frame)
+        else:
+            featurizer = self._new_featurizer()
+            features = featurizer.fit_transform(frame)
+        self.adopt(
+            Computed(featurizer, features, find_originals(frame[_used(featurizer.columns_)]))
+        )
+
+    def grown(self, frame: pd.DataFrame) -> Computed:
+        """What `compute` is to find once the pool has become `frame`. Nothing here changes."""
+        featurizer = type(self.featurizer).from_json(self.featurizer.to_json(private=True))
+        features = featurizer.refit_transform(frame, start=len(self))
+        return Computed(featurizer, features, find_originals(frame[_used(featurizer.columns_)]))
+
+    def adopt(self, computed: Computed) -> None:
+        self.featurizer, self.features, self.originals = computed
 
     def save_caches(self) -> None:
         """Keep what `compute` found in the file."""
         copies = np.flatnonzero(self.originals != np.arange(len(self.originals)))
         with self._ledger.transaction():
-            self._ledger.drop_caches()
+            self._ledger.drop_caches("features")
             self._ledger.save_cache("version", _CACHE_VERSION)
-            self._ledger.store("featurizer", self.featurizer.to_json().encode())
+            self._ledger.store("featurizer", self.featurizer.to_json(private=True).encode())
             self._ledger.save_cache("copies", to_bytes(copies, self.originals[copies]))
             self._save_features()
 
@@ -206,6 +258,11 @@ class StoredPool(Pool):
     def _caches_fit(self) -> bool:
         return self._is_latest() and self._ledger.cache("version") == _CACHE_VERSION
 
+    def prepare(self) -> None:
+        """Work out the features and keep them, unless the file has them."""
+        if not self._caches_fit():
+            self._renewed("featurizer")
+
     def _renewed(self, name: str) -> Any:
         """One of the results of `compute`, where the file's caches cannot give it."""
         self.compute()
@@ -225,12 +282,21 @@ class StoredPool(Pool):
 
     def _reader(self, part: Part, columns: list[str] | None = None) -> Callable[[], pa.Table]:
         """What is left of reading a part once the ledger has done its share. Any thread may."""
-        return partial(unpacked, self._ledger.part_rows(part.start), columns)
+        read = partial(unpacked, self._ledger.part_rows(part.start), columns)
+        if "first_columns" not in self.settings:
+            return read
+        # An append may have added columns since, or widened their types.
+        schema = self.schema if columns is None else pa.schema(map(self.schema.field, columns))
+        return lambda: conformed(read(), schema, part.count)
 
     def _cut(self, rows: Ints) -> list[tuple[Part, Ints]]:
         """Divide ascending rows among the parts, as positions within each."""
         pieces = np.split(rows, np.searchsorted(rows, self._starts[1:]))
         return [(p, at - p.start) for p, at in zip(self.parts, pieces, strict=True) if len(at)]
+
+
+def _used(columns: list[Column]) -> list[str]:
+    return [column.name for column in columns if column.kind != "ignore"]
 
 
 def _matrix(data: bytes) -> Matrix:

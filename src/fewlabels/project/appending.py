@@ -1,0 +1,213 @@
+"""Adding rows to a project. What was read stays read."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fewlabels._arrays import Ints, Label
+from fewlabels.errors import InputError, ProjectError, examples
+from fewlabels.features.copies import fingerprints
+from fewlabels.io.mangling import survives_as
+from fewlabels.io.parts import as_written
+from fewlabels.labels.spelling import as_class, read_labels
+from fewlabels.project import creation, intake
+from fewlabels.project.answers import spelled
+from fewlabels.project.layout import Layout
+from fewlabels.project.outside import OutsidePool
+from fewlabels.project.saved_learner import SavedLearner
+from fewlabels.project.stored import StoredPool
+from fewlabels.state.history import Entry, History
+
+# Where more of the pool's rows than this are copies, equal cells do not make the same row.
+_FEW_COPIES = 0.05
+
+
+def append(
+    project: SavedLearner,
+    frame: pd.DataFrame,
+    *,
+    who: str | None,
+    new_classes: Iterable[str],
+    keep_copies: bool,
+) -> tuple[Ints, list[str]]:
+    """Add the rows that are new, and any labels. Gives their positions, and what was done."""
+    history, new_classes = project.state.history, list(new_classes)
+    while True:
+        pool = project.pool
+        if isinstance(pool, OutsidePool):
+            raise ProjectError(
+                "This project's rows are in a folder; rows cannot be appended to it."
+            )
+        start = len(pool)
+        given = intake.as_table(_fitted_columns(frame, pool))
+        old, table = intake.aligned(pool.table(slice(None)), given)
+        rows = _known_rows(project, old, table, given.column_names, keep_copies)
+        is_new = rows < 0
+        rows[is_new] = start + np.arange(is_new.sum())
+        # Bad labels are refused, and the slow work is done, before others are locked out.
+        _labels(history, pool.layout, given, rows, who, new_classes)
+        if len(new := table.filter(pa.array(is_new))):
+            layout = pool.layout.widened(table.column_names)
+            grown = pool.grown(pa.concat_tables([old, new]).select(layout.inputs).to_pandas())
+        with history.writing() as entries:
+            if sum(history.segments) != start:
+                continue  # Someone else has appended meanwhile.
+            told = _labels(history, pool.layout, given, rows, who, new_classes)
+            notes = _label_notes(history, told)
+            if len(new):
+                _store(project, new, pool)
+                stored = StoredPool(project.ledger)
+                stored.adopt(grown)
+                stored.save_caches()
+                entries.append(Entry("rows", detail={"count": len(new)}))
+                notes += _column_notes(pool, old, given) + grown.featurizer.notes_
+            entries += told
+        if known := len(rows) - len(new):
+            way = "" if pool.layout.id else " To add them as further rows: --keep-copies."
+            notes.insert(0, f"Passed over {known:,} row(s) that the project already has.{way}")
+        return rows[is_new], notes
+
+
+def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
+    """The frame under the project's headers, if it has enough of them."""
+    layout = pool.layout
+    frame = intake.with_columns(frame, layout)
+    pool.check_vectors(frame)
+    if layout.id is not None and layout.id not in frame:
+        raise InputError(f"The new rows lack the id column {layout.id!r}.")
+    if not set(frame).intersection(pool.used_columns):
+        raise InputError(
+            f"The new rows have the columns {examples(frame)}, and none that the project learns "
+            f"from: {examples(pool.used_columns)}."
+        )
+    return frame
+
+
+def _known_rows(
+    project: SavedLearner, old: pa.Table, new: pa.Table, given: list[str], keep_copies: bool
+) -> Ints:
+    """For each new row, its position if the project has it already, or else -1."""
+    pool = project.pool
+    layout, first = pool.layout, set(pool.first_columns)
+    shared = [name for name in layout.inputs if name in given and name in first]
+    # A user's own features may have been worked out again since.
+    shared = [name for name in shared if name not in layout.vectors] or shared
+    if layout.id is not None:
+        ids = intake.checked_ids(new[layout.id], layout.id)
+        found = project.find_ids(ids)
+        rows = np.array([found.get(id, -1) for id in ids], dtype=np.intp)
+        at = np.flatnonzero(rows >= 0)
+        _check_same(
+            old.select(shared).take(rows[at]), new.select(shared).take(at), [*np.take(ids, at)]
+        )
+        return rows
+    if keep_copies:
+        return np.full(len(new), -1)
+    prints = fingerprints(pa.concat_tables([old, new]).select(shared).to_pandas())
+    return _same_rows(prints[: len(old)], prints[len(old) :], project.state.history.segments)
+
+
+def _check_same(old: pa.Table, new: pa.Table, ids: list[str]) -> None:
+    for name in old.column_names:
+        if old[name].equals(new[name]):
+            continue
+        cells = (spelled(as_written(table.select([name]))[name]) for table in (old, new))
+        for id, before, now in zip(ids, *cells, strict=True):
+            if before.strip() and now.strip() and not survives_as(before, now):
+                raise InputError(
+                    f"The project already has a row with id {str(id)!r}, whose {name!r} is "
+                    f"{before[:60]!r}; the new one's is {now[:60]!r}. A row never changes: give "
+                    "new rows ids of their own, and leave changed ones out."
+                )
+
+
+def _same_rows(old: np.ndarray, new: np.ndarray, segments: list[int]) -> Ints:
+    """Pair rows by their fingerprints, each old row with one new row at most.
+
+    Where rows are often alike by chance, only a file that repeats earlier files in order is known.
+
+    >>> _same_rows(np.array([7, 8, 9]), np.array([9, 1, 9]), [3])
+    array([ 2, -1, -1])
+    >>> [_same_rows(np.array([7, 7, 8]), np.array(new), [3]) for new in ([8, 7], [7, 7, 8, 7])]
+    [array([-1, -1]), array([ 0,  1,  2, -1])]
+    """
+    if pd.Index(old).duplicated().mean() <= _FEW_COPIES:
+        before, now = (
+            pd.MultiIndex.from_arrays([prints, pd.Series(prints).groupby(prints).cumcount()])
+            for prints in (old, new)
+        )
+        return before.get_indexer(now)
+    rows, stops = np.full(len(new), -1), np.cumsum(segments)
+    for start, count in zip(stops - segments, segments, strict=True):
+        run = old[start : start + len(new)]
+        if len(run) >= count and np.array_equal(run, new[: len(run)]):
+            rows[: len(run)] = start + np.arange(len(run))
+            break
+    return rows
+
+
+def _labels(
+    history: History,
+    layout: Layout,
+    given: pa.Table,
+    rows: Ints,
+    who: str | None,
+    new_classes: list[str],
+) -> list[Entry]:
+    """The entries for the table's labels, which are checked as `add` checks them."""
+    if layout.label not in given.column_names:
+        return []
+    closed, classes = bool(history.declared), history.classes
+    named = [as_class(name, classes) for name in new_classes]
+    labels = intake.labels_in(given, layout, [*classes, *named], closed, history.renamed)
+    # Besides the labels themselves, this finds slips and classes that were not declared.
+    texts = map(str, labels.values())
+    read_labels(texts, classes, closed=closed, renamed=history.renamed, new=new_classes)
+    entries = [
+        Entry("label", row, label, who=who)
+        for row, label in zip(rows[list(labels)].tolist(), labels.values(), strict=True)
+        # A label that the row once had must not undo a later correction.
+        if row not in history.withdrawn
+        and label not in map(history.label_now, history.answers(row))
+    ]
+    if closed and (fresh := sorted(set(named).difference(classes))):
+        entries.insert(0, Entry("classes", detail={"classes": fresh}))
+    return entries
+
+
+def _store(project: SavedLearner, new: pa.Table, pool: StoredPool) -> None:
+    ledger, settings = project.ledger, pool.settings
+    extra = [name for name in new.column_names if name not in settings["columns"]]
+    kinds = settings["kinds"] | dict.fromkeys(extra, "ignore")
+    ledger.save_settings(
+        {"columns": new.column_names, "kinds": kinds, "first_columns": pool.first_columns}
+    )
+    creation.store_table(ledger, new, len(pool))
+
+
+def _label_notes(history: History, entries: list[Entry]) -> list[str]:
+    labels: dict[int | None, Label] = {e.row: e.label for e in entries if e.kind == "label"}
+    notes = [f"Took {len(labels):,} label(s) from the label column."] * bool(labels)
+    if corrected := sum(row in history.labels for row in labels):
+        notes.append(f"Corrected: {corrected:,}.")
+    if fresh := sorted(set(labels.values()).difference(history.classes)):
+        notes.append(f"New classes: {examples(fresh, most=20)}.")
+    return notes
+
+
+def _column_notes(pool: StoredPool, old: pa.Table, given: pa.Table) -> list[str]:
+    known, names = set(pool.layout.columns), set(given.column_names)
+    columns = {
+        "New columns, which are kept but not learned from": [
+            name for name in given.column_names if name not in known
+        ],
+        "Columns that the new rows lack, which are blank there": [
+            name for name in pool.layout.inputs if name not in names
+        ],
+        "Columns that are now stored in a wider type, to fit the new cells": [
+            field.name for field in pool.schema if field.type != old[field.name].type
+        ],
+    }
+    return [f"{what}: {examples(found, most=20)}." for what, found in columns.items() if found]

@@ -1,0 +1,59 @@
+"""Files that no `force` overwrites: projects, their rows, and labels that were never added."""
+
+from pathlib import Path
+
+from fewlabels._arrays import Label
+from fewlabels.errors import InputError
+from fewlabels.io.reading import read_table
+from fewlabels.labels.keys import class_key
+from fewlabels.labels.spelling import is_skip, respelled
+from fewlabels.project.answers import EXPORT, Answer, read_answers
+from fewlabels.project.batches import answers_review
+from fewlabels.project.formats import is_project
+from fewlabels.project.matching import match_rows
+from fewlabels.project.saved_learner import SavedLearner
+
+_HISTORY_COLUMNS = {"time", "kind", "purpose", "chance"}
+
+
+def check_output(project: SavedLearner, path: Path) -> None:
+    """Refuse a file to write whose loss could not be made good."""
+    project.pool.check_output(path)
+    if not path.is_file():
+        return
+    if is_project(path):
+        raise InputError(f"{path} is a project, and is never overwritten. Choose another name.")
+    if (count := _unadded(project, path)) and not _is_history(path):
+        raise InputError(
+            f"{path} holds {count:,} label(s) that were never added to this project, so it is "
+            "not overwritten. Take them with `fewlabels add`, or delete the file."
+        )
+
+
+def _unadded(project: SavedLearner, path: Path) -> int:
+    try:
+        returned = read_answers(path, project.pool.layout)
+    except InputError:
+        return 0  # It is no file of answers.
+    answers = [a for a in returned.answers if a.label is not None and not is_skip(a.label)]
+    if not answers:
+        return 0
+    try:
+        rows = match_rows(project, answers)
+    except InputError:
+        # Another project has what it exported; of its batches, nothing can be known.
+        return sum(answer.origin.get("batch") != EXPORT for answer in answers)
+    history = project.state.history
+    labels = respelled([answer.label for answer in answers], history.classes, history.renamed)
+
+    def is_new(answer: Answer, row: int, label: Label) -> bool:
+        had = {class_key(history.label_now(at)) for at in history.answers(row)}
+        return class_key(label) not in had or answers_review(history, row, answer.origin)
+
+    lines = zip(answers, rows, labels, strict=True)
+    return sum(is_new(*line) for line in lines if line[1] not in history.withdrawn)
+
+
+def _is_history(path: Path) -> bool:
+    """Whether it is from `fewlabels history`, which also has the columns row_id and label."""
+    return path.suffix.lower() != ".json" and _HISTORY_COLUMNS.issubset(read_table(path).frame)
