@@ -27,9 +27,10 @@ new_class_option = click.option(
 @options.output_options
 @click.option("--find", metavar="CLASS", help="Look for rows of this class, as in screening.")
 @click.option("--audit-only", is_flag=True, help="Spend the batch on narrowing the estimates.")
+@click.option("--review", is_flag=True, help="Give labelled rows that look wrong a second look.")
 @options.dask_option
 def next_command(
-    path: Path, n: int, output: Path, force: bool, find: str | None, audit_only: bool
+    path: Path, n: int, output: Path, force: bool, find: str | None, audit_only: bool, review: bool
 ) -> None:
     """Write the next rows to label. Rows that still wait for an answer come first.
 
@@ -44,17 +45,23 @@ def next_command(
     from fewlabels.project.batches import check_batch_path, config_path
     from fewlabels.project.handouts import FILES
 
+    if review and (audit_only or find is not None):
+        raise click.UsageError("--review goes with neither --find nor --audit-only.")
     config, project = config_path(output), options.open_project(path)
     for target in filter(None, (output, config)):
         project.check_output(target)
     check_batch_path(output, force=force)
     waiting = set(project.pending.tolist())
     wanted = None if find is None else as_class(find, project.classes)
-    rows = project.handouts.ask(FILES, n, find=wanted, audit_only=audit_only)
+    if review:
+        project.ask(n, review=True)
+        rows = project.handouts.take(FILES, n, besides=waiting)
+    else:
+        rows = project.handouts.ask(FILES, n, find=wanted, audit_only=audit_only)
     if wanted is not None and wanted not in project.labels.values():
         click.echo(f"No row is labelled {wanted!r} yet, so this batch is chosen as usual.")
     if not rows:
-        _say_why_none(project, audit_only)
+        _say_why_none(project, audit_only, review)
         return
     project.write_batch(rows, output, force=force)
     click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}.")
@@ -67,10 +74,12 @@ def next_command(
     )
 
 
-def _say_why_none(project: Project, audit_only: bool) -> None:
+def _say_why_none(project: Project, audit_only: bool, review: bool) -> None:
     from fewlabels.cli.goal import show_goal
 
-    if held := project.counts.pending:
+    if review:
+        click.echo("No label looks wrong.")
+    elif held := project.counts.pending:
         click.echo(f"All that is left is open on a labelling page: {options.plural(held, 'row')}.")
     elif audit_only:
         click.echo("No audit rows are left; leave out --audit-only.")

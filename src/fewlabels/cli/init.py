@@ -21,8 +21,21 @@ _MOST_LINES = 40
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
 @click.option("--id", metavar="COL", help="The column of row ids. Without it, rows count from 0.")
-@click.option("--label", metavar="COL", help="A column with the labels that you already have.")
+@click.option("--label", metavar="COL", help="A column of labels that people have already given.")
 @click.option("--random-sample", is_flag=True, help="Those labelled rows were drawn at random.")
+@click.option(
+    "--guess",
+    "guesses",
+    metavar="COL",
+    multiple=True,
+    help="A column of a machine's labels, to learn from and never to show. Repeatable.",
+)
+@click.option(
+    "--guess-confidence", metavar="COL", multiple=True, help="How sure each --guess is, in order."
+)
+@click.option("--find", metavar="CLASS", help="Screen for this class: sets that goal, by words.")
+@click.option("--recall", type=float, help="With --find: the share to find.  [default: 0.95]")
+@click.option("--about", metavar="TEXT", help="With --find: a sentence on what is wanted.")
 @click.option("--classes", metavar="A,B", help="The only labels allowed.")
 @options.column_options
 @options.embedding_option
@@ -32,9 +45,8 @@ _MOST_LINES = 40
 @click.option(
     "--audit",
     type=click.FloatRange(0, 1),
-    default=0.2,
-    show_default=True,
-    help="The share of each batch drawn at random, to estimate accuracy.",
+    help="The share of each batch drawn at random, to estimate accuracy.  "
+    "[default: a fifth, and more as learning levels off]",
 )
 @click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="Fixes the draws."
@@ -58,14 +70,23 @@ def init_command(
     Example:
       fewlabels init tickets.fl tickets.csv --id ticket --classes billing,bug,other
     """
+    from fewlabels._arguments import share
+    from fewlabels.labels.spelling import as_class
     from fewlabels.project import Project
     from fewlabels.project.creation import check_free
 
     check_free(path)
+    goal = {name: given.pop(name) for name in ("find", "recall", "about")}
+    if goal["find"] is None and any(value is not None for value in goal.values()):
+        raise click.UsageError("--recall and --about go with --find.")
+    if goal["recall"] is not None:
+        share("recall", goal["recall"])
     reading = options.pop_reading(given)
     rows = data if data.is_dir() else options.read_rows(data, **reading)
     columns = () if isinstance(rows, Path) else rows.columns
     vectors = options.read_features(features)
+    if given["embedding"] is None and goal["find"] is not None:
+        given["embedding"] = "tfidf"  # Screening ranks by words, so nobody waits for a model.
     with Project.create(
         path,
         rows,
@@ -75,7 +96,13 @@ def init_command(
         **{name: value for name, value in given.items() if value is not None},
     ) as project:
         _describe(project, vectors)
-    click.echo(f"Next: fewlabels next {shlex.quote(str(path))} -n 20 -o batch.csv")
+        if goal["find"] is not None:
+            goal["find"] = as_class(goal["find"], project.classes)
+            click.echo(project.set_goal(**goal).text)
+    name = shlex.quote(str(path))
+    if given["guesses"] and goal["find"] is None:
+        click.echo(f"To label until the export is proved right: fewlabels goal {name} --right 0.95")
+    click.echo(f"Next: fewlabels next {name} -n 20 -o batch.csv")
 
 
 def _describe(project: Project, vectors: Any) -> None:

@@ -50,7 +50,7 @@ def append(
         _labels(history, pool.layout, given, rows, who, new_classes)
         if len(new := table.filter(pa.array(is_new))):
             layout = pool.layout.widened(table.column_names)
-            grown = pool.grown(pa.concat_tables([old, new]).select(layout.inputs).to_pandas())
+            grown = pool.grown(pa.concat_tables([old, new]).to_pandas()[layout.inputs])
         with history.writing() as entries:
             if sum(history.segments) != start:
                 continue  # Someone else has appended meanwhile.
@@ -59,6 +59,7 @@ def append(
             if len(new):
                 _store(project, new, pool)
                 stored = StoredPool(project.ledger)
+                _ = stored.guesses  # Reading them checks the new confidences.
                 stored.adopt(grown)
                 stored.save_caches()
                 entries.append(Entry("rows", detail={"count": len(new)}))
@@ -77,10 +78,10 @@ def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
     pool.check_vectors(frame)
     if layout.id is not None and layout.id not in frame:
         raise InputError(f"The new rows lack the id column {layout.id!r}.")
-    if not set(frame).intersection(pool.used_columns):
+    if not set(frame).intersection(pool.used_columns or layout.guesses):
         raise InputError(
             f"The new rows have the columns {examples(frame)}, and none that the project learns "
-            f"from: {examples(pool.used_columns)}."
+            f"from: {examples(pool.used_columns or layout.guesses)}."
         )
     return frame
 
@@ -103,7 +104,7 @@ def _known_rows(
             old.select(shared).take(rows[at]), new.select(shared).take(at), [*np.take(ids, at)]
         )
         return rows
-    if keep_copies:
+    if keep_copies or not shared:
         return np.full(len(new), -1)
     prints = fingerprints(pa.concat_tables([old, new]).select(shared).to_pandas())
     return _same_rows(prints[: len(old)], prints[len(old) :], project.state.history.segments)

@@ -63,7 +63,7 @@ def write_batch(project: SavedLearner, rows: Ints, path: Path, *, force: bool = 
     history = project.state.history
     cells = project.pool.layout.for_writing(project.table(rows)).reset_index(drop=True)
     cells = cells.drop(columns=MARK, errors="ignore")
-    ids, classes = project.ids(rows), [str(label) for label in history.classes]
+    ids, classes = project.ids(rows), [str(label) for label in project.classes]
     mark = f"{_project_mark(project)}-{len(history.entries)}"
     if (config := config_path(path)) is None:
         frame = pd.concat([pd.DataFrame({"row_id": ids, "label": ""}), cells], axis=1)
@@ -130,7 +130,7 @@ def _record(
 ) -> Added:
     """Fill `entries` with what is news in the answers."""
     history = project.state.history
-    classes = history.classes
+    classes = project.classes
     meaning = read_labels(
         (answer.label for answer in answers if answer.label is not None),
         classes,

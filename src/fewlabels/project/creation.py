@@ -1,6 +1,7 @@
 """Filling a new project file, and adding rows to one."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -44,22 +45,31 @@ def column_settings(
     *,
     id: str | None,
     label: str | None,
+    guesses: list[str],
+    confidences: list[str],
     kinds: dict[str, str],
     classes: list[Label],
 ) -> dict[str, Any]:
     """Settle what each column is for. One that looks like the answers is not learned from."""
     columns = list(frame.columns)
     id, label = (name and column_named(name, columns) for name in (id, label))
-    if id is not None and id == label:
-        raise InputError(f"Column {id!r} cannot hold both the ids and the labels.")
-    inputs = [name for name in columns if name not in (id, label)]
+    guesses, confidences = ([column_named(n, columns) for n in ns] for ns in (guesses, confidences))
+    special = [name for name in (id, label, *guesses, *set(confidences)) if name is not None]
+    if twice := [name for name, count in Counter(special).items() if count > 1]:
+        raise InputError(
+            f"Column {twice[0]!r} can have one use only: ids, labels, guesses or their confidence."
+        )
+    if confidences and len(confidences) != len(guesses):
+        raise InputError("Give one column of confidences for each column of guesses, or none.")
+    inputs = [name for name in columns if name not in special]
     kinds = {column_named(name, columns): kind for name, kind in kinds.items()}
     kinds = {name: kind for name, kind in kinds.items() if name in inputs}
     undecided = [name for name in inputs if name not in kinds]
     answers = likely_answers(frame[undecided], classes)
     exported = [name for name in undecided if name in OURS] if intake.is_export(frame) else []
     kinds |= dict.fromkeys(answers + exported, "ignore")
-    return {"columns": columns, "id": id, "label": label, "kinds": kinds, "answers": answers}
+    uses = {"id": id, "label": label, "guesses": guesses, "guess_confidence": confidences}
+    return {"columns": columns, **uses, "kinds": kinds, "answers": answers}
 
 
 def store_table(ledger: Ledger, table: pa.Table, start: int = 0) -> None:

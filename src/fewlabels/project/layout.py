@@ -1,8 +1,9 @@
 """What each of the user's columns is for, and what it is called in the files that we write."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -20,26 +21,43 @@ class Layout:
     columns: list[str]
     id: str | None = None
     label: str | None = None
+    guesses: Sequence[str] = ()
+    confidences: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, settings: dict[str, Any]) -> "Layout":
+        """The layout that a project's settings describe."""
+        guessed = settings.get("guesses", ()), settings.get("guess_confidence", ())
+        return cls(settings["columns"], settings["id"], settings["label"], *guessed)
 
     @cached_property
     def vectors(self) -> list[str]:
         return [name for name in self.columns if name.startswith(VECTOR_PREFIX)]
 
-    @property
+    @cached_property
     def special(self) -> dict[str, str]:
-        """The column that has each special use."""
-        uses = {"id": self.id, "label": self.label}
-        return {use: name for use, name in uses.items() if name is not None}
+        """The use of each column that has a special one."""
+        uses = dict.fromkeys(self.guesses, "guess") | dict.fromkeys(self.confidences, "confidence")
+        return uses | {name: use for name, use in [(self.id, "id"), (self.label, "label")] if name}
 
     @property
     def inputs(self) -> list[str]:
         """The columns that a model may learn from."""
-        return [name for name in self.columns if name not in (self.id, self.label)]
+        return [name for name in self.columns if name not in self.special]
 
     @property
     def shown(self) -> list[str]:
         """The columns that someone labelling a row sees."""
-        return [name for name in self.written(self.columns) if name != self.label]
+        return [
+            name for name in self.written(self.columns) if self.special.get(name) in (None, "id")
+        ]
+
+    def guesses_in(self, frame: pd.DataFrame) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+        """The guess columns that a frame has, and their confidences under the same names."""
+        has = [name for name in self.guesses if name in frame]
+        pairs = zip(self.guesses, self.confidences, strict=False)
+        sure = {name: frame[column] for name, column in pairs if name in has and column in frame}
+        return frame[has] if has else None, pd.DataFrame(sure) if sure else None
 
     def widened(self, columns: list[str]) -> "Layout":
         """The layout once an append has added columns."""

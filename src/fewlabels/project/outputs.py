@@ -85,7 +85,7 @@ def predictions(
     pool = project.pool
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
-    work = partial(_predicted, pipeline(project, certified=certified), headers, triage)
+    work = partial(_predicted, pipeline(project, certified=certified), pool.layout, headers, triage)
     if isinstance(rows, pd.DataFrame):
         pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
     else:
@@ -94,10 +94,13 @@ def predictions(
 
 
 def _predicted(
-    model: Any, headers: list[str], triage: Triage | None, rows: pd.DataFrame | Part
+    model: Any, layout: Layout, headers: list[str], triage: Triage | None, rows: pd.DataFrame | Part
 ) -> pd.DataFrame:
     frame = as_written(rows.read()) if isinstance(rows, Part) else rows
-    probabilities = model.predict_proba(frame.set_axis(headers, axis=1))
+    named = frame.set_axis(headers, axis=1)
+    guesses, sure = layout.guesses_in(named)
+    guessed = {} if guesses is None else {"guesses": guesses, "guess_confidence": sure}
+    probabilities = model.predict_proba(named, **guessed)
     confidence = probabilities.max(axis=1).astype(float)
     ours = {
         "label": model.classes_[probabilities.argmax(axis=1)],

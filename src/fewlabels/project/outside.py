@@ -56,15 +56,21 @@ class OutsidePool(StoredPool):
         return _Features(self)
 
     def scan(
-        self, function: Callable[[Data], Any], rows: Ints, *, features: bool, threads: bool = False
+        self,
+        function: Callable[..., Any],
+        rows: Ints,
+        *,
+        features: bool,
+        threads: bool = False,
+        beside: Callable[[Ints], tuple[Any, ...]] | None = None,
     ) -> Floats:
         if features and len(rows) <= _FEW_ROWS:
             # So few rows are likely to be wanted again, by the next fold or the next model.
-            known = self.features[rows]
-            return joined_results(function, (known[b] for b in blocks(len(rows))), threads=threads)
+            known, further = self.features[rows], beside(rows) if beside else ()
+            return _in_blocks(function, known.__getitem__, len(rows), further, threads)
         work = partial(_apply, function, self.featurizer, features, threads)
         order = np.argsort(rows, kind="stable")
-        results = self._by_part(work, rows[order], self.used_columns, "Scoring rows")
+        results = self._by_part(work, rows[order], self.used_columns, "Scoring rows", beside)
         return stacked(results, len(rows))[np.argsort(order, kind="stable")]
 
     def compute(self, frame: pd.DataFrame | None = None) -> None:
@@ -75,15 +81,23 @@ class OutsidePool(StoredPool):
         self.featurizer = self._stored_featurizer() or self._new_featurizer().fit(
             pd.concat(frames, ignore_index=True)
         )
-        everything = np.arange(len(self))
+        self.originals = everything = np.arange(len(self))
+        if not self.used_columns:
+            return
         prints = self._by_part(fingerprints, everything, self.used_columns, "Finding copies")
         self.originals = originals(stacked(prints, len(self)))
 
     def _by_part(
-        self, work: Callable[[pd.DataFrame], Any], rows: Ints, columns: list[str], doing: str
+        self,
+        work: Callable[..., Any],
+        rows: Ints,
+        columns: list[str],
+        doing: str,
+        beside: Callable[[Ints], tuple[Any, ...]] | None = None,
     ) -> Any:
         """Apply `work` to each part's share of ascending `rows`, on the cluster if there is one."""
-        shares = self._cut(rows)
+        cut = self._cut(rows)
+        shares = [(part, at, beside(part.start + at) if beside else ()) for part, at in cut]
         return track(spread(partial(_on_share, work, columns), shares), doing, total=len(shares))
 
     def _save_features(self) -> None:
@@ -128,19 +142,34 @@ class _Features:
 
 
 def _on_share(
-    work: Callable[[pd.DataFrame], Any], columns: list[str], share: tuple[Part, Ints]
+    work: Callable[..., Any], columns: list[str], share: tuple[Part, Ints, tuple[Any, ...]]
 ) -> Any:
-    part, rows = share
-    return work(part.read(columns).take(rows).to_pandas())
+    part, rows, further = share
+    if not columns:
+        return work(pd.DataFrame(index=range(len(rows))), *further)
+    return work(part.read(columns).take(rows).to_pandas(), *further)
 
 
 def _apply(
-    function: Callable[[Data], Any],
+    function: Callable[..., Any],
     featurizer: Featurizer,
     features: bool,
     threads: bool,
     frame: pd.DataFrame,
+    *further: Any,
 ) -> Floats:
     prepare = featurizer.transform if features else featurizer.typed
-    parts = (prepare(frame.iloc[block]) for block in blocks(len(frame)))
-    return joined_results(function, parts, threads=threads)
+    return _in_blocks(
+        function, lambda block: prepare(frame.iloc[block]), len(frame), further, threads
+    )
+
+
+def _in_blocks(
+    function: Callable[..., Any],
+    fetch: Callable[[slice], Data],
+    count: int,
+    further: tuple[Any, ...],
+    threads: bool,
+) -> Floats:
+    calls = ((fetch(block), *(values[block] for values in further)) for block in blocks(count))
+    return joined_results(lambda arguments: function(*arguments), calls, threads=threads)

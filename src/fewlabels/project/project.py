@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from fewlabels._arguments import whole_number
+from fewlabels._arguments import listed, whole_number
 from fewlabels._arrays import Data, Ints, Label
 from fewlabels.errors import InputError, examples
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
@@ -25,6 +25,7 @@ from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.stored import as_frame
+from fewlabels.state.audit_split import checked_audit
 from fewlabels.state.history import Entry
 
 
@@ -57,6 +58,8 @@ class Project(SavedLearner):
         *,
         id: str | None = None,
         label: str | None = None,
+        guesses: str | Iterable[str] = (),
+        guess_confidence: str | Iterable[str] = (),
         classes: Iterable[Label] | None = None,
         ignore: Iterable[str] = (),
         kinds: Mapping[str, str] | None = None,
@@ -65,7 +68,7 @@ class Project(SavedLearner):
         random_sample: bool = False,
         strategy: str | dict[str, Any] = "auto",
         debias: str | dict[str, Any] | None = None,
-        audit: float = 0.2,
+        audit: float | Literal["auto"] = "auto",
         seed: int = 0,
         prepare: bool = True,
         **reading: Any,
@@ -78,7 +81,10 @@ class Project(SavedLearner):
             Rows, or a file of them, which are copied into the project; or a folder of Parquet
             files, which stays where it is.
         id, label
-            The columns that hold each row's id, and any labels that you already have.
+            The columns that hold each row's id, and any labels that people have already given.
+        guesses, guess_confidence
+            One or more columns of a machine's labels, and for each how sure it is. The model
+            learns from them, and people who label never see them.
         ignore, kinds, embedding
             Columns to leave out, and how to read the others: see `Featurizer`.
         features
@@ -103,14 +109,20 @@ class Project(SavedLearner):
         found = parts.folder_parts(folder) if folder else []
         frame = found[0].read().to_pandas() if folder else _frame(data, features, reading)
         table = intake.as_table(frame)
-        left_out = dict.fromkeys([ignore] if isinstance(ignore, str) else ignore, "ignore")
+        left_out = dict.fromkeys(listed(ignore), "ignore")
         settings = creation.column_settings(
-            frame, id=id, label=label, kinds={**(kinds or {}), **left_out}, classes=classes
+            frame,
+            id=id,
+            label=label,
+            guesses=listed(guesses or ()),
+            confidences=listed(guess_confidence or ()),
+            kinds={**(kinds or {}), **left_out},
+            classes=classes,
         )
         settings |= {
             "strategy": strategy,
             "debias": debias,
-            "audit": audit,
+            "audit": checked_audit(audit),
             "seed": whole_number("seed", seed),
         }
         # A model's folder must be found again from wherever the next command is run.
@@ -130,6 +142,7 @@ class Project(SavedLearner):
                 if classes:
                     project.add_classes(classes)
                 project._take_labels(random_sample)
+                project.state.check_guesses()
                 if prepare or folder:
                     project.pool.compute(None if folder else table.to_pandas())
                     project.pool.save_caches()

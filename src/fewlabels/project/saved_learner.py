@@ -39,7 +39,10 @@ class Counts:
 
 @dataclass(frozen=True)
 class ColumnUse:
-    """How a column was read. `kind` is "id", "label" or one of `Featurizer`'s kinds."""
+    """How a column was read. `kind` is one of `Featurizer`'s, or a special use.
+
+    Those are "id", "label", "guess" and a guess's "confidence".
+    """
 
     name: str
     kind: str
@@ -142,8 +145,8 @@ class SavedLearner(Learner):
 
     @property
     def classes(self) -> list[Label]:
-        """Every class that is declared or in use, sorted, as plain values."""
-        return self.state.history.classes
+        """Every class that is declared, in use or guessed, sorted, as plain values."""
+        return self.state.classes
 
     @property
     def declared_classes(self) -> list[Label]:
@@ -163,7 +166,7 @@ class SavedLearner(Learner):
         uses = [ColumnUse(c.name, c.kind, c.reason) for c in pool.columns]
         why = "left out: looks like the answers"
         uses += [ColumnUse(name, "ignore", why) for name in pool.settings["answers"]]
-        uses += [ColumnUse(name, kind) for kind, name in layout.special.items()]
+        uses += [ColumnUse(name, kind) for name, kind in layout.special.items()]
         by_name = {use.name: use for use in uses}
         return [by_name[name] for name in layout.columns if name not in vectors]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
@@ -30,6 +29,7 @@ from fewlabels.project.results import from_bytes, to_bytes
 if TYPE_CHECKING:
     from fewlabels.features.columns.column import Column
     from fewlabels.features.featurizer import Featurizer
+    from fewlabels.labels.guesses import Guesses
 
 # Raise this when a stored featurizer would give other features: old caches are then made anew.
 _CACHE_VERSION = b"1"
@@ -58,20 +58,15 @@ class Computed(NamedTuple):
 class StoredPool(Pool):
     """Reads no more of the file than each job needs."""
 
-    def __init__(self, ledger: Ledger, count: float = math.inf) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.settings = ledger.settings()
-        self.layout = Layout(self.settings["columns"], self.settings["id"], self.settings["label"])
-        self.parts = [self._part(*found) for found in ledger.parts() if found[0] < count]
+        self.layout = Layout.of(self.settings)
+        self.parts = [self._part(*found) for found in ledger.parts()]
         self._starts = np.array([part.start for part in self.parts])
 
     def __len__(self) -> int:
         return self.parts[-1].start + self.parts[-1].count
-
-    def first(self, count: int) -> StoredPool:
-        earlier = StoredPool(self._ledger, count)
-        earlier.compute()
-        return earlier
 
     def identity(self) -> str:
         """Differs between pools whose features or vectors may differ, given the same entries."""
@@ -101,6 +96,12 @@ class StoredPool(Pool):
         pieces = threaded(lambda share: share[0]().take(share[1]), shares)
         return pa.concat_tables(pieces).take(np.argsort(order))
 
+    def frame(self, positions: Ints | slice, columns: list[str]) -> pd.DataFrame:
+        """Some columns of `table`, or none: a pool with guesses needs no other."""
+        if columns:
+            return self.table(positions, columns).to_pandas()
+        return pd.DataFrame(index=range(len(np.arange(len(self))[positions])))
+
     def runs(self, description: str) -> Iterator[pa.Table]:
         """All rows in order, in runs that are worth handling at once."""
         runs = [list(run) for _, run in groupby(self.parts, lambda part: part.start // _RUN_ROWS)]
@@ -112,8 +113,7 @@ class StoredPool(Pool):
     def rows(self, positions: Ints | slice) -> Data:
         if isinstance(positions, slice):
             positions = np.arange(*positions.indices(len(self)))
-        frame = self.table(positions, self.layout.inputs).to_pandas()
-        return self.featurizer.typed(frame, positions=positions)
+        return self.featurizer.typed(self.frame(positions, self.layout.inputs), positions=positions)
 
     def alike(self, X: Data) -> Data:
         return self.featurizer.typed(self.inputs_of(X))
@@ -161,12 +161,26 @@ class StoredPool(Pool):
         from fewlabels.features.columns.inputs import Columns
         from fewlabels.features.columns.kinds import read_pool
 
-        table = Columns(self.table(slice(None), self.layout.inputs).to_pandas())
+        table = Columns(self.frame(slice(None), self.layout.inputs))
         return [column for column, _ in read_pool(table, self._new_featurizer().kinds)]
 
     @property
     def used_columns(self) -> list[str]:
         return _used(self.columns)
+
+    @cached_property
+    def guesses(self) -> Guesses | None:
+        if not (layout := self.layout).guesses:
+            return None
+        from fewlabels.labels.guesses import read_guesses
+
+        frame = self.frame(slice(None), list(dict.fromkeys([*layout.guesses, *layout.confidences])))
+        return read_guesses(*layout.guesses_in(frame), len(self))
+
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        names = [column.name for column in self.columns if column.kind == "text"]
+        return self.frame(slice(None), names) if names else pd.DataFrame()
 
     @cached_property
     def featurizer(self) -> Featurizer:
@@ -193,28 +207,26 @@ class StoredPool(Pool):
                 found[copies] = firsts
                 return found
         if not self.is_prepared:
-            return find_originals(self.table(slice(None), self.used_columns).to_pandas())
+            return _originals(self.frame(slice(None), self.used_columns), self.columns)
         return self._renewed("originals")
 
     def compute(self, frame: pd.DataFrame | None = None) -> None:
         """Work out the features and find the copies, from all rows. `frame` may hold them."""
         if frame is None:
-            frame = self.table(slice(None), self.layout.inputs).to_pandas()
+            frame = self.frame(slice(None), self.layout.inputs)
         frame = frame[self.layout.inputs]
         if featurizer := self._stored_featurizer():
             features = featurizer.refit_transform(frame)
         else:
             featurizer = self._new_featurizer()
             features = featurizer.fit_transform(frame)
-        self.adopt(
-            Computed(featurizer, features, find_originals(frame[_used(featurizer.columns_)]))
-        )
+        self.adopt(Computed(featurizer, features, _originals(frame, featurizer.columns_)))
 
     def grown(self, frame: pd.DataFrame) -> Computed:
         """What `compute` is to find once the pool has become `frame`. Nothing here changes."""
         featurizer = type(self.featurizer).from_json(self.featurizer.to_json(private=True))
         features = featurizer.refit_transform(frame, start=len(self))
-        return Computed(featurizer, features, find_originals(frame[_used(featurizer.columns_)]))
+        return Computed(featurizer, features, _originals(frame, featurizer.columns_))
 
     def adopt(self, computed: Computed) -> None:
         self.featurizer, self.features, self.originals = computed
@@ -243,7 +255,9 @@ class StoredPool(Pool):
         from fewlabels.features.featurizer import Featurizer
 
         kinds = self.settings["kinds"] | dict.fromkeys(self.layout.vectors, "number")
-        return Featurizer(kinds=kinds, embedding=self.settings["embedding"])
+        return Featurizer(
+            kinds=kinds, embedding=self.settings["embedding"], allow_empty=bool(self.layout.guesses)
+        )
 
     def _stored_featurizer(self) -> Featurizer | None:
         from fewlabels.features.featurizer import Featurizer
@@ -297,6 +311,10 @@ class StoredPool(Pool):
 
 def _used(columns: list[Column]) -> list[str]:
     return [column.name for column in columns if column.kind != "ignore"]
+
+
+def _originals(frame: pd.DataFrame, columns: list[Column]) -> Ints:
+    return find_originals(frame[used]) if (used := _used(columns)) else np.arange(len(frame))
 
 
 def _matrix(data: bytes) -> Matrix:
