@@ -22,8 +22,8 @@ def test_appended_labels_land_on_the_appended_rows(run):
     Path("b.csv").write_text("x,size\n11,high\n12,\n4,Low\n")
     run("init", "p.fl", "a.csv", "--label", "size")
     run("classes", "p.fl", "--rename", "high", "tall")
-    assert "already had: 1" in run("append", "p.fl", "b.csv")
-    assert labels() == {0: "low", 1: "low", 2: "tall", 4: "tall", 6: "low"}
+    assert "Passed over 1" in run("append", "p.fl", "b.csv")
+    assert labels() == {0: "low", 1: "low", 2: "tall", 3: "low", 4: "tall"}
 
 
 @pytest.mark.parametrize(

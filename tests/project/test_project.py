@@ -95,9 +95,10 @@ def test_appended_rows_join_the_pool_and_the_audit(project, orders):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda frame: frame, "repeats"),
-        (lambda frame: frame.drop(columns="days"), "days"),
-        (lambda frame: frame.assign(order="n" + frame["order"], colour="red"), "colour"),
+        (lambda frame: frame.assign(order="new"), "repeats"),
+        (lambda frame: frame.drop(columns="order"), "id column"),
+        (lambda frame: frame[["order"]].assign(colour="red"), "none that the project learns"),
+        (lambda frame: frame.assign(order="n" + frame["order"], days="many"), "'many'"),
     ],
 )
 def test_a_bad_append_changes_nothing(project, orders, change, message):
