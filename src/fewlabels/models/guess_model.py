@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,18 @@ class GuessedRows:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.X.shape
+
+
+class Terms(NamedTuple):
+    """What a `GuessModel` weighs.
+
+    `scores` are each by row and class. `one_hots` are the sources' guesses, with what the student
+    expects in a gap, and `positions` their classes by row and source.
+    """
+
+    scores: list[Matrix]
+    one_hots: list[Matrix]
+    positions: Ints
 
 
 @part("student")
@@ -128,7 +140,7 @@ class GuessModel:
         for block in blocks(len(rows), CELLS_A_BLOCK // len(self.classes)):
             some = rows[block]
             base = None if self.base is None else self.base.predict_proba(some.X)
-            result[block] = self.chances(*self.terms(some, base))
+            result[block] = self._chances(self.terms(some, base))
         return result
 
     @property
@@ -137,9 +149,8 @@ class GuessModel:
         covariance = self.base.estimator.score_covariance  # type: ignore[union-attr]
         return lambda rows: covariance(rows.X)
 
-    def terms(self, rows: GuessedRows, base: Floats | None) -> tuple[list[Matrix], list[Matrix]]:
-        """Scores by row and class, given the base's probabilities; and each source's one-hot
-        guesses, in which a gap is filled with what the student expects."""
+    def terms(self, rows: GuessedRows, base: Floats | None) -> Terms:
+        """The rows' terms, given the base's probabilities for them."""
         size, found = len(self.classes), rows.guesses.positions(self._finder)
         terms, one_hots = [], []
         if self.base is not None and base is not None:
@@ -158,21 +169,18 @@ class GuessModel:
             sure[np.isnan(sure) | (positions < 0)[:, None]] = 0
             terms += [guessed, *(sparse.diags(factor) @ guessed for factor in sure.T)]
             one_hots.append(guessed)
-        return terms, one_hots
+        return Terms(terms, one_hots, found)
 
-    def chances(self, terms: list[Matrix], one_hots: list[Matrix]) -> Floats:
-        """The probabilities that follow from `terms`."""
-        assert self.weights is not None
-        logits = np.zeros(terms[0].shape)
-        for weight, term in zip(self.weights, terms, strict=True):
+    def _chances(self, terms: Terms) -> Floats:
+        assert self.weights is not None and self.confusions is not None
+        pairs = zip(terms.one_hots, self.confusions, strict=True)
+        logits = self.intercept + sum(guessed @ table for guessed, table in pairs)
+        for weight, term in zip(self.weights, terms.scores, strict=True):
             if sparse.issparse(term):
                 cells = term.tocoo()
                 logits[cells.row, cells.col] += weight * cells.data
             else:
                 logits += weight * term
-        if self.confusions is not None and self.intercept is not None:
-            pairs = zip(one_hots, self.confusions, strict=True)
-            logits += self.intercept + sum(guessed @ table for guessed, table in pairs)
         return softmax(logits, axis=1)
 
     @cached_property

@@ -19,7 +19,7 @@ from fewlabels.features.pool import Pool
 from fewlabels.labels.guesses import Guesses
 from fewlabels.models.fitted import Fitted, as_taken, class_array, first_step
 from fewlabels.models.guess_model import GuessedRows, new_rows, taught, teachers_answers
-from fewlabels.models.guess_training import GuessTrainer, trained
+from fewlabels.models.guess_training import Base, GuessTrainer
 from fewlabels.models.names import named_rows
 from fewlabels.models.own import Adapter, as_teacher, as_trainable, reads_raw_rows
 
@@ -108,14 +108,13 @@ class Trainer:
         """
         if self.guesses is None:
             return self._fit_labels(rows, y, classes, weights, foreseen)
-        base = held_out = None
+        base = None
         if self.pool.has_features and len(np.unique(y)) > 1:
-            base = self._fit_labels(rows, y, classes, weights, foreseen)
-            held_out = self._held_out(base, rows, y, weights)
-        untrained = self._guess_trainer.untrained(classes, self._renamed())
-        model = trained(
-            untrained, self.inputs(rows) if len(y) else None, y, weights, base, held_out
-        )
+            labels_only = self._fit_labels(rows, y, classes, weights, foreseen)
+            base = Base(labels_only, self._held_out(labels_only, rows, y, weights))
+        # A pool need not be able to fetch no rows.
+        inputs = self.inputs(rows) if len(rows) else self.inputs(np.arange(1))[:0]
+        model = self._guess_trainer.fit(inputs, y, weights, classes, base)
         return Fitted(model, class_array(classes), np.arange(len(classes)))
 
     def _fit_labels(
@@ -178,7 +177,9 @@ class Trainer:
     def _guess_trainer(self) -> GuessTrainer:
         assert self.guesses is not None
         imitate = self.uses_features and self.pool.has_features
-        return GuessTrainer(self.pool, self.guesses, self._teacher, self.seed, imitate=imitate)
+        return GuessTrainer(
+            self.pool, self.guesses, self._teacher, self._renamed, self.seed, imitate=imitate
+        )
 
     def _plain_inputs(self, rows: Ints) -> Data:
         return self.pool.features[rows] if self.uses_features else self.pool.rows(rows)
