@@ -75,6 +75,8 @@ def joined_results(
 class Pool:
     """Rows in memory. Features are computed on first use, as a user's pipeline may need none."""
 
+    _guesses: Guesses | None = None
+
     def __init__(
         self,
         X: Data,
@@ -84,7 +86,6 @@ class Pool:
     ) -> None:
         self._data = as_data(X)
         self._unfitted = featurizer
-        self._guesses = None
         if guesses is not None or guess_confidence is not None:
             from fewlabels.labels.guesses import read_guesses
 
@@ -120,9 +121,7 @@ class Pool:
 
     def embedded(self, texts: list[str]) -> Floats:
         """Vectors for a few texts, by the model that read the pool's."""
-        from fewlabels.features.encoders.text import embed
-
-        return embed(texts, str(self.featurizer.embedding))
+        return self.featurizer.embed(texts)
 
     def scan(
         self,
