@@ -174,10 +174,10 @@ def test_features_can_wait(tmp_path):
         expected = now.columns, now.ask(3, audit_only=True).tolist(), now.ask(10).tolist()
     with Project.create(tmp_path / "later.fl", frame, prepare=False) as later:
         first = later.columns, later.ask(3, audit_only=True).tolist()
-        assert not later.pool.is_prepared
+        assert not later.prepared
         with Project(later.path) as other:
             other.prepare()
-        assert later.pool.is_prepared and (*first, later.ask(10).tolist()) == expected
+        assert later.prepared and (*first, later.ask(10).tolist()) == expected
 
 
 WRITERS = [["next"], ["export"], ["history"], ["export-model"], ["predict", "a.csv"]]

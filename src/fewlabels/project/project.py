@@ -154,6 +154,11 @@ class Project(SavedLearner):
         """Work out the rows' features now, if `create` left them for later."""
         self.pool.prepare()
 
+    @property
+    def prepared(self) -> bool:
+        """Whether the features have been worked out, here or by another process."""
+        return self.pool.is_prepared
+
     def append(
         self,
         data: Data | str | PathLike[str],
