@@ -221,7 +221,7 @@ REFUSED = {
     "cut short": gzip.compress(CLEAN.encode())[:-12],
     "damaged or cut short": b"PAR1\x15\x00\x00",
     "no Excel workbook": b"PK\x03\x04 not really",
-    "Save it as .xlsx": b"\xd0\xcf\x11\xe0\xa1",
+    "It is damaged": b"\xd0\xcf\x11\xe0\xa1",
     "Line 2 is not valid JSON": b'{"a": 1}\n{"a": \n',
     "neither text|as text": np.random.default_rng(0).bytes(5000),
 }

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewlabels.errors import InputError
+from fewlabels.io.options import Reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Any], Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
+_COUNT = click.IntRange(0)
 EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -50,8 +52,23 @@ output_options = together(
 )
 reading_options = together(
     click.option("--encoding", help="The file's encoding, if it is misread: utf-8, cp1252, ..."),
-    click.option("--separator", help="The character between cells, if it is misread."),
-    click.option("--sheet", help="The Excel sheet to read."),
+    click.option("--separator", help="The character between cells; or tab, space or none."),
+    click.option("--sheet", help="The sheet of a workbook, or the list in a JSON object, to read."),
+    click.option(
+        "--skip-lines", type=_COUNT, metavar="N", help="How many lines precede the header."
+    ),
+    click.option("--header-lines", type=_COUNT, metavar="N", help="How many lines the header has."),
+    click.option(
+        "--no-header",
+        "header_lines",
+        type=int,
+        flag_value=0,
+        default=None,
+        help="The first line is a row.",
+    ),
+    click.option(
+        "--keep-last/--drop-last", default=None, help="Whether the last line is a row or a total."
+    ),
 )
 column_options = together(
     click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column."),
@@ -98,9 +115,9 @@ def listed_columns(texts: Iterable[str], columns: Container[str]) -> list[str]:
     return [name for text in texts for name in ([text] if text in columns else listed(text))]
 
 
-def pop_reading(given: dict[str, Any]) -> dict[str, str | None]:
+def pop_reading(given: dict[str, Any]) -> dict[str, Any]:
     """Take the values of `reading_options` out of a command's other ones."""
-    return {name: given.pop(name) for name in ("encoding", "separator", "sheet")}
+    return {name: given.pop(name) for name in Reading.__annotations__}
 
 
 def open_project(path: Path, *, output: Path | None = None) -> Project:
@@ -109,11 +126,11 @@ def open_project(path: Path, *, output: Path | None = None) -> Project:
 
     project = click.get_current_context().with_resource(Project(path))
     if output:
-        project.pool.check_output(output)
+        project.check_output(output)
     return project
 
 
-def read_rows(data: Path, **reading: str | None) -> pd.DataFrame:
+def read_rows(data: Path, **reading: Any) -> pd.DataFrame:
     """Read a user's table, and say how."""
     from fewlabels.io.reading import read_table
 
@@ -135,7 +152,7 @@ def read_features(path: Path | None) -> Any:
 
 def check_output(output: Path, *inputs: Path | None) -> None:
     """Refuse to write over a project or an input, even with `--force`."""
-    from fewlabels.project.ledger import is_project
+    from fewlabels.project.formats import is_project
 
     if not output.exists():
         return

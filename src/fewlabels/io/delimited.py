@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import TextIO
 
 import pyarrow as pa
@@ -17,14 +17,27 @@ from pyarrow import csv
 
 from fewlabels._parallel import thread_count
 from fewlabels.errors import InputError
+from fewlabels.io.first_line import NUMBER, is_prose
 from fewlabels.io.formulas import unguard
 from fewlabels.io.headers import HEAD_ROWS, extent, find_header, header_position
 from fewlabels.io.limits import MAX_CELL, MAX_ROW
+from fewlabels.io.options import Reading
 
 _BLOCK = 1 << 22
 _LEAST_FOR_A_THREAD = 1 << 20
 # On a tie the earlier one wins: commas also turn up in prose and in numbers.
 _SEPARATORS = "\t;|,"
+# A table of one column is split at a character that text does not hold.
+_NONE = "\x1f"
+_SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "space": " ",
+    "none": _NONE,
+}
+_SPACES = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.M)
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 _INSIDE_QUOTES = r'(?:[^"]++|"")*+'
 
@@ -65,7 +78,7 @@ def _head(text: str, dialect: _Dialect, *, final: bool) -> list[tuple[list[str],
 
 def _fit(rows: list[list[str]]) -> float:
     """Score from 0 to 1 how much the rows look like a table of two columns or more."""
-    if not any(map(extent, rows)):
+    if not any(map(extent, rows)) or _is_punctuation([row for row in rows if extent(row)]):
         return 0.0
     position = header_position(rows)
     width = len(rows[position])
@@ -84,6 +97,45 @@ def _fit(rows: list[list[str]]) -> float:
     return 0.5 + 0.5 * even / len(filled)
 
 
+def _is_punctuation(rows: list[list[str]]) -> bool:
+    """Tell whether lines of prose were cut at their commas, rather than rows at their cells."""
+    if not is_prose(" ".join(rows[0])):
+        return False
+    if len(rows[0]) > 1 and not any(map(is_prose, rows[0])) and rows[0][-1][-1:].isalnum():
+        return False  # A header.
+    # Titles above a table, and a remark below it, have one cell.
+    widths = [len(row) for row in dropwhile(lambda row: len(row) == 1, rows)]
+    uneven = len(set(widths[:-1])) > 1 or widths[-1:] > widths[:1]
+    later = [cell for row in rows for cell in row[1:]]
+    spaced = sum(cell.startswith(" ") for cell in later) >= 0.8 * len(later)
+    return uneven and (spaced or 2 * widths.count(1) > len(widths))
+
+
+def _single_spaced(text: str) -> str:
+    return _SPACES.sub(lambda match: match[1] or (" " if match[2] else ""), text)
+
+
+def _is_spaced_table(text: str) -> bool:
+    """Tell whether spaces part every line alike, into numbers and no repeated sentence."""
+    text = _single_spaced(text[: 1 << 20])
+    rows = [row for row, _ in _head(text, _Dialect(" "), final=False) if extent(row)][1:]
+    if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
+        return False
+    columns = [set(cells) - {"?", "NA"} for cells in zip(*rows, strict=True)]
+    numeric = sum(all(map(NUMBER.fullmatch, cells)) for cells in columns)
+    constant = sum(len(cells) == 1 and not NUMBER.fullmatch(min(cells)) for cells in columns)
+    return numeric > constant and 4 * numeric >= len(columns)
+
+
+def _one_character(separator: str | None) -> str | None:
+    if separator is None:
+        return None
+    separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise InputError(f"The separator is one character, 'tab' or 'none'; got {separator!r}.")
+    return separator
+
+
 def _find_dialect(text: str, separator: str | None, *, final: bool) -> _Dialect:
     if separator is None:
         fits = {
@@ -91,8 +143,12 @@ def _find_dialect(text: str, separator: str | None, *, final: bool) -> _Dialect:
             for candidate in _SEPARATORS
             if candidate in text
         }
-        # A table of one column is split at a character that text does not hold.
-        separator = max(fits, key=fits.__getitem__) if any(fits.values()) else "\x1f"
+        if any(fits.values()):
+            separator = max(fits, key=fits.__getitem__)
+        else:
+            separator = " " if _is_spaced_table(text) else _NONE
+    if separator == _NONE and _well_formed(text, separator) < text.rfind("\n") and final:
+        return _Dialect(separator, quoted=False)
     if separator == "\t" and '"' in text:
         # Many programs write tabs and never quote. A bare quote mark shows that this one did not,
         # and then two stray marks must not join the lines between them into one cell.
@@ -116,12 +172,16 @@ def _well_formed(text: str, separator: str) -> int:
 class DelimitedReader:
     """Iterates over the blocks of a text stream as Arrow tables, named by the header's cells."""
 
-    def __init__(self, stream: TextIO, separator: str | None, notes: list[str]) -> None:
+    def __init__(
+        self, stream: TextIO, reading: Reading, notes: list[str], *, plain_text: bool
+    ) -> None:
+        separator = _one_character(reading.get("separator"))
+        self._dialect = _Dialect(_NONE)
         self._stream = stream
         self._notes = notes
         self._text = ""
         self._final = False
-        self._line = 1
+        self._line = 1 + sum(1 for _ in islice(stream, reading.get("skip_lines") or 0))
         self._short = False
         self._read()
         while not self._final and self._text.count("\n") < 2:
@@ -131,8 +191,10 @@ class DelimitedReader:
             separator = separator or hint[1]
             self._advance(hint.end())
         self._dialect = _find_dialect(self._text, separator, final=self._final)
+        if self._dialect.separator == " ":
+            self._text = _single_spaced(self._text)
         head = _head(self._text, self._dialect, final=self._final)
-        header = find_header([row for row, _ in head])
+        header = find_header([row for row, _ in head], reading, plain_text=plain_text)
         notes += header.notes
         self._names = unguard(pa.array(header.cells, pa.string())).to_pylist()
         self._advance(head[header.body - 1][1] if header.body else 0)
@@ -140,12 +202,7 @@ class DelimitedReader:
     @property
     def separator(self) -> str | None:
         """The character between cells; `None` for a single column."""
-        return None if self._dialect.separator == "\x1f" else self._dialect.separator
-
-    @property
-    def ended(self) -> bool:
-        """Whether the last block has been given."""
-        return self._final and not self._text
+        return None if self._dialect.separator == _NONE else self._dialect.separator
 
     def __iter__(self) -> Iterator[pa.Table]:
         while True:
@@ -154,7 +211,7 @@ class DelimitedReader:
                 table = pa.table([unguard(cells) for cells in table.columns], self._names)
             self._advance(end)
             yield table
-            if self.ended:
+            if self._final and not self._text:
                 return
             if not self._final:
                 self._read()
@@ -167,9 +224,12 @@ class DelimitedReader:
         if zeros > 100 + len(more) // 4 or len(_CONTROLS.findall(more[:2_000])) > 50:
             raise InputError("It is neither text nor a kind of table that can be read.")
         self._final = len(more) < _BLOCK
-        self._text += (
-            more.replace("\0", "") if zeros else more
-        )  # Fixed-width exports pad with these.
+        if not self._final:
+            more += self._stream.readline(MAX_ROW)
+        if self._dialect.separator == " ":
+            more = _single_spaced(more)
+        # Fixed-width exports pad with zero bytes.
+        self._text += more.replace("\0", "") if zeros else more
         if self._final:
             # Old Windows programs end a file with Ctrl-Z.
             self._text = self._text.removesuffix("\x1a") + "\n"
@@ -231,7 +291,8 @@ class DelimitedReader:
         if too_long:
             raise InputError(
                 f"Line {line:,} has {filled} cells, but the header has {named}. Put quote marks "
-                f"around a cell that holds {self.separator!r}, or give another --separator."
+                f"around a cell that holds {self.separator!r}, or give another --separator "
+                "('none' for one text a line)."
             )
         self._short = True
         self._notes.append(

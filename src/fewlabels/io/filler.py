@@ -1,41 +1,22 @@
-"""Drop the lines of a text file or a sheet that are no rows: blank ones, units, totals."""
+"""Drop the lines of a text file or a sheet that are no rows: blank ones, totals and remarks."""
 
 import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels.errors import examples
-from fewlabels.io.headers import HEAD_ROWS
+from fewlabels.errors import InputError, examples
+from fewlabels.io.mangling import number_ranges
 
 _AMOUNT = re.compile(r"[-+(−]?[$€£]?\d[\d.,' \xa0]*(?:[eE][+-]?\d+)?[-)%$€£]?")
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|average|mean):?", re.I)
-_UNIT = re.compile(r"[(\[].{1,15}[)\]]|[$€£%]|°.?|[kcmµ]?(?:g|m|s|l|w|v|pa|hz)(?:[²³]|/\w+)?", re.I)
-_DASHES = re.compile(r"[-–—]+")
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt):?", re.I)
+_MEAN = re.compile(r"(?:average|mean):?", re.I)
 _REMARK = re.compile(
     r"#\s|//|(?:source|notes?):|(?:generated|exported)(?::| on )|\(?\d+ rows", re.I
 )
 
 
-def without_filler(part: pa.Table, notes: list[str], *, first: bool, last: bool) -> pa.Table:
-    """Clean one part of a table; `first` and `last` say where in the table it lies."""
-    part = _without_blanks(part)
-    if part.num_columns < 2:
-        return part
-    if first and len(part) > 2 and _holds_units(part):
-        notes.append(f"Passed over a line of units: {examples(filter(None, _row(part, 0)))}.")
-        part = part[1:]
-    while last and len(part) > 2 and _is_footer(part, whole=first):
-        notes.append(f"Passed over a closing line: {examples(filter(None, _row(part, -1)), 3)}.")
-        part = part[:-1]
-    return part
-
-
-def _row(part: pa.Table, position: int) -> list[str]:
-    return [cells[position].as_py().strip() for cells in part.columns]
-
-
-def _without_blanks(part: pa.Table) -> pa.Table:
+def without_blanks(part: pa.Table) -> pa.Table:
     """Drop the empty rows, and the header where joined files repeat it."""
     blank = repeated = pa.repeat(True, part.num_rows)
     for name, cells in zip(part.column_names, part.columns, strict=True):
@@ -49,21 +30,21 @@ def _without_blanks(part: pa.Table) -> pa.Table:
     return part.filter(pc.invert(pc.or_(blank, repeated) if worded else blank))
 
 
-def _holds_units(part: pa.Table) -> bool:
-    """Tell whether the first row has units above the numbers, and nothing else."""
-    row = _row(part, 0)
-    # Beside anything else a dash may be a gap, but dashes alone are no row.
-    unit = _DASHES if all(map(_DASHES.fullmatch, filter(None, row))) else _UNIT
-    if not any(map(unit.fullmatch, row)) or any(map(_AMOUNT.fullmatch, row)):
-        return False
-    above_numbers = False
-    for cell, cells in zip(row, part[1:HEAD_ROWS].columns, strict=True):
-        below = [text.strip() for text in cells.to_pylist() if text.strip()]
-        if below and all(map(_AMOUNT.fullmatch, below)):
-            above_numbers |= bool(unit.fullmatch(cell))
-        elif cell and not _DASHES.fullmatch(cell) and cell[0] not in "([":
-            return False
-    return above_numbers
+def without_footer(
+    part: pa.Table, notes: list[str], *, keep_last: bool | None, whole: bool
+) -> pa.Table:
+    """Drop the closing lines of a table's last part. Only a `whole` table can be added up."""
+    if keep_last is not None:
+        return part if keep_last else part[:-1]
+    while part.num_columns > 1 and len(part) > 2 and _is_footer(part, whole=whole):
+        shown = examples(filter(None, _row(part, -1)), 3)
+        notes.append(f"Passed over a closing line: {shown}. To keep it: --keep-last.")
+        part = part[:-1]
+    return part
+
+
+def _row(part: pa.Table, position: int) -> list[str]:
+    return [cells[position].as_py().strip() for cells in part.columns]
 
 
 def totals_title(row: list[str]) -> str | None:
@@ -73,26 +54,37 @@ def totals_title(row: list[str]) -> str | None:
 
 
 def _is_footer(part: pa.Table, *, whole: bool) -> bool:
-    """Tell whether the last row is a remark or a total. Only a `whole` table can be added up."""
     row, above = _row(part, -1), _row(part, -2)
     title, *rest = list(filter(None, row)) or [""]
     emptier = row.count("") > above.count("")
     if not rest:
         remark = emptier and row[0] == title and part.num_columns > 2 and _REMARK.match(title)
         return bool(remark) or title == "```"
-    if not totals_title(row):
+    total = totals_title(row) is not None
+    if not total and not (whole and _MEAN.fullmatch(title)):
         return False
-    titles = part.column(row.index(title))
-    if pc.sum(pc.equal(titles, title)).as_py() > 1:
+    if pc.sum(pc.equal(part.column(row.index(title)), title)).as_py() > 1:
         return False
-    return emptier or not whole or _adds_up(part, row)
+    amounts = [part.column(at) for at, cell in enumerate(row) if _AMOUNT.fullmatch(cell)]
+    fits = not whole or any(_adds_up(cells, mean=not total) for cells in amounts[-3:])
+    if total and fits:
+        return True
+    if fits or (total and emptier):
+        raise InputError(
+            f"Its last line may be a row or sum up the others: {examples(filter(None, row))}. "
+            "Say which: --keep-last, or --drop-last."
+        )
+    return False
 
 
-def _adds_up(part: pa.Table, row: list[str]) -> bool:
-    position = max(position for position, cell in enumerate(row) if cell)
-    cells = [text.replace(",", ".") for text in part.column(position).to_pylist() if text]
-    try:
-        *above, total = map(float, cells)
-    except ValueError:
+def _adds_up(cells: pa.ChunkedArray, *, mean: bool) -> bool:
+    """Tell whether the last cell is the sum or mean of the rest, with either decimal mark."""
+    readings = [found for text in cells.to_pylist() if (found := number_ranges(text))]
+    if len(readings) < 3:
         return False
-    return abs(sum(above) - total) <= 1e-3 * abs(total)
+    for mark in (0, -1):
+        *above, (last, rounding) = (found[mark] for found in readings)
+        result = sum(value for value, _ in above) / (len(above) if mean else 1)
+        if abs(float(result) - float(last)) <= max(float(rounding), 1e-3 * abs(float(last))):
+            return True
+    return False

@@ -4,17 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import zip_longest
 
 from fewlabels.errors import InputError, examples
+from fewlabels.io.first_line import NUMBER, Row, column, holds_data
 from fewlabels.io.limits import check_width
+from fewlabels.io.options import Reading
 
 HEAD_ROWS = 200
 """How many rows are looked at."""
 _MOST_TITLES = 20
-_NUMBER = re.compile(r"\s*[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?\s*")
-
-Row = Sequence[str]
+_SURVEY_PLACEHOLDERS = ("Response", "Open-Ended Response")
+_UNIT = re.compile(
+    r"[(\[].{1,15}[)\]]|[$€£%]|°.?|[kcmµ]?(?:g|m|s|l|w|v|pa|hz)(?:[²³]|/\w+)?|usd|eur|gbp", re.I
+)
+_DASHES = re.compile(r":?[-–—]+:?")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ def extent(row: Row) -> int:
     return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
 
 
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
 def header_position(rows: Sequence[Row]) -> int:
     """Find the first row that is neither empty nor a title."""
     filled = [position for position, row in enumerate(rows) if extent(row)]
@@ -43,12 +51,13 @@ def header_position(rows: Sequence[Row]) -> int:
         usual = 2  # Further columns that are mostly blank, as in a table not yet labelled.
     for rank, position in enumerate(filled[:_MOST_TITLES]):
         row = rows[position]
-        below = [rows[later] for later in filled[rank + 1 :]]
-        if extent(row) < usual and 2 * sum(bool(cell.strip()) for cell in row) <= usual:
+        if _has_subheadings(rows[position:]):
+            return position
+        if extent(row) < usual and 2 * len(_filled(row)) <= usual:
             continue
         # A title may hold separators. It gives itself away by the header that follows it.
         apart = extent(row) < usual or position + 1 not in filled or row[0].startswith("#")
-        if apart and _starts_with_header(below, usual):
+        if apart and _starts_with_header([rows[later] for later in filled[rank + 1 :]], usual):
             continue
         return position
     return filled[0]
@@ -68,53 +77,106 @@ def _starts_with_header(rows: Sequence[Row], usual: int) -> bool:
 
 
 def _like_data(row: Row, below: Sequence[Row]) -> bool:
-    return any(
-        _NUMBER.fullmatch(cell) or cell in _column(below, position)
-        for position, cell in enumerate(row)
+    return any(NUMBER.fullmatch(cell) or cell in column(below, at) for at, cell in enumerate(row))
+
+
+def _has_subheadings(rows: Sequence[Row]) -> bool:
+    """Tell whether the second row divides the headings of the first, as in a survey's export."""
+    if len(rows) < 3 or len(_filled(rows[0])) < 2 or not extent(rows[1]):
+        return False
+    upper, lower, *below = rows
+    if lower[0].strip() or not upper[0].strip() or not all(r[0] for r in below if extent(r)):
+        return False
+    pairs = zip_longest(upper, lower, fillvalue="")
+    divided = [cell for above, cell in pairs if cell.strip() and not above.strip()]
+    return any(cell in _SURVEY_PLACEHOLDERS for cell in lower) or (
+        len(upper) >= extent(lower) and bool(divided) and not any(map(NUMBER.fullmatch, lower))
     )
 
 
-def _column(rows: Sequence[Row], position: int) -> list[str]:
-    return [row[position] for row in rows if position < len(row) and row[position].strip()]
+def _squeezed(name: str) -> str:
+    return name.replace(" ", "").casefold()
 
 
-def _lacks_header(row: Row, below: Sequence[Row]) -> bool:
-    """Tell whether `row` has numbers above all the numbers, and they are no years or counters."""
-    numbers = []
-    for position, cell in enumerate(row):
-        column = _column(below, position)
-        if cell.strip() and column and all(map(_NUMBER.fullmatch, column)):
-            if not _NUMBER.fullmatch(cell):
+def _has_questions(rows: Sequence[Row]) -> bool:
+    """Tell whether the second row spells out the first, as Qualtrics' does."""
+    pairs = zip(rows[0], rows[1], strict=False)
+    return any(code != text and _squeezed(code) == _squeezed(text) for code, text in pairs) and all(
+        cell.strip() and not NUMBER.fullmatch(cell) for cell in rows[1][: extent(rows[0])]
+    )
+
+
+def _has_units(rows: Sequence[Row]) -> bool:
+    """Tell whether the second row has only units, or a rule, and numbers stand below one."""
+    cells = _filled(rows[1])
+    # Beside anything else a dash may be a gap, but dashes alone are no row.
+    unit = _DASHES if all(map(_DASHES.fullmatch, cells)) else _UNIT
+    above_numbers = False
+    for at, cell in enumerate(map(str.strip, rows[1])):
+        below = column(rows[2:], at)
+        if below and all(any(map(str.isdigit, text)) for text in below):
+            if any(map(str.isdigit, cell)) and not unit.fullmatch(cell):
                 return False
-            numbers.append(float(cell.replace(",", ".")))
-    # pandas numbers an array's columns from 0, and named ones may follow.
-    counted = [str(position) for position in range(len(numbers))]
-    if not numbers or (
-        list(row[: len(numbers)]) == counted and len(row) - len(numbers) < len(numbers)
-    ):
-        return False
-    rising = all(left < right for left, right in pairwise(numbers))
-    return not (rising and (len(numbers) > 4 or all(1900 <= year <= 2100 for year in numbers)))
+            above_numbers |= bool(unit.fullmatch(cell))
+        elif cell and not _DASHES.fullmatch(cell) and cell[0] not in "([":
+            return False
+    return above_numbers
 
 
-def find_header(rows: Sequence[Row]) -> Header:
-    """Pass over titles and empty rows.
+def _joined(lines: Sequence[Row]) -> list[str]:
+    """Name each column by its cells in several lines. A heading spans the blanks after it."""
+    names, heading = [], ""
+    for top, *lower in zip_longest(*lines, fillvalue=""):
+        heading = top.strip() or (heading if _filled(lower) else "")
+        parts = [heading, *(cell for cell in _filled(lower) if cell not in _SURVEY_PLACEHOLDERS)]
+        names.append(" - ".join(dict.fromkeys(filter(None, parts))))
+    return names
 
-    >>> find_header([["Sales in May"], [], ["town", "sum"], ["Ayr", "12"]]).cells
+
+def _names(rows: Sequence[Row], *, plain_text: bool) -> tuple[list[str], int, str | None]:
+    """Give the names that start `rows`, how many lines they take, and what to tell the user."""
+    if len(rows) > 1 and any(cell.startswith('{"ImportId"') for cell in rows[1]):
+        return list(rows[0]), 2, "Passed over Qualtrics' line of import ids."
+    lines = 2 + (len(rows) > 2 and any(cell.startswith('{"ImportId"') for cell in rows[2]))
+    if lines == 3 or (len(rows) > 2 and _has_questions(rows)):
+        pairs = zip_longest(rows[0], rows[1], fillvalue="")
+        names = [code if _squeezed(text) in (_squeezed(code), "") else text for code, text in pairs]
+        return names, lines, f"The header has {lines} lines; the questions name the columns."
+    if _has_subheadings(rows):
+        return _joined(rows[:2]), 2, "The header has 2 lines, which are joined."
+    if len(rows) > 3 and len(rows[0]) > 1 and _has_units(rows):
+        return list(rows[0]), 2, f"Passed over a line of units: {examples(_filled(rows[1]))}."
+    if holds_data(rows[0], rows[1:], plain_text=plain_text):
+        note = "The first line holds data, so the columns are numbered. If not: --header-lines 1."
+        return [""] * len(rows[0]), 0, note
+    return list(rows[0]), 1, None
+
+
+def find_header(rows: Sequence[Row], reading: Reading, *, plain_text: bool = False) -> Header:
+    """Pass over titles and empty rows. `plain_text` says that the file's name ends in .txt.
+
+    >>> find_header([["Sales in May"], [], ["town", "sum"], ["Ayr", "12"]], {}).cells
     ['town', 'sum']
     """
-    position = header_position(rows)
-    cells = list(rows[position])
-    check_width(extent(cells))
+    lines, position = reading.get("header_lines"), header_position(rows)
+    if lines == 0 or reading.get("skip_lines") is not None:
+        position = next(at for at, row in enumerate(rows) if extent(row))
+    check_width(rows[position][: extent(rows[position])])
     notes = []
     if titles := [" ".join(row) for row in rows[:position] if extent(row)]:
         shown = examples((title.strip()[:60] for title in titles), most=3)
-        lines = f"{len(titles)} line{'s' * (len(titles) > 1)}"
-        notes.append(f"Passed over {lines} above the header: {shown}.")
-    if _lacks_header(cells, rows[position + 1 :]):
-        notes.append("The first line holds data, not names, so the columns are numbered.")
-        return Header([""] * len(cells), position, notes)
-    return Header(cells, position + 1, notes)
+        count = f"{len(titles)} line{'s' * (len(titles) > 1)}"
+        notes.append(f"Passed over {count} above the header: {shown}.")
+    if lines is None:
+        cells, lines, note = _names(rows[position:], plain_text=plain_text)
+        notes += [note] if note else []
+    elif position + lines > len(rows):
+        raise InputError(f"It ends before the {lines} lines of its header do.")
+    else:
+        cells = _joined(rows[position : position + lines]) if lines else []
+    if not lines:
+        cells = [""] * max(map(len, rows[position:]))
+    return Header(cells, position + lines, notes)
 
 
 def unique_names(cells: Iterable[str]) -> list[str]:

@@ -27,7 +27,8 @@ class Annotation:
 
 def is_task(record: dict[str, Any]) -> bool:
     """Tell a task, as imported or as in the full JSON export, from other objects."""
-    return isinstance(record.get("data"), dict) and ("annotations" in record or len(record) == 1)
+    answered = "annotations" in record or "predictions" in record
+    return isinstance(record.get("data"), dict) and (answered or len(record) == 1)
 
 
 def field_names(headers: Iterable[str]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from fewlabels.labels.keys import NUMBER, same_date, tidy
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+_DECIMALS = re.compile(r"[+-]?\d+[.,]\d{3,}")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?")
 # UTF-8 that was read as cp1252: a lead byte, and then what is no ASCII either.
@@ -42,6 +43,10 @@ def _same_clock(saved: str, original: str) -> bool:
     return (int(now[1]) - int(before[1])) % 12 == 0 and now[2] == before[2]
 
 
+def _digits(text: str) -> str:
+    return re.sub(r"^(-?)\+?0*", r"\1", re.sub(r"[.,]", "", text))
+
+
 def _ascii_words(text: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", text)
 
@@ -57,6 +62,8 @@ def survives_as(original: str, saved: str) -> bool:
     before, now = tidy(original).lstrip("'"), tidy(saved).lstrip("'")
     if before == now or same_date(now, before) or _same_clock(now, before):
         return True
+    if _DECIMALS.fullmatch(before) and _digits(before) == _digits(now):
+        return True  # Where the comma is the decimal mark, the point was taken to part thousands.
     if numbers := number_ranges(before):
         return any(
             abs(value - shown) <= slack

@@ -1,5 +1,6 @@
 """Which column a user means, and which columns look like the answers."""
 
+import re
 from collections.abc import Collection, Iterable
 
 import pandas as pd
@@ -7,9 +8,14 @@ import pandas as pd
 from fewlabels._arrays import Label
 from fewlabels.errors import unknown_name
 
-_ANSWER_NAMES = {"label", "labels", "target", "y", "class", "answer", "ground truth", "true label"}
+_ANSWER_NAMES = {
+    *("label", "labels", "target", "y", "class", "answer", "ground truth", "true label"),
+    *("included", "label included", "final included"),
+}
 _COMMON_VALUES = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 _SAMPLE_ROWS = 2_000
+_FEW_FILLED = 0.4
+_MOST_SPARSE = 3
 
 
 def plain(name: object) -> str:
@@ -36,8 +42,43 @@ def column_named(name: str, columns: Collection[str]) -> str:
     return found
 
 
+def without_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """Number the rows by position. An index that has a name becomes a column.
+
+    >>> without_index(pd.DataFrame({"a": [5]}, pd.Index([7], name="key"))).to_dict("list")
+    {'key': [7], 'a': [5]}
+    """
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
+
+
+def _partly_labelled(frame: pd.DataFrame) -> list[str]:
+    """Columns in which a few rows have one of a few short values, as when labelling has begun."""
+    found = {}
+    for name, cells in frame.items():
+        if _filled(cells.iloc[:: len(cells) // _SAMPLE_ROWS + 1]).mean() > _FEW_FILLED:
+            continue
+        filled = _filled(cells)
+        texts = cells[filled].astype("str")
+        values = [plain(value) for value in texts.unique()]
+        if not 0 < len(values) <= max(min(len(texts), 4), min(len(texts) / 2, 100)):
+            continue
+        measured = any(re.fullmatch(r"[-+]?\d*[.,]\d*[1-9]\d*", value) for value in values)
+        # A survey's tick box holds its own name.
+        ticked = len(values) == 1 and len(values[0]) > 1 and plain(name).endswith(values[0])
+        if not measured and not ticked and max(map(len, values)) <= 50:
+            found[str(name)] = bool(filled.iloc[: len(texts)].all())
+    # Many such columns are a sparse table. Labelling still shows by starting at the top.
+    return [name for name, on_top in found.items() if on_top or len(found) <= _MOST_SPARSE]
+
+
+def _filled(cells: pd.Series) -> pd.Series:
+    worded = isinstance(cells.dtype, pd.StringDtype)
+    return cells.notna() & ~cells.isin(["", " ", "NA", "?", "[]"]) if worded else cells.notna()
+
+
 def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
-    """Columns that are named like the answers, or that hold the declared classes."""
+    """Columns that are named like the answers, hold the declared classes, or are seldom filled."""
     declared = {plain(label) for label in classes}
 
     def values(name: str, rows: int) -> set[str]:
@@ -57,4 +98,13 @@ def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
             not value.lstrip("-").isdigit() for value in found - _COMMON_VALUES
         )
 
-    return [name for name in frame if is_named(name) or holds_classes(name)]
+    begun = set(_partly_labelled(frame))
+    return [
+        name
+        for name in frame
+        # ASReview's ranking, and the time of each decision, follow from the answers.
+        if name in begun
+        or plain(name).startswith("asreview ")
+        or is_named(name)
+        or holds_classes(name)
+    ]

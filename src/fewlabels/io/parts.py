@@ -2,11 +2,15 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +23,7 @@ from fewlabels.errors import InputError, ProjectError, examples
 _STORED_ROWS = 2_048
 _STORED_BYTES = 2**25
 _OUTSIDE_ROWS = 65_536
+_NAMELESS = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,44 @@ class Part:
     groups: tuple[int, ...] = ()
 
     def read(self, columns: list[str] | None = None) -> pa.Table:
-        """The rows of an outside part."""
+        """The rows of an outside part, with its named index and Hive partitions as columns."""
+        assert self.file is not None
         with pq.ParquetFile(self.file) as file:
-            return file.read_row_groups(self.groups, columns, use_threads=False)
+            before = sum(file.metadata.row_group(at).num_rows for at in range(self.groups[0]))
+            table = file.read_row_groups(self.groups, columns, use_threads=False)
+        table = without_pandas_index(table, before)
+        for name, value in _partitions(self.file).items():
+            if name not in table.column_names:
+                cells = pa.repeat(pa.scalar(value, pa.large_string()), len(table))
+                table = table.append_column(name, cells)
+        return table if columns is None else table.select(columns)
+
+
+def without_pandas_index(table: pa.Table, start: int) -> pa.Table:
+    """Keep a saved index only if it has a name, as a column. The rows are the file's from `start`.
+
+    Otherwise `to_pandas` would restore it, and pandas would align rows by it.
+    """
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        # A range of numbers is saved as its bounds alone.
+        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+            values = index["start"] + index["step"] * np.arange(start, start + len(table))
+            table = table.append_column(str(index["name"]), pa.array(values))
+    named = [at for at, name in enumerate(table.column_names) if not _NAMELESS.fullmatch(name)]
+    return table.select(named).replace_schema_metadata(None)
+
+
+def is_vector(kind: pa.DataType) -> bool:
+    """Tell whether a column's cells are lists of floats, such as embeddings."""
+    lists = pa.ListType | pa.LargeListType | pa.FixedSizeListType
+    return isinstance(kind, lists) and pa.types.is_floating(kind.value_type)
+
+
+def _partitions(file: Path) -> dict[str, str | None]:
+    """The values that Hive and Spark keep in the names of folders, such as `year=2024`."""
+    folders = list(takewhile(lambda name: "=" in name[1:], reversed(file.parent.parts)))
+    pairs = (map(unquote, name.split("=", 1)) for name in reversed(folders))
+    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
 
 
 def packed(table: pa.Table) -> Iterator[tuple[int, bytes]]:
@@ -64,8 +104,23 @@ def as_written(table: pa.Table) -> pd.DataFrame:
 
 
 def parquet_files(folder: Path) -> list[Path]:
-    """The folder's Parquet files, subfolders included, in order of name."""
-    return sorted(path for path in folder.rglob("*.parquet") if path.is_file())
+    """The folder's Parquet files, subfolders included, in order of name.
+
+    Names that start with a dot or an underscore are a writer's own, such as `_temporary`.
+    """
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(n[0] in "._" and "=" not in n for n in path.relative_to(folder).parts)
+    )
+    # Hive and Athena give their files no ending.
+    return [path for path in files if path.suffix == ".parquet"] or list(filter(_is_parquet, files))
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
 
 
 def folder_parts(folder: Path) -> list[Part]:
@@ -77,8 +132,9 @@ def folder_parts(folder: Path) -> list[Part]:
             metadata = pq.read_metadata(path)
         except pa.ArrowException as error:
             raise InputError(f"{path} is not a whole Parquet file: {error}") from error
-        schema = schema or metadata.schema.to_arrow_schema()
-        if not schema.equals(metadata.schema.to_arrow_schema()):
+        empty = without_pandas_index(pq.read_schema(path).empty_table(), 0)
+        columns = (empty.schema, list(_partitions(path.resolve())))
+        if columns != (schema := schema or columns):
             raise InputError(f"{path} has other columns or types than the files before it.")
         groups, count = [], 0
         for group in range(metadata.num_row_groups):
@@ -103,6 +159,8 @@ def stamp(path: Path) -> dict[str, Any]:
 def check_unchanged(folder: Path, stamps: dict[str, dict[str, Any]]) -> None:
     """Refuse a folder whose files are not the stamped ones, as labels would land on other rows."""
     found = {relative(path, folder): path for path in parquet_files(folder)}
+    # A project may have been made when a writer's own files still counted.
+    found |= {name: folder / name for name in stamps if (folder / name).is_file()}
     changes = {
         "missing": stamps.keys() - found.keys(),
         "new": found.keys() - stamps.keys(),
@@ -117,7 +175,10 @@ def check_unchanged(folder: Path, stamps: dict[str, dict[str, Any]]) -> None:
 
 def relative(path: Path, folder: Path) -> str:
     """The way from `folder` to `path`, so that both can move together."""
-    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # No way leads to another drive on Windows.
+        return path.resolve().as_posix()
 
 
 def _differs(path: Path, old: dict[str, Any]) -> bool:

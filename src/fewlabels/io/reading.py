@@ -1,10 +1,11 @@
 """Read a table from a file, whole or in chunks. The content decides the format, not the name."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any, TextIO, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,21 +14,40 @@ import pyarrow.compute as pc
 
 from fewlabels._arrays import Floats
 from fewlabels._progress import track
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, unknown_name
+from fewlabels.io import arff, prodigy, references
 from fewlabels.io.delimited import DelimitedReader
-from fewlabels.io.filler import without_filler
+from fewlabels.io.filler import without_blanks, without_footer
 from fewlabels.io.headers import unique_names
 from fewlabels.io.label_studio import is_task, task_rows
 from fewlabels.io.limits import MAX_CELL, check_width
-from fewlabels.io.records import as_text, is_json, join_tables, object_tables, read_objects
-from fewlabels.io.sources import Opened, Source, opened
+from fewlabels.io.options import Reading
+from fewlabels.io.parts import is_vector, without_pandas_index
+from fewlabels.io.records import (
+    as_text,
+    is_json,
+    join_tables,
+    object_tables,
+    read_objects,
+    unwrapped,
+)
+from fewlabels.io.sources import PARQUET, WORKBOOKS, Opened, Source, opened
 
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or .csv",
-    b"\x93NUMPY": "a NumPy array, not a table",
-    b"SQLite format 3": "a database or a project, not a table",
-    b"%PDF-": "a PDF, not a table",
+_OTHER_FILES = {
+    rb"\x93NUMPY": "a NumPy array",
+    rb"SQLite format 3": "a database or a project",
+    rb"%PDF-": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"\{\\rtf": "a document",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!": "an archive (unpack it first)",
+}
+_OTHER_TEXTS = {
+    r"\s*<(?:\?xml|!doctype|html|table|\w+>\s*<)": "XML or HTML",
+    r"(?:\s*%.*\n|.*\n(?=@))?\s*@(?!data\b)\w+\{[^\s,]*,": "BibTeX (export RIS instead)",
+    r"\s*%0 \w.*\n%\w ": "EndNote's tagged format (export RIS instead)",
+    r"[-+\d.,]+(?: +\d+:[-+\d.e]+){2,} *\n": "in the LIBSVM format, which `stream` reads",
+    r"__label__\S+ ": "in fastText's format",
+    r"(?:\s*(?:--|/\*).*\n)*\s*(?:(?:create|drop) table|insert into) \S+ ?(?:\(|values|exists)": "SQL",
 }
 
 
@@ -35,24 +55,20 @@ _OTHER_FORMATS = {
 class Table:
     """A file's rows, and how they were read.
 
+    `ending` names the nearest format that can be written, and is also in the frame's `attrs`.
     `encoding` and `separator` are `None` where they do not apply. `notes` are sentences for the
     user, on such things as title lines passed over.
     """
 
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    ending: str = ".csv"
     encoding: str | None = None
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
 
 
-def read_table(
-    path: Source,
-    *,
-    encoding: str | None = None,
-    separator: str | None = None,
-    sheet: str | None = None,
-) -> Table:
-    r"""Read CSV, TSV, Excel, Parquet or JSON Lines, gzipped or not.
+def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
+    r"""Read a text file, a workbook, Parquet, JSON, ARFF or references, gzipped or not.
 
     The cells of text files and Excel stay text, as written; Parquet and JSON keep their types.
 
@@ -63,7 +79,14 @@ def read_table(
     encoding, separator
         Overrule what is found in a text file.
     sheet
-        The name of an Excel sheet; by default the first that holds a table.
+        The name of an Excel sheet; by default the first that holds a table. Or that of a list
+        inside a JSON object.
+    skip_lines
+        How many lines stand above the header.
+    header_lines
+        How many lines the header has; 0 if there is none.
+    keep_last
+        Whether the last line is a row.
 
     Examples
     --------
@@ -74,22 +97,17 @@ def read_table(
     """
     table = Table()
     with opened(path, whole=True) as source:
-        parts = list(track(_parts(source, table, encoding, separator, sheet), "Reading"))
+        parts = list(track(_parts(source, table, reading, whole=True), "Reading"))
         if not parts:
             raise InputError("It is empty.")
         alike = all(part.schema == parts[0].schema for part in parts)
         whole = pa.concat_tables(parts) if alike else join_tables(parts)
         table.frame = _frame(whole.select(_used_columns(whole)))
+    table.frame.attrs["ending"] = table.ending
     return table
 
 
-def read_chunks(
-    source: Source,
-    *,
-    encoding: str | None = None,
-    separator: str | None = None,
-    sheet: str | None = None,
-) -> Iterator[pd.DataFrame]:
+def read_chunks(source: Source, **reading: Unpack[Reading]) -> Iterator[pd.DataFrame]:
     r"""Yield the rows of `read_table` as frames of a few megabytes, indexed by row position.
 
     Memory stays constant for text from a file or a pipe, and for Parquet from a file.
@@ -101,7 +119,7 @@ def read_chunks(
     start = 0
     unused: set[int] = set()
     with opened(source) as stream:
-        for part in _parts(stream, Table(), encoding, separator, sheet):
+        for part in _parts(stream, Table(), reading, whole=False):
             if not part.num_rows:
                 continue
             positions = range(part.num_columns)
@@ -127,66 +145,108 @@ def read_array(path: str | os.PathLike[str]) -> Floats:
                 f"It should hold rows of numbers, but holds {array.dtype} in shape {array.shape}."
             )
         array = np.asarray(array).reshape(len(array), -1)
-        check_width(array.shape[1])
+        check_width(range(array.shape[1]))
     return array
 
 
-def _parts(
-    source: Opened, found: Table, encoding: str | None, separator: str | None, sheet: str | None
-) -> Iterator[pa.Table]:
+def _parts(source: Opened, found: Table, reading: Reading, *, whole: bool) -> Iterator[pa.Table]:
     """Yield the rows as Arrow tables, and write into `found` how they are read."""
-    for magic, what in _OTHER_FORMATS.items():
-        if source.head.startswith(magic):
-            raise InputError(f"It is {what}.")
-    if source.head.startswith(b"PK\x03\x04"):
-        from fewlabels.io.excel import read_sheet
+    if unknown := reading.keys() - Reading.__annotations__.keys():
+        raise unknown_name("reading option", min(unknown), Reading.__annotations__)
+    if min(reading.get("skip_lines") or 0, reading.get("header_lines") or 0) < 0:
+        raise InputError("A number of lines cannot be negative.")
+    for start, what in _OTHER_FILES.items():
+        if re.match(start, source.head):
+            raise InputError(f"It is {what}, not a table.")
+    if source.head.startswith(WORKBOOKS):
+        from fewlabels.io.workbooks import read_sheet
 
-        cells = read_sheet(source.seekable(), sheet, found.notes)
-        yield _checked(without_filler(cells, found.notes, first=True, last=True))
-    elif source.head.startswith(b"PAR1\x15"):
-        yield from map(_checked, _parquet_parts(source))
+        found.ending = ".xlsx"
+        cells = without_blanks(read_sheet(source.seekable(), reading, found.notes))
+        parts: Iterable[pa.Table] = [
+            without_footer(cells, found.notes, keep_last=reading.get("keep_last"), whole=True)
+        ]
+    elif source.head.startswith(PARQUET):
+        found.ending, parts = ".parquet", _parquet_parts(source)
     else:
-        text, found.encoding = source.text(encoding)
-        if separator is None and is_json(source.head):
-            yield from map(_checked, object_tables(_json_rows(text, found.notes)))
-            return
-        reader = DelimitedReader(text, _one_character(separator), found.notes)
-        found.separator = reader.separator
-        for number, part in enumerate(reader):
-            yield _checked(without_filler(part, found.notes, first=not number, last=reader.ended))
+        parts = _text_parts(source, found, reading, whole=whole)
+    return map(_checked, parts)
 
 
-def _json_rows(text: TextIO, notes: list[str]) -> Iterator[dict[str, Any]]:
+def _text_parts(
+    source: Opened, found: Table, reading: Reading, *, whole: bool
+) -> Iterator[pa.Table]:
+    text, found.encoding = source.text(reading.get("encoding"))
+    head = source.start(found.encoding) if reading.get("separator") is None else ""
+    if is_json(head):
+        found.ending = ".jsonl"
+        return object_tables(_json_rows(text, reading.get("sheet"), found.notes))
+    if references.is_references(head):
+        found.ending = ".ris"
+        return object_tables(references.read_references(text.read()))
+    if arff.is_arff(head):
+        return object_tables(arff.read_arff(text))
+    for start, what in _OTHER_TEXTS.items():
+        if re.match(start, head, re.IGNORECASE):
+            raise InputError(f"It is {what}, not a table. If it is one, give its --separator.")
+    plain_text = source.name.lower().removesuffix(".gz").endswith(".txt")
+    reader = DelimitedReader(text, reading, found.notes, plain_text=plain_text)
+    found.separator = reader.separator
+    found.ending = ".tsv" if reader.separator == "\t" else ".csv"
+    return _delimited_parts(reader, found.notes, reading.get("keep_last"), whole=whole)
+
+
+def _delimited_parts(
+    reader: DelimitedReader, notes: list[str], keep_last: bool | None, *, whole: bool
+) -> Iterator[pa.Table]:
+    """Hold back the last part that has rows, or with `whole` all parts, to look for a footer."""
+    held: list[pa.Table] = []
+    complete = True
+    for part in map(without_blanks, reader):
+        if not whole and held and len(part) > 2:
+            yield pa.concat_tables(held)
+            held, complete = [], False
+        held.append(part)
+    yield without_footer(pa.concat_tables(held), notes, keep_last=keep_last, whole=complete)
+
+
+def _json_rows(text: TextIO, name: str | None, notes: list[str]) -> Iterable[dict[str, Any]]:
     objects = read_objects(text)
-    first = list(islice(objects, 1))
+    first = list(islice(objects, 2))
+    if len(first) == 1 and not _is_one_row(first[0]):
+        first = unwrapped(first[0], name, notes)
     everything = chain(first, objects)
-    return task_rows(everything, notes) if any(map(is_task, first)) else everything
+    if any(map(is_task, first[:1])):
+        return task_rows(everything, notes)
+    if any(map(prodigy.is_annotation, first[:1])):
+        return prodigy.annotation_rows(everything, notes)
+    return everything
 
 
-def _one_character(separator: str | None) -> str | None:
-    if separator is None:
-        return None
-    separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise InputError(f"The separator is one character, or 'tab'; got {separator!r}.")
-    return separator
+def _is_one_row(record: dict[str, Any]) -> bool:
+    """Tell a lone annotation or task from an object that wraps the rows."""
+    if is_task(record):
+        return len(record) > 1 or not any(isinstance(v, list) for v in record["data"].values())
+    return prodigy.is_annotation(record)
 
 
 def _parquet_parts(source: Opened) -> Iterator[pa.Table]:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(source.seekable(), pre_buffer=False, buffer_size=1 << 20)
-    # pandas stores a frame's nameless index under such a name.
-    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    check_width(len(names))
+    empty = without_pandas_index(file.schema_arrow.empty_table(), 0)
+    check_width(empty.column_names)
     if not file.metadata.num_rows:
-        yield file.schema_arrow.empty_table().select(names)
-    for batch in file.iter_batches(max(1_000, 2_000_000 // max(len(names), 1)), columns=names):
-        yield pa.table([_plain(cells) for cells in batch.columns], batch.schema.names)
+        yield empty
+    start = 0
+    for batch in file.iter_batches(max(1_000, 2_000_000 // max(empty.num_columns, 1))):
+        table = without_pandas_index(pa.Table.from_batches([batch]), start)
+        yield pa.table([_plain(c.combine_chunks()) for c in table.columns], table.column_names)
+        start += len(batch)
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    """Reduce Parquet's many types to numbers, booleans, dates and text."""
+    """Reduce Parquet's many types to numbers, booleans, dates, text and vectors."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return _plain(cells.dictionary_decode())
@@ -194,7 +254,7 @@ def _plain(cells: pa.Array) -> pa.Array:
         return cells.cast(pa.timestamp("ms"))
     if pa.types.is_decimal(kind) or pa.types.is_time(kind) or pa.types.is_string_view(kind):
         return cells.cast(pa.large_string())
-    if pa.types.is_primitive(kind) or _is_text(cells):
+    if pa.types.is_primitive(kind) or _is_text(cells) or is_vector(kind):
         return cells
     values = cells.to_pylist()
     spell = as_text if pa.types.is_nested(kind) else str

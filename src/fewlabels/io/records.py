@@ -1,4 +1,4 @@
-"""Read JSON Lines, and JSON files that hold a list of objects."""
+"""Read JSON Lines, and JSON files that hold a table."""
 
 import json
 import re
@@ -8,19 +8,15 @@ from typing import Any, TextIO
 
 import pyarrow as pa
 
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io.limits import check_width
 
 _CHUNK_ROWS = 20_000
-# In UTF-16 a zero byte stands beside each character.
-_START = re.compile(
-    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:(?://|```).*\n)*[\s\0]*"
-    rb'(?:\[[\s\0]*(?:\{|\][\s\0]*$)|\{[\s\0]*")'
-)
+_START = re.compile(r'(?:(?://|```).*\n)*\s*(?:\[\s*(?:[{"]|\[\s*["\d-]|\]\s*$)|\{\s*")')
 
 
-def is_json(head: bytes) -> bool:
-    """Tell whether a file starts as an object or a list of objects does."""
+def is_json(head: str) -> bool:
+    """Tell whether a text starts as an object or a list does."""
     return _START.match(head) is not None
 
 
@@ -37,17 +33,61 @@ def _parse(text: str, *, line: int = 1) -> Any:
 
 def read_objects(stream: TextIO) -> Iterator[dict[str, Any]]:
     """Yield the objects of a stream: one a line, or all in one list."""
+    first = True
     for number, line in enumerate(stream, start=1):
-        if line.lstrip().startswith("[") or line.strip() == "{":
+        spread = first and line.lstrip().startswith("{") and not line.rstrip().endswith("}")
+        if spread or line.lstrip().startswith("["):
             found = _parse(line + stream.read(), line=number)
         elif line.strip() and not line.startswith(("//", "```")):
             found = _parse(line.rstrip(), line=number)
         else:
             continue
+        first = False
         for record in found if isinstance(found, list) else [found]:
+            if isinstance(record, str):
+                record = {"text": record}
             if not isinstance(record, dict):
                 raise InputError(f'Line {number:,} should hold objects such as {{"text": "..."}}.')
             yield record
+
+
+def _lists_within(record: dict[str, Any]) -> dict[str, list[Any]]:
+    return {
+        name: value
+        for name, value in _flatten(record).items()
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value)
+    }
+
+
+def unwrapped(record: dict[str, Any], name: str | None, notes: list[str]) -> list[dict[str, Any]]:
+    """Find the rows in a file's only object: a list inside it, or one of pandas' layouts.
+
+    >>> unwrapped({"count": 1, "rows": [{"a": 1}]}, None, []), unwrapped({"a": [1, 2]}, None, [])
+    ([{'a': 1}], [{'a': 1}, {'a': 2}])
+    """
+    lists, values = _lists_within(record), list(record.values())
+    if name is not None and name not in lists:
+        raise unknown_name("list", name, lists)
+    if "schema.fields" in lists and "data" in lists:
+        name = name or "data"
+    if name is None and len(lists) > 1:
+        raise InputError(f"It holds several lists: {examples(lists)}. Name one with --sheet.")
+    if lists:
+        name = name or next(iter(lists))
+        notes.append(f"Read the list {name!r}.")
+        return lists[name]
+    try:
+        if isinstance(record.get("columns"), list) and "data" in record:
+            return [dict(zip(map(str, record["columns"]), r, strict=True)) for r in record["data"]]
+        if all(isinstance(value, list) for value in values):
+            return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
+    except (TypeError, ValueError) as error:
+        raise InputError("Its lists differ in length, so they are no table.") from error
+    if not all(isinstance(value, dict) for value in values):
+        return [record]
+    if all(key.isdigit() for key in values[0]):
+        return [{column: cells.get(key) for column, cells in record.items()} for key in values[0]]
+    return [{"key": key} | value for key, value in record.items()]
 
 
 def as_text(value: Any) -> str:
@@ -86,7 +126,7 @@ def object_tables(objects: Iterable[dict[str, Any]]) -> Iterator[pa.Table]:
     while chunk := [_flatten(record) for record in islice(objects, _CHUNK_ROWS)]:
         for record in chunk:
             names.update(dict.fromkeys(record))
-        check_width(len(names))
+        check_width(names)
         yield pa.table({name: _column([record.get(name) for record in chunk]) for name in names})
 
 

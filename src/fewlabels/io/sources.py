@@ -19,9 +19,20 @@ from fewlabels.io.pipes import joined
 
 Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET = b"PAR1\x15"
+
 _HEAD_BYTES = 1 << 22
-# Left to choose freely, the detector takes some Western files for Thai or Chinese.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# Allowed any other code page, the detector takes some Western files for it.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1254", "cp1256", "cp932", "cp949", "euc-jp", "gb18030"),
+]
+_NAME_IT = (
+    "Save it as UTF-8, or name the encoding of its language with --encoding: cp1252 (Western), "
+    "cp1250 (Central European), cp1251 (Cyrillic), cp1253 (Greek), cp1255 (Hebrew), cp874 (Thai), "
+    "cp932 (Japanese), cp949 (Korean), gb18030 or big5 (Chinese)."
+)
 
 
 def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
@@ -33,6 +44,7 @@ class Opened:
     """A source's unpacked bytes as `stream`, of which `head` shows the first."""
 
     def __init__(self, stream: BinaryIO, *, whole: bool = False) -> None:
+        self.name = str(getattr(stream, "name", ""))
         self._whole = whole
         self._file = stream if stream.seekable() and stream.tell() == 0 else None
         self.head, self.stream = _peek(stream)
@@ -40,12 +52,22 @@ class Opened:
             self._file = None
             self.head, self.stream = _peek(gzip.GzipFile(fileobj=self.stream))  # type: ignore[arg-type]
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether it is a workbook or Parquet."""
+        return self.head.startswith((*WORKBOOKS, PARQUET))
+
     def seekable(self) -> BinaryIO:
         """Give the bytes for a format that keeps its index at the end."""
         if self._file is None:
             return io.BytesIO(self.stream.read())
         self._file.seek(0)
         return self._file
+
+    def start(self, encoding: str) -> str:
+        """Give the first lines of the text, to tell its format by."""
+        text = self.head[: 1 << 18].decode(encoding, errors="replace")
+        return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     def text(self, encoding: str | None) -> tuple[TextIO, str]:
         """Give the text, with every line end as a line feed, and its encoding."""
@@ -65,6 +87,10 @@ class Opened:
                 include_encodings=_ENCODINGS,
                 no_match_encoding="utf-8",
             )
+            # The confidence grows with the share of bytes beyond ASCII, if they make sense.
+            share = sum(byte > 127 for byte in sample[:16_384]) / max(len(sample[:16_384]), 200)
+            if share > 0.03 and found["confidence"] < share / 4:
+                raise InputError(f"It is not UTF-8, and its encoding is unclear. {_NAME_IT}")
             encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
         try:
             # This codec also reads UTF-8 that has no byte-order mark.
@@ -90,9 +116,7 @@ def opened(source: Source, *, whole: bool = False) -> Iterator[Opened]:
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error
     except UnicodeError as error:
-        raise InputError(
-            f"Cannot read {name} as text ({error}). Name its encoding, as in --encoding cp1252."
-        ) from error
+        raise InputError(f"Cannot read {name} as text ({error}). {_NAME_IT}") from error
     except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
         raise InputError(f"Cannot read {name}. It is damaged or cut short ({error}).") from error
     except OSError as error:

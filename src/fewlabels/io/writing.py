@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import math
 import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,9 +22,11 @@ from fewlabels._arrays import Ints, blocks
 from fewlabels._parallel import threaded
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io.formulas import guard
+from fewlabels.io.records import as_text
+from fewlabels.io.references import ris_text
 
 _TEXT_FORMATS = (".csv", ".tsv", ".jsonl")
-_FORMATS = (*_TEXT_FORMATS, *(f"{name}.gz" for name in _TEXT_FORMATS), ".xlsx", ".parquet")
+_FORMATS = (*_TEXT_FORMATS, *(f"{name}.gz" for name in _TEXT_FORMATS), ".xlsx", ".parquet", ".ris")
 
 
 def check_target(path: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -107,29 +111,37 @@ def write_table(
     *,
     force: bool = False,
     choices: tuple[str, Sequence[str]] | None = None,
-) -> None:
+    relevant: str | None = None,
+    verbatim: bool = False,
+) -> list[str]:
     """Write a frame, or its chunks, in the format that the path's ending names.
+
+    Returns sentences for the user, if any cell was not written as it is.
 
     Parameters
     ----------
     frames
         A frame, or frames with the same columns. The index is not written.
     path
-        Ends in .csv, .tsv or .jsonl (each perhaps with .gz), .xlsx or .parquet.
+        Ends in .csv, .tsv or .jsonl (each perhaps with .gz), .xlsx, .parquet or .ris.
     force
         Overwrite an existing file.
     choices
         For Excel: a column that people are to fill in, and the values of its drop-down.
+    relevant
+        For RIS: the class that ASReview is to take as relevant, if its name does not tell.
+    verbatim
+        For CSV and TSV: put no apostrophe before text that a spreadsheet would run.
 
     Examples
     --------
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     write_table(pd.DataFrame({"a": ["=1+1", "-1"]}), Path(folder, "out.csv"))
+    ...     _ = write_table(pd.DataFrame({"a": ["=1+1", "-1"]}), Path(folder, "out.csv"))
     ...     Path(folder, "out.csv").read_text().split()
     ['a', "'=1+1", '-1']
     """
-    ending = table_format(path)
+    ending, guarded = table_format(path), 0
     with atomic_write(path, force=force) as temporary:
         tables = map(to_arrow, [frames] if isinstance(frames, pd.DataFrame) else frames)
         first = next(tables, None)
@@ -142,8 +154,16 @@ def write_table(
             write_sheet(everything, temporary, choices=choices)
         elif ending == ".parquet":
             _write_parquet(everything, first.schema, temporary)
+        elif ending == ".ris":
+            rows = [row for table in everything for row in table.to_pylist()]
+            temporary.write_bytes(ris_text(rows, choices[1] if choices else [], relevant).encode())
         else:
-            _write_text(everything, first, temporary, ending)
+            guarded = _write_text(everything, first, temporary, ending, verbatim=verbatim)
+    note = (
+        f"{guarded:,} text(s) that a spreadsheet would run as a formula now start with an "
+        "apostrophe. To keep them unchanged, give --verbatim, or write .xlsx, .parquet or .jsonl."
+    )
+    return [note] if guarded else []
 
 
 def _like(first: pa.Table, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -188,45 +208,66 @@ def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) ->
             writer.write_table(table)
 
 
-def _write_text(tables: Iterable[pa.Table], first: pa.Table, path: Path, ending: str) -> None:
-    separator = "\t" if ".tsv" in ending else ","
+def _write_text(
+    tables: Iterable[pa.Table], first: pa.Table, path: Path, ending: str, *, verbatim: bool
+) -> int:
+    """Write CSV, TSV or JSON Lines, and count the cells that were given an apostrophe."""
+    parts = (table[block] for table in tables for block in blocks(table.num_rows))
+    spell = partial(_lines, separator="\t" if ".tsv" in ending else ",", verbatim=verbatim)
     with gzip.open(path, "wb", 4) if ending.endswith(".gz") else path.open("wb") as file:
-        if ".jsonl" not in ending:
-            names = [pa.array([name], pa.large_string()) for name in first.column_names]
-            header = _lines(names, separator)
-            # Without the mark Excel garbles accents; with it, plainer tools garble the first name.
-            texts = [cells for cells in names + first.columns if cells.type == pa.large_string()]
-            if any(pc.all(pc.string_is_ascii(cells)).as_py() is False for cells in texts):
-                file.write(b"\xef\xbb\xbf")
-            file.write(header)
-        parts = (table[block] for table in tables for block in blocks(table.num_rows))
         if ".jsonl" in ending:
-            file.writelines(map(_objects, parts))
-        else:
-            file.writelines(threaded(lambda part: _lines(part.columns, separator), parts))
+            file.writelines(_object(row) for part in parts for row in part.to_pylist())
+            return 0
+        names = [pa.array([name], pa.large_string()) for name in first.column_names]
+        # Without the mark Excel garbles accents; with it, plainer tools garble the first name.
+        texts = [cells for cells in names + first.columns if cells.type == pa.large_string()]
+        if any(pc.all(pc.string_is_ascii(cells)).as_py() is False for cells in texts):
+            file.write(b"\xef\xbb\xbf")
+        guarded = 0
+        for lines, count in threaded(spell, chain([names], (part.columns for part in parts))):
+            file.write(lines)
+            guarded += count
+        return guarded
 
 
-def _objects(table: pa.Table) -> bytes:
-    lines = (json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in table.to_pylist())
-    return "".join(lines).encode()
+def _object(row: dict[str, Any]) -> bytes:
+    spell = partial(json.dumps, ensure_ascii=False, default=str, allow_nan=False)
+    try:
+        return f"{spell(row)}\n".encode()
+    except ValueError:
+        return f"{spell(_finite(row))}\n".encode()
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so it is written as text; and no NaN, which is a gap."""
+    if isinstance(value, dict):
+        return {name: _finite(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def _large(text: str) -> pa.Scalar:
     return pa.scalar(text, pa.large_string())
 
 
-def _spelled(cells: Any) -> pa.Array:
-    """Spell a column for CSV, quoting only the cells that need it."""
+def _spelled(cells: Any, *, verbatim: bool) -> tuple[pa.Array, int]:
+    """Spell a column for CSV, quoting only the cells that need it; and count the guarded ones."""
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return cells.cast(pa.large_string()).fill_null("")
-    if cells.type != pa.large_string():
+        return cells.cast(pa.large_string()).fill_null(""), 0
+    if pa.types.is_nested(cells.type):
+        cells = pa.array(map(as_text, cells.to_pylist()), pa.large_string())
+    elif cells.type != pa.large_string():
         cells = pa.array(cells.to_pandas().astype("str"), pa.large_string())
     cells = cells.fill_null("") if cells.null_count else cells
     odd = _not_plain_numbers(cells)
-    if odd is not None and (not len(odd) or _escaped(cells.take(odd)) == cells.take(odd)):
-        return cells
-    return _escaped(cells)
+    if odd is not None and (not len(odd) or _quoted(guard(cells.take(odd))) == cells.take(odd)):
+        return cells, 0
+    safe = cells if verbatim else guard(cells)
+    return _quoted(safe), 0 if safe is cells else pc.sum(pc.not_equal(safe, cells)).as_py()
 
 
 def _bytes_of(cells: pa.Array) -> tuple[Ints, Ints]:
@@ -247,8 +288,7 @@ def _not_plain_numbers(cells: pa.Array) -> Ints | None:
     return np.searchsorted(edges, np.flatnonzero(odd), "right") - 1
 
 
-def _escaped(cells: pa.Array) -> pa.Array:
-    cells = guard(cells)
+def _quoted(cells: pa.Array) -> pa.Array:
     # Any usual separator is quoted, since a spreadsheet may split at another one than ours.
     special = pc.match_substring_regex(cells, '[",;|\t\r\n]')
     if not pc.any(special).as_py():
@@ -258,7 +298,8 @@ def _escaped(cells: pa.Array) -> pa.Array:
     return pc.if_else(special, quoted, cells)
 
 
-def _lines(columns: Sequence[Any], separator: str) -> memoryview:
-    *cells, last = map(_spelled, columns)
+def _lines(columns: Sequence[Any], *, separator: str, verbatim: bool) -> tuple[memoryview, int]:
+    (*cells, last), counts = zip(*(_spelled(c, verbatim=verbatim) for c in columns), strict=True)
     last = pc.binary_join_element_wise(last, _large(""), _large("\n"))
-    return _bytes_of(pc.binary_join_element_wise(*cells, last, _large(separator)))[0].data
+    lines = pc.binary_join_element_wise(*cells, last, _large(separator))
+    return _bytes_of(lines)[0].data, sum(counts)

@@ -7,10 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fewlabels.errors import InputError, examples
 from fewlabels.io import label_studio
+from fewlabels.io.limits import ADDED_COLUMNS
 from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text, is_json, read_objects
 from fewlabels.io.sources import opened
@@ -50,20 +52,32 @@ class Returned:
 
 def spelled(values: pd.Series) -> list[str]:
     """Give the cells of any column as text, with a gap as ""."""
+    if values.dtype == object:
+        values = values.map(lambda c: as_text(c.tolist()) if isinstance(c, np.ndarray) else c)
     texts = values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")
     return texts.to_numpy(dtype=object, na_value="").tolist()
 
 
 def read_answers(path: Path, layout: Layout, **reading: Any) -> Returned:
     """Read the lines that have an answer."""
-    with opened(path) as source:
-        if is_json(source.head):
-            objects = read_objects(source.text(reading.get("encoding"))[0])
+    with opened(path, whole=True) as source:
+        text, encoding = (None, "") if source.is_binary else source.text(reading.get("encoding"))
+        if text is not None and is_json(source.start(encoding)):
+            objects = read_objects(text)
             first = next(objects, {})
             if label_studio.is_task(first):
                 return _from_tasks(list(chain([first], objects)), layout)
     table = read_table(path, **reading)
-    returned = _from_table(table.frame, layout, path.name)
+    frame = table.frame
+    if table.ending == ".ris":
+        # Reference managers rewrite most fields, so only the title is compared with the row.
+        frame = frame[[name for name in frame if name in (*ADDED_COLUMNS, "title")]]
+        if "row_id" not in frame:
+            raise InputError(
+                f"The records of {path.name} lack the notes that name their rows. Screen a file "
+                "from `fewlabels next` or `export`, and export it again with its notes."
+            )
+    returned = _from_table(frame, layout, path.name)
     returned.notes[:0] = table.notes
     return returned
 

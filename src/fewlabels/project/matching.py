@@ -16,7 +16,7 @@ from fewlabels.io.mangling import number_ranges, survives_as
 from fewlabels.io.parts import as_written
 from fewlabels.labels.keys import date_parts, same_date, tidy
 from fewlabels.project.answers import Answer, spelled
-from fewlabels.project.project import Project
+from fewlabels.project.saved_learner import SavedLearner
 
 _LONGEST_PADDING = 20
 
@@ -24,7 +24,7 @@ _LONGEST_PADDING = 20
 class _Ids:
     """Lists the rows whose id a spreadsheet may have turned into a given text."""
 
-    def __init__(self, project: Project, written: set[str]) -> None:
+    def __init__(self, project: SavedLearner, written: set[str]) -> None:
         self._project = project
         self._numbered = project.pool.layout.id is None
         self.exact = project.find_ids(list(written))
@@ -86,7 +86,9 @@ def _lines(table: pa.Table, columns: list[str]) -> Iterator[tuple[str, ...]]:
     return zip(*cells, strict=True)
 
 
-def _stored(project: Project, rows: Iterable[int], columns: list[str]) -> dict[int, dict[str, str]]:
+def _stored(
+    project: SavedLearner, rows: Iterable[int], columns: list[str]
+) -> dict[int, dict[str, str]]:
     rows = sorted(set(rows))
     if not columns or not rows:
         return {row: {} for row in rows}
@@ -105,7 +107,7 @@ def _differences(answer: Answer, stored: dict[str, str]) -> list[str]:
     ]
 
 
-def match_rows(project: Project, answers: list[Answer]) -> list[int]:
+def match_rows(project: SavedLearner, answers: list[Answer]) -> list[int]:
     """Give each answer's row."""
     if any(answer.id is None for answer in answers):
         return _by_content(project, answers)
@@ -137,7 +139,7 @@ def match_rows(project: Project, answers: list[Answer]) -> list[int]:
 
 
 def _check_changes(
-    project: Project,
+    project: SavedLearner,
     changed: list[tuple[Answer, int]],
     stored: dict[int, dict[str, str]],
     *,
@@ -173,7 +175,7 @@ def _is_edit(original: str, cell: str) -> bool:
     return SequenceMatcher(None, original[:1_000], cell[:1_000], autojunk=False).ratio() > 0.8
 
 
-def _by_content(project: Project, answers: list[Answer]) -> list[int]:
+def _by_content(project: SavedLearner, answers: list[Answer]) -> list[int]:
     """Find rows that went to Label Studio without our ids. Of exact copies, take the first."""
     columns = list(answers[0].cells)
     if not columns:

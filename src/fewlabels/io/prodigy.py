@@ -1,0 +1,30 @@
+"""Prodigy's annotations, where `answer` says what became of the label beside it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+_ANSWERS = ("accept", "reject", "ignore")
+
+
+def is_annotation(record: dict[str, Any]) -> bool:
+    """Tell Prodigy's objects from others."""
+    return record.get("answer") in _ANSWERS and ("label" in record or "accept" in record)
+
+
+def annotation_rows(
+    records: Iterable[dict[str, Any]], notes: list[str]
+) -> Iterator[dict[str, Any]]:
+    """Give each object the label that the annotator meant, and drop Prodigy's bookkeeping."""
+    records = list(records)
+    asked = {str(record["label"]) for record in records if "label" in record}
+    # Among several classes, a rejected one does not tell which is right.
+    rejected = f"not {asked.pop()}" if len(asked) == 1 else None
+    meaning = repr(rejected) if rejected else "no label"
+    notes.append(f"Prodigy's answers are in 'label'; a rejected label counts as {meaning}.")
+    for record in records:
+        label = record.get("accept", record.get("label"))
+        if record.get("answer") != "accept":
+            label = rejected if record.get("answer") == "reject" and "label" in record else None
+        dropped = ("answer", "accept", "options", "config")
+        row = {k: v for k, v in record.items() if k not in dropped and not k.startswith("_")}
+        yield row | {"label": label}
