@@ -124,7 +124,8 @@ def test_runs_of_spaces_part_cells():
 
 
 def test_arff_quotes_gaps_and_sparse_rows():
-    head = "% a\n@RELATION r\n@attribute 'a b' string\n@ATTRIBUTE n REAL\n@attribute c{no, yes}\n@data\n"
+    head = "% a\n@RELATION r\n@attribute 'a b' string\n@ATTRIBUTE n REAL\n@attribute c{no, yes}"
+    head += "\n@data\n"
     assert cells(head + "'it\\'s, 5%', ?, yes % remark\n{0 'x, y', 1 2}\n") == {
         "a b": ["it's, 5%", "x, y"],
         "n": ["", "2"],

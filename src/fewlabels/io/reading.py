@@ -47,7 +47,8 @@ _OTHER_TEXTS = {
     r"\s*%0 \w.*\n%\w ": "EndNote's tagged format (export RIS instead)",
     r"[-+\d.,]+(?: +\d+:[-+\d.e]+){2,} *\n": "in the LIBSVM format, which `stream` reads",
     r"__label__\S+ ": "in fastText's format",
-    r"(?:\s*(?:--|/\*).*\n)*\s*(?:(?:create|drop) table|insert into) \S+ ?(?:\(|values|exists)": "SQL",
+    r"(?:\s*(?:--|/\*).*\n)*\s*"
+    r"(?:(?:create|drop) table|insert into) \S+ ?(?:\(|values|exists)": "SQL",
 }
 
 

@@ -81,11 +81,12 @@ class _Other:
         self.visible = {s.name: s.visible == SheetVisibleEnum.Visible for s in sheets}
 
     def rows(self, name: str) -> Iterator[list[str]]:
-        for values in self._book.get_sheet_by_name(name).to_python(skip_empty_area=False):
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+        for values in sheet.to_python(skip_empty_area=False):
             yield list(map(_text, values))
 
     def merges(self, name: str) -> list[Merge]:
-        ranges = self._book.get_sheet_by_name(name).merged_cell_ranges or []
+        ranges = self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or []
         return [(left, top, bottom) for (top, left), (bottom, _) in ranges]
 
 
