@@ -40,7 +40,10 @@ class Part:
         assert self.file is not None
         with pq.ParquetFile(self.file) as file:
             before = sum(file.metadata.row_group(at).num_rows for at in range(self.groups[0]))
-            table = file.read_row_groups(self.groups, columns, use_threads=False)
+            stored = set(file.schema_arrow.names)
+            # With no column at all, the number of rows would be lost.
+            wanted = [name for name in columns or () if name in stored] or None
+            table = file.read_row_groups(self.groups, wanted, use_threads=False)
         table = without_pandas_index(table, before)
         for name, value in _partitions(self.file).items():
             if name not in table.column_names:

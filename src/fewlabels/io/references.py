@@ -25,7 +25,7 @@ _OPPOSITES = {
     "included": "excluded",
     "relevant": "irrelevant",
 }
-_KEYWORD = "fewlabels:"
+_KEYWORD, _MODEL_KEYWORD = "fewlabels:", "fewlabels-model:"
 _OUR_NOTE = re.compile(r"fewlabels\.(\w+): ?(.*)")
 _LISTS = ("keywords", "authors")
 _RIS_LINE = re.compile(r"[A-Z][A-Z0-9]  - .*")
@@ -177,7 +177,8 @@ def _take_decision(record: Record) -> dict[str, str]:
             kept.append(note)
     keywords = record.get("KW", [])
     tagged = [word[len(_KEYWORD) :].strip() for word in keywords if word.startswith(_KEYWORD)]
-    record["N1"], record["KW"] = kept, [w for w in keywords if not w.startswith(_KEYWORD)]
+    record["N1"] = kept
+    record["KW"] = [word for word in keywords if not word.startswith((_KEYWORD, _MODEL_KEYWORD))]
     if "row_id" not in ours:
         return {} if decision is None else {"included": decision}
     row = {name: ours[name] for name in ADDED_COLUMNS if name in ours}
@@ -236,7 +237,7 @@ def ris_text(rows: list[dict[str, Any]], classes: Iterable[str], relevant: str |
         # ASReview takes a decision for a person's, so a model's label is only a keyword.
         by_person = ours.get("source", "model" if "confidence" in ours else "person") == "person"
         fields.append(("N1", notes.get(label if by_person else None, "ASReview_not_seen")))
-        fields.append(("KW", label and (_KEYWORD if by_person else "fewlabels-model:") + label))
+        fields.append(("KW", label and (_KEYWORD if by_person else _MODEL_KEYWORD) + label))
         ours |= {f"class_{value}": name for value, name in meaning.items()}
         fields += [("N1", f"fewlabels.{name}: {value}") for name, value in ours.items() if value]
         lines += [f"{tag}  - {' '.join(v.splitlines())}" for tag, v in fields if v.strip()]

@@ -13,7 +13,13 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from fewlabels._progress import track
 from fewlabels.errors import InputError, unknown_name
@@ -86,7 +92,12 @@ class _Other:
             yield list(map(_text, values))
 
     def merges(self, name: str) -> list[Merge]:
-        ranges = self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or []
+        try:
+            ranges = (
+                self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or []
+            )
+        except MergedCellsNotSupported:  # In .ods files.
+            return []
         return [(left, top, bottom) for (top, left), (bottom, _) in ranges]
 
 
