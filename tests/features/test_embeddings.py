@@ -5,13 +5,16 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from fewlabels import Featurizer
 from fewlabels.errors import EmbeddingError
-from fewlabels.features.encoders.sentence import Encoder
-from fewlabels.features.encoders.text import DEFAULT_EMBEDDING, embed
+from fewlabels.features.encoders import text
+from fewlabels.features.encoders.pretrained import hub, layout
+from fewlabels.features.encoders.pretrained.sentence import SentenceModel
+from fewlabels.features.encoders.text import TextModel, embed
 
 TEXTS = ["my card is lost", "lost card", "what is the rate", "my card is lost lost lost"]
 
@@ -25,7 +28,7 @@ def folder(tmp_path, monkeypatch):
     model = {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"}
     tokenizer = {"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model}
     config = {"model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12}
-    config |= {"num_hidden_layers": 1, "num_attention_heads": 2}
+    config |= {"num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 20}
     (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
     (tmp_path / "config.json").write_text(json.dumps(config))
     shapes = {
@@ -45,8 +48,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def embedded(monkeypatch):
     """Lists the texts that reach a model."""
-    seen, tokens = [], Encoder.tokens
-    monkeypatch.setattr(Encoder, "tokens", lambda self, t: seen.extend(t) or tokens(self, t))
+    seen, tokens = [], SentenceModel.tokens
+    monkeypatch.setattr(SentenceModel, "tokens", lambda self, t: seen.extend(t) or tokens(self, t))
     return seen
 
 
@@ -54,7 +57,7 @@ def test_each_text_is_embedded_once_and_cached_privately(folder, embedded):
     featurizer = Featurizer(embedding=str(folder))
     features = featurizer.fit_transform([*TEXTS, *TEXTS, ""])
     np.testing.assert_array_equal(featurizer.transform(TEXTS), features[4:8])
-    assert sorted(embedded) == sorted(TEXTS)
+    assert sorted(embedded[1:]) == sorted(TEXTS)  # The first is the probe.
     [file] = (folder / "cache").iterdir()
     assert b"card" not in file.read_bytes()
     assert os.name == "nt" or not (file.stat().st_mode | file.parent.stat().st_mode) & 0o077
@@ -82,32 +85,171 @@ def test_an_unfit_folder_is_an_error_that_names_tfidf(folder):
 def test_a_failed_download_is_an_error_that_names_tfidf(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": "*"}
+        where = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": "*"}
         result = subprocess.run(
             [
                 sys.executable,
                 "-c",
                 "import fewlabels.features.encoders.text as t; t.embed(['a'])",
             ],
-            env={**os.environ, **hub, "HF_HUB_CACHE": str(tmp_path)},
+            env={**os.environ, **where, "HF_HUB_CACHE": str(tmp_path)},
             capture_output=True,
             text=True,
         )
     assert "EmbeddingError" in result.stderr and 'embedding="tfidf"' in result.stderr
 
 
-def test_real_models_find_meaning_and_agree_between_onnx_and_safetensors():
-    from huggingface_hub import snapshot_download
-
+def test_the_english_model_is_the_same_with_no_onnxruntime(monkeypatch):
     texts = ["My card was stolen.", "Someone took my card", "What is the exchange rate?"]
-    try:
-        vectors = embed(texts, DEFAULT_EMBEDDING)
-    except EmbeddingError:
-        pytest.skip("The model hub cannot be reached.")
+    featurizer = Featurizer()
+    vectors = featurizer.fit_transform(texts)
+    assert "all-MiniLM-L6-v2, as the texts are English" in featurizer.columns_[0].reason
     assert vectors[0] @ vectors[1] > 0.7 > 0.3 > vectors[0] @ vectors[2]
-    files = ["*.json", "model.safetensors"]
-    folder = snapshot_download("sentence-transformers/all-MiniLM-L6-v2", allow_patterns=files)
-    np.testing.assert_allclose(embed(texts, folder), vectors, atol=1e-5)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    before = featurizer.transform(texts)
+    assert not np.array_equal(before, vectors)
+    np.testing.assert_allclose(before, vectors, atol=1e-5)
+
+
+def test_telemetry_is_off_before_onnxruntime_is_imported(tmp_path, monkeypatch):
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os\nSEEN = os.environ['ORT_DISABLE_TELEMETRY']\ndisable_telemetry_events = print"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setitem(sys.modules, "onnxruntime", sys.modules.get("onnxruntime"))
+    monkeypatch.delitem(sys.modules, "onnxruntime")
+    assert layout.onnxruntime().SEEN == "1"
+    del sys.modules["onnxruntime"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "code"),
+    [
+        (["Meine Karte ist nicht angekommen", "Wie hoch ist der Wechselkurs heute?"], "de"),
+        (["我的卡还没有到", "今天的汇率是多少"], "zh"),
+        (["บัตรของฉันยังมาไม่ถึง", "อัตราแลกเปลี่ยนวันนี้เท่าไร"], "th"),
+        (["카드가 아직 도착하지 않았어요", *["My card has not arrived yet"] * 3], "ko"),
+        (
+            [
+                "usb c hub",
+                "lol ok",
+                "Café Olé menu",
+                "MRI brain w/o contrast",
+                "😀",
+                "red shoes",
+                "late",
+            ],
+            None,
+        ),
+    ],
+)
+def test_the_model_is_chosen_by_the_texts_language(texts, code, monkeypatch):
+    monkeypatch.setattr(text, "embed", lambda texts, model: np.ones((len(texts), 2)))
+    featurizer = Featurizer().fit(texts)
+    [column] = featurizer.columns_
+    assert column.encoding["chosen"] == (hub.MULTILINGUAL if code else hub.ENGLISH)
+    assert (f"(most: {code})" if code else "are English") in column.reason
+    featurizer.refit_transform(
+        [*texts, *["Ma carte n'est pas encore arrivée"] * 9], start=len(texts)
+    )
+    assert featurizer.columns_[0].encoding == column.encoding
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["我的卡还没有到", "ບັດຂອງຂ້ອຍຍັງບໍ່ມາຮອດ", "កាតរបស់ខ្ញុំមិនទាន់មកដល់", "3日前に頼んだカードが届かない"],
+)
+def test_text_without_spaces_is_text(sentence):
+    rows = pd.DataFrame({"a": [f"{n}{sentence}" for n in range(30)], "b": ["x y z", "z"] * 15})
+    assert Featurizer(embedding="tfidf").fit(rows).columns_[0].reason.startswith("prose")
+
+
+def test_all_of_a_long_text_is_read(folder):
+    start, end = "my card is lost " * 5, "what is the rate " * 5
+    cut = embed([start, end, start + end], str(folder))
+    whole = embed([start, start + end], TextModel(str(folder), "whole"))
+    np.testing.assert_allclose([cut[2], whole[0]], cut[[0, 0]], atol=1e-6)
+    assert np.linalg.matrix_rank([cut[0], cut[1], whole[1]], tol=1e-5) == 2
+    assert not np.allclose(whole[1], cut[0], atol=1e-3)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+
+
+def modules(*kinds):
+    paths = ["", *(f"{number}_{kind}" for number, kind in enumerate(kinds, 1))]
+    kinds = ["Transformer", *kinds]
+    return [{"path": path, "type": f"st.{kind}"} for path, kind in zip(paths, kinds, strict=True)]
+
+
+@pytest.mark.parametrize("change", ["weights", "pooling", "prompt"])
+def test_a_featurizer_refuses_another_model_and_the_cache_does_not_hide_it(folder, change):
+    featurizer = Featurizer.from_json(Featurizer(embedding=str(folder)).fit(TEXTS).to_json())
+    identity = featurizer.model_identity()
+    if change == "weights":
+        weights = load_file(folder / "model.safetensors")
+        save_file({name: 1.1 * w + 0.1 for name, w in weights.items()}, folder / "new")
+        (folder / "new").replace(folder / "model.safetensors")
+    elif change == "pooling":
+        write(folder, {"1_Pooling/config.json": {"pooling_mode": "max"}})
+    else:
+        prompts = {"prompts": {"q": "lost card "}, "default_prompt_name": "q"}
+        write(folder, {"config_sentence_transformers.json": prompts})
+    assert featurizer.model_identity() != identity
+    for use in (featurizer.transform, featurizer.embed, featurizer.refit_transform):
+        with pytest.raises(EmbeddingError, match="not the one that read the pool"):
+            use(TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"1_Pooling/config.json": {"pooling_mode": "lasttoken"}}, "pooling is lasttoken"),
+        ({"1_Pooling/config.json": {"pooling_mode": ["cls", "max"]}}, "pooling is cls and max"),
+        ({"modules.json": modules("Pooling", "LayerNorm")}, "Transformer, Pooling, LayerNorm"),
+        ({"modules.json": modules("Pooling")}, "1_Pooling"),
+        ({"config.json": {"model_type": "mpnet"}}, "type is mpnet"),
+        ({"config_sentence_transformers.json": {"model_type": "CrossEncoder"}}, "CrossEncoder"),
+    ],
+)
+def test_other_layouts_are_refused_by_name(folder, monkeypatch, files, cause):
+    monkeypatch.setattr(text, "find_spec", lambda name: None)
+    write(folder, files)
+    with pytest.raises(EmbeddingError, match=cause):
+        embed(TEXTS, str(folder))
+
+
+def test_an_e5_model_gets_its_prefix(folder):
+    write(
+        folder,
+        {
+            "config.json": json.loads((folder / "config.json").read_text())
+            | {"_name_or_path": "intfloat/e5-small-v2"}
+        },
+    )
+    assert layout.find_layout(str(folder)).prompt == "query: "
+    assert layout.layout_of_0_2(str(folder)).prompt == ""
+
+
+def test_a_half_filled_hub_cache_is_filled_or_refused(tmp_path, monkeypatch):
+    import huggingface_hub
+
+    name = "sentence-transformers/all-MiniLM-L6-v2@main"
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    huggingface_hub.hf_hub_download(name.removesuffix("@main"), "config.json")
+    needed = ["config.json", "1_Pooling/config.json"]
+    with monkeypatch.context() as offline:
+        offline.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+        with pytest.raises(ValueError, match="If the cached copy is complete"):
+            hub.model_folder(name, lambda files: needed)
+    folder = hub.model_folder(name, lambda files: needed)
+    assert (folder / needed[1]).is_file()
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert hub.model_folder(name, lambda files: needed) == folder
 
 
 def test_tfidf_matches_word_stems_and_unspaced_scripts():

@@ -19,13 +19,17 @@ from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.kinds import read_pool
 from fewlabels.features.columns.parsing import STYLE_WORDS
 from fewlabels.features.columns.reading import read_again, read_values
-from fewlabels.features.encoders import text
 from fewlabels.features.encoders.encodings import ENCODERS
 from fewlabels.features.encoders.numbers import array_piece
 from fewlabels.features.encoders.pieces import Piece, Settings
 from fewlabels.features.encoders.rare import shareable
 from fewlabels.features.encoders.sparse_rows import fit_sparse, scale_sparse
-from fewlabels.features.encoders.text import DEFAULT_EMBEDDING, model_identity
+from fewlabels.features.encoders.text import (
+    DEFAULT_EMBEDDING,
+    column_model,
+    column_vectors,
+    model_identity,
+)
 from fewlabels.features.typed import typed_frame
 
 _FORMAT = 2
@@ -46,7 +50,8 @@ class Featurizer(TransformerMixin, BaseEstimator):
         "vector" or "ignore". "number:point", "number:comma", "date:dmy" and "date:mdy" also fix
         the spelling.
     embedding
-        The model for prose: a name on the Hugging Face hub, a folder, or "tfidf" for none.
+        The model for prose: "auto" to choose by the texts' language, a name on the Hugging Face
+        hub, a folder, or "tfidf" for none.
     allow_empty
         If no column is left to learn from, give one column of zeros instead of an error.
 
@@ -141,14 +146,14 @@ class Featurizer(TransformerMixin, BaseEstimator):
 
     def _encode(self, X: Data, read: list[tuple[Column, Values | None]], count: int) -> Matrix:
         """Fit each column's encoder, and give it its place in the matrix."""
-        settings = Settings(True, str(self.embedding))
+        settings = Settings(True, str(self.embedding), read)
         columns, pieces, width = [], [], 0
         for column, values in read:
-            column.start = width
+            start = width
             if values is not None:
                 pieces.append(ENCODERS[column.kind](column, values, settings))
                 width += pieces[-1](slice(0, 1)).shape[1]
-            column.stop = width
+            column.start, column.stop = start, width
             columns.append(column)
         if not pieces and not self.allow_empty:
             reasons = "; ".join(f"{column.name!r} is {column.reason}" for column in columns[:5])
@@ -179,11 +184,12 @@ class Featurizer(TransformerMixin, BaseEstimator):
 
     def model_identity(self) -> str:
         """Changes when the files of a pretrained model in use do; empty if there is none."""
-        return "".join(model_identity(str(self.embedding)) for _ in self.embedded_columns)
+        models = [column_model(column, str(self.embedding)) for column in self.embedded_columns]
+        return "".join(map(model_identity, models[:1]))
 
     def embed(self, texts: list[str]) -> Floats:
         """The features that these texts would have in any of the `embedded_columns`."""
-        return text.embed(texts, str(self.embedding))
+        return column_vectors(self.embedded_columns[0], texts, str(self.embedding))
 
     def to_json(self, *, private: bool = False) -> str:
         """Give the settings and all that was learnt, as text.

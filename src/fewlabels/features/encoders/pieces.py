@@ -1,6 +1,6 @@
 """What every encoder takes and gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,14 @@ Piece = Callable[[Ints | slice], Matrix]
 
 @dataclass(frozen=True)
 class Settings:
-    """With `fit`, an encoder first learns the column's `encoding` from the values."""
+    """With `fit`, an encoder first learns the column's `encoding` from the values.
+
+    It may then look at the `pool`: all the columns, with their values.
+    """
 
     fit: bool
     embedding: str
+    pool: Sequence[tuple[Column, Any]] = ()
 
 
 Encoder = Callable[[Column, Any, Settings], Piece]

@@ -1,94 +1,159 @@
-"""Sentence embeddings of texts, each computed once."""
+"""Features of prose: a pretrained model's embedding, or TF-IDF."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewlabels._arrays import Floats, blocks
-from fewlabels._progress import track
-from fewlabels.errors import InputError
+from fewlabels._arrays import Floats
+from fewlabels.errors import EmbeddingError
 from fewlabels.features.columns.cells import Distinct
 from fewlabels.features.columns.column import Column
-from fewlabels.features.encoders.cache import Cache
 from fewlabels.features.encoders.pieces import Piece, Settings
-from fewlabels.features.encoders.sentence import Encoder
+from fewlabels.features.encoders.pretrained import hub
+from fewlabels.features.encoders.pretrained.cache import cached_vectors
+from fewlabels.features.encoders.pretrained.language import other_language
+from fewlabels.features.encoders.pretrained.layout import (
+    Layout,
+    UnsupportedError,
+    find_layout,
+    layout_of_0_2,
+)
+from fewlabels.features.encoders.pretrained.probe import check_probe
+from fewlabels.features.encoders.pretrained.reference import ReferenceModel
+from fewlabels.features.encoders.pretrained.sentence import SentenceModel
 
-DEFAULT_EMBEDDING = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_EMBEDDING = "auto"
 _TEXTS_A_STEP = 256
-_TOKENS_A_RUN = 1_024
-# No model reads this far, and the tokenizer would cut up the rest for nothing.
-_MOST_CHARACTERS = 20_000
+_SAMPLE = 400
+_PROBE = "Is this the model that read the pool? Ist es dasselbe? 是同一个吗?"
+_OFFLINE = 'To work with no model and no network, use embedding="tfidf" or --embedding tfidf.'
 
-_encoder = lru_cache(maxsize=2)(Encoder)
+
+class TextModel(NamedTuple):
+    """A model's name or folder, and how it reads: "whole", as the "reference" does, or as "0.2"."""
+
+    name: str
+    reading: str = "reference"
 
 
 def encode_texts(column: Column, distinct: Distinct, settings: Settings) -> Piece:
     """Give each text a vector of length one, and a gap zeros."""
-    texts, model = distinct.values.to_pylist(), settings.embedding
-    if counts_words(model):
-        from scipy import sparse
-
-        from fewlabels.features.encoders.words import fit_words, word_vectors
-
-        if settings.fit:
-            column.encoding, words = fit_words(texts, distinct.counts())
-        else:
-            words = word_vectors(texts, column.encoding)
-        words = sparse.vstack([words, sparse.csr_matrix((1, words.shape[1]))], format="csr")
-        return lambda block: words[distinct.codes[block]]
-    vectors = embed(texts or [""], model)
-    if not settings.fit and vectors.shape[1] != column.stop - column.start:
-        raise InputError(f"The embedding model {model!r} is not the one that read the pool.")
+    texts = distinct.values.to_pylist()
+    if counts_words(settings.embedding):
+        return _word_piece(column, distinct, fit=settings.fit)
+    if not column.stop:  # A column keeps its model when the pool grows.
+        _choose_model(column, settings)
+    vectors = column_vectors(column, texts or [""], settings.embedding)
     return lambda block: vectors[distinct.codes[block]] * (distinct.codes[block, None] >= 0)
 
 
-def counts_words(model: str) -> bool:
+def counts_words(embedding: str) -> bool:
     """Whether the setting asks for TF-IDF in place of an embedding model."""
-    return model.lower() == "tfidf"
+    return embedding.lower() == "tfidf"
 
 
-def model_identity(model: str) -> str:
-    """Changes when the model's weights do."""
-    return "" if counts_words(model) else _encoder(model).identity
+def column_model(column: Column, embedding: str) -> TextModel:
+    """The model of a fitted column. A named one is found by the setting, so its folder can move."""
+    name = column.encoding.get("chosen", embedding) if embedding == DEFAULT_EMBEDDING else embedding
+    return TextModel(name, column.encoding.get("reading", "0.2"))
 
 
-def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING) -> Floats:
-    """Give each of one or more texts a float32 vector of length one."""
-    encoder = _encoder(model)
-    cache = Cache(encoder.identity)
-    vectors = np.empty((len(texts), 0), np.float32)
-    missing = np.ones(len(texts), bool)
-
-    def keep(rows: int | list[int], found: Floats) -> None:
-        nonlocal vectors
-        if not vectors.shape[1]:
-            vectors = np.empty((len(texts), found.shape[-1]), np.float32)
-        vectors[rows], missing[rows] = found, False
-
-    for row, vector in cache.read(texts):
-        keep(row, vector)
-    order = sorted(np.flatnonzero(missing).tolist(), key=lambda row: len(texts[row]))
-    steps = [order[step] for step in blocks(len(order), _TEXTS_A_STEP)]
-    # Short and long texts take turns, so that the bar's forecast holds.
-    np.random.default_rng(0).shuffle(steps)
-    for rows in track(steps, f"Embedding {len(order):,} texts"):
-        some = [texts[row] for row in rows]
-        keep(rows, _run(encoder, some))
-        cache.write(some, vectors[rows])
-    return vectors
+def column_vectors(column: Column, texts: Sequence[str], embedding: str) -> Floats:
+    """Embed texts as the column's were, or refuse if the model is no longer the same."""
+    model = column_model(column, embedding)
+    check_probe(column, embed([_PROBE], model)[0], model.name)
+    return embed(texts, model)
 
 
-def _run(encoder: Encoder, texts: list[str]) -> Floats:
-    """Run texts of equal length together: with no padding, a vector depends on its text alone."""
-    tokens = encoder.tokens([text[:_MOST_CHARACTERS] for text in texts])
-    by_length = defaultdict(list)
-    for row, ids in enumerate(tokens):
-        by_length[len(ids)].append(row)
-    vectors: dict[int, Floats] = {}
-    for length, rows in by_length.items():
-        for block in blocks(len(rows), max(1, _TOKENS_A_RUN // max(length, 1))):
-            found = encoder.vectors(np.stack([tokens[row] for row in rows[block]]))
-            vectors.update(zip(rows[block], found, strict=True))
-    return np.stack([vectors[row] for row in range(len(texts))])
+def model_identity(model: str | TextModel) -> str:
+    """Changes with anything that the model's vectors depend on."""
+    model = TextModel(model) if isinstance(model, str) else model
+    if model.name.lower() in ("tfidf", DEFAULT_EMBEDDING):
+        return ""
+    with _explained(model.name):
+        return _load(model).identity
+
+
+def embed(texts: Sequence[str], model: str | TextModel = hub.ENGLISH) -> Floats:
+    """Give each of one or more texts a float32 vector of length one, computing each only once."""
+    model = TextModel(model) if isinstance(model, str) else model
+    with _explained(model.name):
+        run = _load(model)
+
+        def compute(rows: list[int]) -> Floats:
+            return run([texts[row] for row in rows])
+
+        return cached_vectors(run.identity, texts, compute, "texts", _TEXTS_A_STEP)
+
+
+def _choose_model(column: Column, settings: Settings) -> None:
+    """All text columns get the same model, so that class names are embedded once."""
+    column.encoding = {"reading": "reference"}
+    if settings.embedding != DEFAULT_EMBEDDING:
+        return
+    columns = [values for each, values in settings.pool if each.kind == column.kind]
+    others = (other_language(_some_texts(distinct)) for distinct in columns)
+    name, why = hub.ENGLISH, "the texts are English"
+    if other := next(filter(None, others), None):
+        name, why = (
+            hub.MULTILINGUAL,
+            f"{other[1]:.0%} of the texts are not English (most: {other[0]})",
+        )
+    column.encoding = {"chosen": name, "reading": "whole"}
+    column.reason += f"; read by {name.partition('/')[2]}, as {why}"
+
+
+def _some_texts(distinct: Distinct) -> list[str]:
+    """Of rows from all over, so that a text counts as often as it occurs."""
+    codes = distinct.codes[distinct.codes >= 0]
+    return distinct.values.take(np.random.default_rng(0).permutation(codes)[:_SAMPLE]).to_pylist()
+
+
+def _word_piece(column: Column, distinct: Distinct, *, fit: bool) -> Piece:
+    from scipy import sparse
+
+    from fewlabels.features.encoders.words import fit_words, word_vectors
+
+    if fit:
+        column.encoding, words = fit_words(distinct.values.to_pylist(), distinct.counts())
+    else:
+        words = word_vectors(distinct.values.to_pylist(), column.encoding)
+    words = sparse.vstack([words, sparse.csr_matrix((1, words.shape[1]))], format="csr")
+    return lambda block: words[distinct.codes[block]]
+
+
+def _load(model: TextModel) -> SentenceModel | ReferenceModel:
+    try:
+        layout = (layout_of_0_2 if model.reading == "0.2" else find_layout)(model.name)
+    except UnsupportedError:
+        if find_spec("sentence_transformers"):
+            return _reference_model(model.name)
+        raise
+    stamps = tuple((file.stat().st_size, file.stat().st_mtime_ns) for file in layout.files())
+    return _sentence_model(layout, model.reading == "whole", stamps)
+
+
+_reference_model = lru_cache(maxsize=1)(ReferenceModel)
+
+
+@lru_cache(maxsize=2)
+def _sentence_model(layout: Layout, whole: bool, stamps: Any) -> SentenceModel:
+    """Loaded once, and again if the `stamps` of its files change."""
+    return SentenceModel(layout, whole=whole)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub's client and the runtimes raise bare exceptions.
+        advice = _OFFLINE
+        if isinstance(error, UnsupportedError):
+            advice = f"With `pip install sentence-transformers`, that library runs it. {advice}"
+        raise EmbeddingError(
+            f"Cannot load the embedding model {name!r}: {hub.first_line(error)}. {advice}"
+        ) from error

@@ -5,9 +5,25 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy.special import erf
 
 from fewlabels._arrays import Floats, Ints
+from fewlabels._compiled import compiled
+
+# erf(x) is x times a ratio of these polynomials in x squared, to single precision up to |x| = 4.
+_ABOVE = np.float32(
+    [
+        2.72614226e-10,
+        -2.77068142e-08,
+        2.10102402e-06,
+        5.69250639e-05,
+        7.34990630e-04,
+        2.95459981e-03,
+        1.60960333e-02,
+    ]
+)
+_BELOW = np.float32(
+    [1.45660718e-05, 2.13374055e-04, 1.68282697e-03, 7.37332917e-03, 1.42647391e-02]
+)
 
 
 class Bert:
@@ -15,12 +31,6 @@ class Bert:
 
     def __init__(self, weights: Path) -> None:
         config = json.loads(weights.with_name("config.json").read_bytes())
-        design = config["model_type"], config["hidden_act"]
-        if design != ("bert", "gelu") or config.get("position_embedding_type") not in (
-            None,
-            "absolute",
-        ):
-            raise ValueError(f"a model of type {design[0]} needs an onnx/model.onnx")
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
         self._weights = {
@@ -42,13 +52,15 @@ class Bert:
             states += self._dense(attended, f"{layer}.attention.output.dense")
             states = self._normalise(states, f"{layer}.attention.output")
             inner = self._dense(states, f"{layer}.intermediate.dense")
-            inner *= (1 + erf(inner * 0.5**0.5)) / 2
+            _gelu(inner.reshape(-1))
             states += self._dense(inner, f"{layer}.output.dense")
             states = self._normalise(states, f"{layer}.output")
         return states.reshape(count, length, -1)
 
     def _dense(self, states: Floats, name: str) -> Floats:
-        return states @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+        product = states @ self._weights[f"{name}.weight"].T
+        product += self._weights[f"{name}.bias"]
+        return product
 
     def _normalise(self, states: Floats, name: str) -> Floats:
         states = states - states.mean(axis=1, keepdims=True)
@@ -64,7 +76,22 @@ class Bert:
             .swapaxes(1, 2)
             for part in ("query", "key", "value")
         )
-        scores = queries @ keys.swapaxes(2, 3) / width**0.5
-        shares = np.exp(scores - scores.max(axis=3, keepdims=True))
+        scores = (queries / width**0.5) @ keys.swapaxes(2, 3)
+        scores -= scores.max(axis=3, keepdims=True)
+        shares = np.exp(scores, out=scores)
         shares /= shares.sum(axis=3, keepdims=True)
         return (shares @ values).swapaxes(1, 2).reshape(states.shape)
+
+
+@compiled(nogil=True, fastmath=True, error_model="numpy")
+def _gelu(values: Floats) -> None:
+    """In place. SciPy's erf would take a third of the model's time."""
+    edge, half, zero = np.float32(4), np.float32(0.5), np.float32(0)
+    for at in range(len(values)):
+        x = min(max(values[at] * np.float32(0.5**0.5), -edge), edge)
+        above = below = zero
+        for term in range(7):
+            above = above * x * x + _ABOVE[term]
+        for term in range(5):
+            below = below * x * x + _BELOW[term]
+        values[at] *= half + half * x * above / below

@@ -1,19 +1,55 @@
-"""Keep embeddings on disk, so that no text is embedded twice."""
+"""Keep embeddings on disk, so that nothing is embedded twice and a stopped run resumes."""
 
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
 
-from fewlabels._arrays import Floats
+from fewlabels._arrays import Floats, blocks
+from fewlabels._progress import track
 
 
-class Cache:
+def cached_vectors(
+    model: str, keys: Sequence[str], compute: Callable[[list[int]], Floats], what: str, step: int
+) -> Floats:
+    """A vector for each of one or more keys. `compute` is given the unknown ones' positions."""
+    cache = _Cache(model)
+    vectors = np.empty((len(keys), 0), np.float32)
+    missing = np.ones(len(keys), bool)
+
+    def keep(rows: int | list[int], found: Floats) -> None:
+        nonlocal vectors
+        if not vectors.shape[1]:
+            vectors = np.empty((len(keys), found.shape[-1]), np.float32)
+        vectors[rows], missing[rows] = found, False
+
+    for row, vector in cache.read(keys):
+        keep(row, vector)
+    order = sorted(np.flatnonzero(missing).tolist(), key=lambda row: len(keys[row]))
+    steps = [order[block] for block in blocks(len(order), step)]
+    # Short and long texts take turns, so that the bar's forecast holds.
+    np.random.default_rng(0).shuffle(steps)
+    for rows in track(steps, f"Embedding {len(order):,} {what}"):
+        keep(rows, compute(rows))
+        cache.write([keys[row] for row in rows], vectors[rows])
+    return vectors
+
+
+def files_hash(paths: Iterable[Path]) -> str:
+    """A hash of what the files hold."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return " ".join(digests)
+
+
+class _Cache:
     """The vectors of one model, by a hash of the text; the texts themselves are not kept.
 
     It only saves time, so a cache that cannot be read or written is passed over.
@@ -23,6 +59,8 @@ class Cache:
         setting = os.environ.get("FEWLABELS_CACHE", "")
         self._folder = Path(setting).expanduser() if setting else user_cache_path("fewlabels")
         self._off = setting.lower() == "off"
+        # With no home, the user's cache folder is a relative path that starts with a tilde.
+        self._off |= not (setting or self._folder.is_absolute())
         self._name = f"embeddings-1-{_hash(model).hex()}.sqlite"
 
     def _connect(self) -> sqlite3.Connection:

@@ -1,0 +1,1 @@
+"""Finding, running and caching the pretrained models that read texts and pictures."""
