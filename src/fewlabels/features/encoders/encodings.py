@@ -3,7 +3,6 @@
 from fewlabels.features.encoders.categories import encode_categories
 from fewlabels.features.encoders.numbers import encode_dates, encode_numbers, encode_vectors
 from fewlabels.features.encoders.pieces import Encoder
-from fewlabels.features.encoders.text import embed as embed
 from fewlabels.features.encoders.text import encode_texts
 
 ENCODERS: dict[str, Encoder] = {
