@@ -132,9 +132,6 @@ def column_labels(
     return labels
 
 
-brought_labels = column_labels
-
-
 def _only_item(cell: Any, known: _Classes) -> Any:
     """Annotation tools put even one label in a list, and write no label as an empty one."""
     if isinstance(cell, dict):
