@@ -77,3 +77,61 @@ def test_skips_that_forbid_a_width_are_named():
 def test_an_absurd_width_is_refused(width, cause):
     with pytest.raises(InputError, match=cause):
         Learner(easy()[0]).advice(width=width)
+
+
+def test_77_classes_get_advice():
+    y = np.arange(3000) % 77
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(77, 10))[y] + 0.7 * rng.normal(size=(3000, 10))
+    advice = labelled(X, y, 300, model=LogisticRegression()).advice()
+    assert advice.stage == "improving"
+    assert advice.text.startswith("Keep labelling: 100 more labels would likely add about")
+
+
+@pytest.mark.parametrize("labels", [100, 150, 250, 500, 1000])
+def test_advice_never_contradicts_itself(labels):
+    X, y = easy(10_000)
+    X += np.random.default_rng(1).normal(size=X.shape) * 2
+    advice = labelled(X, y, labels, model=LogisticRegression()).advice()
+    assert ("Keep labelling" in advice.text) != advice.stop
+    assert ("would likely add under" in advice.text) == advice.stop
+
+
+def test_nothing_advises_stopping_during_a_search():
+    X, y = easy()
+    learner = labelled(X, y, 500, model=LogisticRegression())
+    assert learner.advice().stop
+    rows = learner.ask(10, find=1)
+    learner.tell(rows, y[rows])
+    assert (learner.advice().stage, learner.advice().stop) == ("screening", False)
+
+
+def test_a_label_that_is_confirmed_is_no_suspect_again():
+    X, y = easy()
+    X, y = X + 3 * y[:, None], y.copy()
+    y[:3] = 1 - y[:3]
+    learner = Learner(X)
+    learner.tell(range(100), y[:100])
+    rows = learner.ask(2, review=True)
+    assert set(rows) < {suspect.row for suspect in learner.suspects()} == {0, 1, 2}
+    assert learner.ask(2, review=True).tolist() == rows.tolist()
+    learner.tell(rows, [y[rows[0]], 1 - y[rows[1]]])
+    assert set(learner.ask(10, review=True)) == {0, 1, 2} - set(rows)
+
+
+def test_figures_work_from_guesses_alone():
+    X, y = easy()
+    guesses = np.array(["no", "yes"], dtype=object)[y]
+    truth, guesses[:30] = guesses.copy(), "other"
+    learner = Learner(X, guesses=guesses)
+    share = learner.assess().prevalence["yes"]
+    assert share.value == pytest.approx(y.mean(), abs=0.05)
+    assert not share.informative
+    assert learner.advice().stage == "too early"
+    rows = learner.ask(150)
+    learner.tell(rows, truth[rows])
+    share = learner.assess().prevalence["yes"]
+    assert share.low < y.mean() < share.high < share.low + 0.2
+    assert learner.advice().gain_from_100 is not None
+    assert len(learner.suspects()) < 10
+    assert list(learner.learning_curve())[-1] == 150

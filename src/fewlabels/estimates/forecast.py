@@ -15,7 +15,7 @@ _LEAST_CARRY, _MOST_CARRY, _CARRY_PER_GAIN = 0.3, 0.7, 3.0
 # falls with the labels and rises with the uncertainty, and with errors that nothing suggests.
 _FLOOR_LABELS, _UNSUSPECTED = 4.0, 0.05
 # The accuracy that is worth giving up to narrow its interval by one point, in points.
-_WORTH_OF_WIDTH = 0.1
+_WORTH_OF_WIDTH = 0.08
 _AUDIT_SHARES = np.linspace(0.01, 0.5, 50)
 
 
