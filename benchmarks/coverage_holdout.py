@@ -1,16 +1,17 @@
 """Our defaults against careful practice: margin sampling beside a random hold-out.
 
-Both spend a fifth of the budget on measuring. The peer is scikit-activeml, and of its models the
-one that is most accurate on each set counts.
+The peer is scikit-activeml, and spends a fifth of the budget on measuring. Of its models, the one
+that is most accurate on each set counts.
 """
 
 import warnings
 
 import numpy as np
 import pandas as pd
-from coverage_runs import arguments, cut, label_until, results, show
+from coverage_runs import arguments, cut, label_until, results
 from curves import peer_features, peer_model
 from datasets import TEXTS
+from result_files import publish
 
 from fewlabels import Learner
 from fewlabels.estimates.proportions import wilson
@@ -82,7 +83,8 @@ def main() -> None:
     table = table.rename(columns={"peer's who": "peer's model"})
     for labels in BUDGETS:
         table.loc[(labels, "mean"), :] = table.loc[labels].mean(numeric_only=True)
-    show("Against a hold-out", table.sort_index(level="labels", sort_remaining=False))
+    table = table.sort_index(level="labels", sort_remaining=False)
+    publish("estimates-holdout", table.set_axis([f"{name} at {n}" for n, name in table.index]))
 
 
 if __name__ == "__main__":

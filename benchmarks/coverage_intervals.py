@@ -1,18 +1,24 @@
 """How often the 95% intervals hold the truth, beside plain cross-validation's."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from coverage_runs import arguments, cut, label_until, results, show
+from coverage_runs import arguments, cut, label_until, results
+from result_files import publish
 from scipy.stats import binom
 from sklearn.metrics import precision_recall_fscore_support
 
 from fewlabels import Learner
+from fewlabels.estimates import confusion
+from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.proportions import wilson
 from fewlabels.evaluation.sample import audit_sample
-from fewlabels.evaluation.scoring import trained_on
+from fewlabels.evaluation.scoring import latest_audit, trained_on
 
 BATCHES = {100: [50, 100], 300: [200, 300]}
-CROSS_VALIDATED_RUNS, FOLDS = 25, 5
+CROSS_VALIDATED_RUNS, FOLDS = 5, 5
+REDRAWN_AUDITS = 100
 LARGEST_FACTOR = 64
 
 
@@ -34,7 +40,8 @@ def judge(learner: Learner, parts, seed: int) -> list[dict]:
     in_use = np.isin(classes, list(learner.labels.values()))
     size = len(audit_sample(learner.state).rows)
     records = [
-        record("accuracy", figures.accuracy, accuracy),
+        record("accuracy", figures.accuracy, accuracy) | {"size": size},
+        redrawn(learner, parts, seed),
         record("macro-F1", figures.macro_f1, np.nanmean(f1[in_use])),
     ]
     for k, label in enumerate(classes):
@@ -62,6 +69,22 @@ def record(figure: str, estimate, truth: float) -> dict:
         "error": estimate.value - truth,
         "width": estimate.high - estimate.low,
     }
+
+
+def redrawn(learner: Learner, parts, seed: int) -> dict:
+    """The interval alone, for the run's model: more audits of its size, drawn from the test set."""
+    chances, audit = learner.predict_proba(parts.test), latest_audit(learner.state)
+    n, more, rng = len(audit.rows), len(audit.confidences), np.random.default_rng(seed)
+    truth, held = np.mean(chances.argmax(axis=1) == parts.test_y), []
+    for _ in range(REDRAWN_AUDITS):
+        rows, ahead = np.split(rng.integers(len(chances), size=n + more), [n])
+        scored, confidences = chances[rows], chances[ahead].max(axis=1)
+        plain = np.ones(n, int), scored, scored, np.zeros(n)
+        new = Audit(parts.test_y[rows], *plain, confidences, np.arange(n))
+        _, low, high = confusion.either_way(new, partial(confusion.accuracy, luck=new.luck))
+        held.append(low <= truth <= high)
+    _, low, high = confusion.either_way(audit, confusion.accuracy)
+    return {"figure": "redrawn", "truth": truth, "held": np.mean(held), "width": high - low}
 
 
 def cross_validated(learner: Learner, truth: float) -> dict:
@@ -102,49 +125,52 @@ def summary(found: pd.DataFrame) -> dict[str, dict[str, float]]:
         return 100 * of[figure].groupby("set")[column].mean().mean()
 
     return {
-        "Accuracy": {
+        "accuracy": {
             "true": mean("accuracy", "truth"),
             "held": mean("accuracy", "held"),
             "bias": mean("accuracy", "error"),
             "width": mean("accuracy", "width"),
+            "audit labels": mean("accuracy", "size") / 100,
+            "held, redrawn": mean("redrawn", "held"),
+            "width without confidence": mean("redrawn", "width"),
             "CV held": mean("CV", "held"),
             "CV bias": mean("CV", "error"),
         },
-        "Shares": {
+        "shares": {
             "held": mean("share", "held"),
             "worst class": by_class["share"],
             "largest bias": 100 * of["share"].groupby(["set", "class"])["error"].mean().abs().max(),
             "width": mean("share", "width"),
             "worth": worth(of["share"]) if found["set"].nunique() == 1 else np.nan,
         },
-        "Other figures: how often they held": {
+        "other-figures": {
             "precision": mean("precision", "held"),
-            "its worst class": by_class["precision"],
+            "precision, worst class": by_class["precision"],
             "recall": mean("recall", "held"),
-            "its worst class ": by_class["recall"],
+            "recall, worst class": by_class["recall"],
             "confusion cells": mean("confusion", "held"),
             "macro-F1": mean("macro-F1", "held"),
-            "its bias": mean("macro-F1", "error"),
-            "its width": mean("macro-F1", "width"),
+            "macro-F1 bias": mean("macro-F1", "error"),
+            "macro-F1 width": mean("macro-F1", "width"),
         },
     }
 
 
 def main() -> None:
-    found = results("coverage", run, arguments(__doc__, runs=200))
+    found = results("coverage", run, arguments(__doc__, runs=25))
     groups = {}
     for labels, part in found.groupby("labels"):
         for name, rows in [*part.groupby("set"), ("all", part)]:
             groups[labels, name] = summary(rows)
         good = [
-            tables["Shares"]["worth"]
+            tables["shares"]["worth"]
             for (size, name), tables in groups.items()
-            if size == labels and name != "all" and tables["Accuracy"]["true"] >= 90
+            if size == labels and name != "all" and tables["accuracy"]["true"] >= 90
         ]
-        groups[labels, "all"]["Shares"]["worth"] = np.exp(np.mean(np.log(good)))
+        groups[labels, "all"]["shares"]["worth"] = np.exp(np.mean(np.log(good)))
     for title in next(iter(groups.values())):
-        table = pd.DataFrame({key: tables[title] for key, tables in groups.items()}).T
-        show(title, table.rename_axis(["labels", "set"]))
+        rows = {f"{name} at {size}": tables[title] for (size, name), tables in groups.items()}
+        publish(f"estimates-{title}", pd.DataFrame(rows).T)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,13 @@ SETS = ["adult", "ag_news", "d31", "digits", "letter", "mammography", "satimage"
 loaded = cache(load)
 
 
-def arguments(description: str, *, runs: int, sets: list[str] = SETS) -> argparse.Namespace:
+def arguments(
+    description: str, *, runs: int, sets: list[str] = SETS, **more: str
+) -> argparse.Namespace:
+    """The usual options, and `more` of them, each with its help."""
     parser = argparse.ArgumentParser(description=description)
+    for name, text in more.items():
+        parser.add_argument(f"--{name}", help=text)
     parser.add_argument("--data", required=True, metavar="FOLDER")
     parser.add_argument("--runs", type=int, default=runs)
     parser.add_argument("--sets", nargs="+", default=sets)

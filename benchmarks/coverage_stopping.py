@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from coverage_runs import SETS, arguments, cut, label_until, results, show
+from coverage_runs import SETS, arguments, cut, label_until, results
+from result_files import publish
 
 from fewlabels import Learner
 from fewlabels.evaluation.advice import progress
@@ -51,12 +52,9 @@ def summary(found: pd.DataFrame) -> dict:
 
 
 def main() -> None:
-    found = results("stopping", run, arguments(__doc__, runs=5, sets=SETS + MORE_SETS + UNSEEN))
+    found = results("stopping", run, arguments(__doc__, runs=2, sets=SETS + MORE_SETS + UNSEEN))
     groups = [*found.groupby("set", sort=False), ("all", found)]
-    show(
-        "Stopping",
-        pd.DataFrame([{"set": n} | summary(part) for n, part in groups]).set_index("set"),
-    )
+    publish("estimates-stopping", pd.DataFrame({name: summary(part) for name, part in groups}).T)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,8 @@ def _unchecked_shares(state: State) -> dict[Label, Estimate]:
     unknown = _unknown(state, POOL, len(state.classes))
     if not state.has_model:
         return dict.fromkeys(state.classes, unknown)
-    values = scored_rest(state)[1].mean(axis=0, dtype=float).tolist()
+    predicted = scored_rest(state)[1].argmax(axis=1)
+    values = (np.bincount(predicted, minlength=len(state.classes)) / len(predicted)).tolist()
     return {
         label: replace(unknown, value=value)
         for label, value in zip(state.classes, values, strict=True)
