@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import MultinomialNB
@@ -14,6 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fewlabels import Featurizer, Learner
 from fewlabels.errors import InputError
+from fewlabels.evaluation.frozen_model import newest_pipeline
+from fewlabels.models.stored import from_bytes, to_bytes
 
 TEXTS = [
     f"my {thing} number {n} {trouble}"
@@ -124,3 +128,81 @@ def test_margins_are_by_class_and_a_regressor_is_refused():
     assert (trained(X, y, SVC(decision_function_shape="ovo")).predict(X) == y).mean() > 0.9
     with pytest.raises(InputError, match="regressor"):
         trained(X, y, LinearRegression())
+
+
+class Minimal:
+    """Only `fit`, which returns nothing, and `predict_proba`."""
+
+    def __init__(self, inner, takes):
+        self.inner, self.takes = inner, takes
+
+    def fit(self, X, y):
+        assert isinstance(X, self.takes)
+        self.inner.fit(X, y)
+
+    def predict_proba(self, X):
+        assert isinstance(X, self.takes)
+        return self.inner.predict_proba(X).tolist()
+
+
+def test_a_model_needs_only_fit_and_predict_proba(orders):
+    frame, y = orders
+    model = Minimal(LogisticRegression(), np.ndarray)
+    learner = trained(frame, y, model)
+    assert (learner.predict(frame) == y).mean() > 0.8
+    assert learner.accuracy().high > 0.8
+    assert not hasattr(model.inner, "coef_")
+
+
+@pytest.mark.parametrize("rows", [TEXTS, pd.DataFrame({"note": TEXTS})])
+def test_such_a_model_gets_a_list_of_the_texts(rows):
+    model = Minimal(make_pipeline(TfidfVectorizer(), MultinomialNB()), list)
+    learner = trained(rows, TOPICS, model, featurizer=Featurizer(embedding="tfidf"))
+    assert (learner.predict(rows) == TOPICS).all()
+
+
+def test_a_model_can_say_which_rows_it_takes(orders):
+    frame, y = orders
+    inner = make_pipeline(
+        make_column_transformer(("passthrough", ["amount"])), LogisticRegression()
+    )
+    model = Minimal(inner, pd.DataFrame)
+    model.raw_rows = True
+    assert (trained(frame, y, model).predict(frame) == y).mean() > 0.8
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, FrozenEstimator])
+@pytest.mark.parametrize("kind", [LogisticRegression, RidgeClassifier])
+def test_a_fitted_model_keeps_what_it_knows(wrap, kind):
+    X, y = make_blobs(1500, 30, centers=6, cluster_std=14, random_state=0)
+    fitted = kind().fit(X[:1000], y[:1000] + 10)
+    X, y, before = X[1000:], y[1000:] + 10, fitted.coef_.copy()
+    learner = Learner(X[:200], wrap(fitted))
+    assert (learner.predict(X) == fitted.predict(X)).all()
+    rows = learner.ask(20)
+    learner.tell(rows, y[rows])
+    assert (learner.predict(X) == y)[200:].mean() > fitted.score(X[200:], y[200:]) - 0.03
+    assert (fitted.coef_ == before).all()
+
+
+def test_labels_overrule_a_fitted_model_that_is_out_of_date():
+    X, y = make_blobs(300, centers=[[0, 0], [6, 0], [0, 6]], random_state=0)
+    stale = LogisticRegression().fit(X, y == 1)
+    learner = trained(X, y, FrozenEstimator(stale))
+    assert (learner.predict(X) == y).mean() > 0.95
+
+
+def test_an_exported_model_is_a_source_of_guesses(orders):
+    frame, y = orders
+    old = from_bytes(to_bytes(newest_pipeline(trained(frame, y).state)))
+    learner = Learner(frame, old)
+    assert (learner.predict(frame) == old.predict(frame)).all()
+    learner.tell(range(20), y[:20])
+    again = from_bytes(to_bytes(newest_pipeline(learner.state)), trusted=[])
+    assert (again.predict(frame) == y).mean() > 0.9
+
+
+def test_a_model_fitted_to_other_columns_is_refused():
+    X, y = make_blobs(random_state=0)
+    with pytest.raises(InputError, match=r"fitted already.*clone"):
+        Learner(X, LogisticRegression().fit(X[:, :1], y))

@@ -5,7 +5,7 @@ import numpy as np
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.proportions import proportion
 from fewlabels.evaluation.sample import audit_sample
-from fewlabels.labels.guesses import ClassFinder
+from fewlabels.labels.guess_spelling import ClassFinder
 from fewlabels.state.state import State
 
 

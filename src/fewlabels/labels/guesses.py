@@ -1,13 +1,10 @@
-"""A machine's labels for the rows: reading them as they are spelled, and finding their classes."""
+"""A machine's labels for the rows: reading them, and checking them against the classes."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,28 +12,8 @@ import pandas as pd
 
 from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import InputError, examples
-from fewlabels.labels.checking import MOST_CLASSES
 from fewlabels.labels.gaps import GAP
-from fewlabels.labels.keys import class_key, tidy
-
-_JSON_FIELD = re.compile(r"""\{\s*["']\w+["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^,}]*))""")
-_TAGS = re.compile(r"<think>.*?</think>|</?[a-z_]+>|```[a-z]*\n|\\boxed(?=\{)", re.DOTALL)
-_LEAD_IN = re.compile(
-    r"(?:the |my |final |predicted |correct )*"
-    r"(?:label|answer|class|category|classification|prediction|output|result|sentiment|topic)"
-    r"[*_\"']*(?:\s*[:=]| is\b:?)|(?:[-•>]|#+|\d\.) ",
-    re.IGNORECASE,
-)
-_WRAPPING = " \t*_`\"'“”„‘’«»「」[]{}"
-_STOPS = ".,;:!。"
-_EXPLANATION = re.compile(r"[.,;:!] | [-–—] | \(| because ")
-_NEGATION = re.compile(r"\b(?:not|non|no|neither|nor|never|cannot)\b|n['’]t\b")
-_REFUSAL = re.compile(
-    r"n/?a|unknown|unsure|unclear|undetermined|not sure"
-    r"|(?:i|i['’]m|sorry|as an ai|cannot|can['’]t|unable to)\b\W+\w.*"
-)
-_MOST_WORDS = 8
-_STRAY_SHARE, _MOST_STRAY_ROWS = 0.01, 2
+from fewlabels.labels.guess_spelling import ClassFinder
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +60,14 @@ class Guesses:
         codes = np.pad(self.codes, gap, constant_values=-1)
         confidence = np.pad(self.confidence, gap, constant_values=np.nan)
         return Guesses(list(names), self.answers, codes[:, at], confidence[:, at])
+
+    def tally(self) -> Counter[Label]:
+        """How often each answer was given."""
+        counts = np.bincount(self.codes.ravel() + 1, minlength=len(self.answers) + 1)[1:]
+        found = Counter[Label]()
+        for answer, count in zip(self.answers, counts.tolist(), strict=True):
+            found[answer] += count
+        return found
 
     def positions(self, finder: ClassFinder) -> Ints:
         """By row and source: the position of the guessed class, or -1."""
@@ -171,127 +156,6 @@ def _confidence(name: str, column: pd.Series) -> Floats:
             f"include {examples(column[unfit].unique().tolist())}."
         )
     return numbers.clip(0, 1)
-
-
-@lru_cache(maxsize=1 << 16)
-def bare(answer: str) -> str:
-    """An answer without what machines put around it.
-
-    >>> [bare(text) for text in ['**Label:** "Spam".', '{"label": "ham"}', "C++\\n\\nSince..."]]
-    ['Spam', 'ham', 'C++']
-    """
-    text = _TAGS.sub("", answer)
-    if field := _JSON_FIELD.search(text):
-        text = next(group for group in field.groups() if group is not None)
-    text = text.lstrip(_WRAPPING + "\r\n")
-    while lead_in := _LEAD_IN.match(text):
-        text = text[lead_in.end() :].lstrip(_WRAPPING + "\r\n")
-    text = " ".join(text.partition("\n")[0].split()).rstrip(_WRAPPING + _STOPS)
-    return text[1:-1] if re.fullmatch(r"\([^()]*\)", text) else text
-
-
-class ClassFinder:
-    """Finds the class that a machine's answer names.
-
-    >>> finder = ClassFinder(["ham", "spam"], {"junk": "spam"})
-    >>> [finder.find(text) for text in ["HAM.", "Junk", "It looks like spam", "not spam", "eggs"]]
-    [0, 1, 1, -1, -1]
-    """
-
-    def __init__(self, classes: Sequence[Label], renamed: Mapping[Label, Label]) -> None:
-        at = {label: position for position, label in enumerate(classes)}
-        names = [*((old, at[new]) for old, new in renamed.items() if new in at), *at.items()]
-        self._exact = {str(name): position for name, position in names}
-        self._alike = {class_key(bare(str(name))): position for name, position in names}
-        self._alike |= {class_key(name): position for name, position in names}
-        self._alike.pop("", None)
-        self._found: dict[str, int] = {}
-
-    def find(self, answer: Label) -> int:
-        """The class's position, or -1."""
-        if (text := str(answer)) not in self._found:
-            named = self.named(text)
-            self._found[text] = named if named >= 0 else self._mentioned(class_key(bare(text)))
-        return self._found[text]
-
-    def named(self, text: str) -> int:
-        """Like `find`, for an answer that is a name, perhaps with an explanation after it."""
-        if text in self._exact:
-            return self._exact[text]
-        forms = text, bare(text), bare(_EXPLANATION.split(bare(text), maxsplit=1)[0])
-        return next((self._alike[key] for key in map(class_key, forms) if key in self._alike), -1)
-
-    def _mentioned(self, sentence: str) -> int:
-        """The only class in a sentence. Two or three words are more likely another class's name."""
-        words = re.findall(r"\w+", sentence)
-        if len(words) < 4 or _NEGATION.search(sentence) or _REFUSAL.fullmatch(sentence):
-            return -1
-        runs = {" ".join(words[i : i + n]) for n in range(1, 5) for i in range(len(words))}
-        found = {self._alike[run] for run in runs if len(run) > 2 and run in self._alike}
-        return found.pop() if len(found) == 1 else -1
-
-
-def tally(guesses: Guesses) -> Counter[str]:
-    """How often each answer was given, as text without its wrapping."""
-    counts = np.bincount(guesses.codes.ravel() + 1, minlength=len(guesses.answers) + 1)[1:]
-    found = Counter[str]()
-    for answer, count in zip(guesses.answers, counts.tolist(), strict=True):
-        found[bare(str(answer))] += count
-    return found
-
-
-def with_guessed(
-    classes: Sequence[Label], renamed: Mapping[Label, Label], guesses: Guesses
-) -> list[Label]:
-    """`classes` and those that only the guesses name, sorted. Refusals and strays name none.
-
-    >>> with_guessed(["Spam"], {}, read_guesses(["spam.", "ham", "Ham", "ham", "N/A"], None, 5))
-    ['Spam', 'ham']
-    """
-    known = [*classes, *(new for new in renamed.values() if new not in classes)]
-    finder, counts = ClassFinder(known, renamed), tally(guesses)
-    new = _names({text: count for text, count in counts.items() if finder.find(text) < 0}, counts)
-    used = [known[at] for at in {finder.find(text) for text in counts} if at >= len(classes)]
-    texts = any(isinstance(label, str) for label in known or guesses.answers)
-    found = sorted({*classes, *used, *(new if texts else _numbers(new))})
-    if len(found) > MOST_CLASSES:
-        raise InputError(
-            f"The guesses name {len(found):,} classes, such as {examples(new)}, and the limit is "
-            f"{MOST_CLASSES:,}. Are they ids, free text or measurements? If not, list the classes."
-        )
-    return found
-
-
-def _names(unknown: Mapping[str, int], counts: Counter[str]) -> list[str]:
-    """The answers that are names of classes, each in its commonest spelling."""
-    spelling, rows = dict[str, str](), Counter[str]()
-    for text in sorted(unknown, key=lambda text: (-unknown[text], text)):
-        if not (GAP.fullmatch(tidy(text)) or _REFUSAL.fullmatch(tidy(text))):
-            rows[class_key(text)] += unknown[text]
-            spelling.setdefault(class_key(text), text)
-    sizes = np.array(list(counts.values()))
-    stray = min(_MOST_STRAY_ROWS, _STRAY_SHARE * (sizes @ sizes) / max(sizes.sum(), 1))
-    short = [key for key in spelling if len(key.split()) <= _MOST_WORDS and rows[key] > stray]
-    # An answer that explains or mentions a shorter one is that class.
-    names: list[str] = []
-    for length in sorted({len(key.split()) for key in short}):
-        finder = ClassFinder(names, {})
-        alike = (spelling[key] for key in short if len(key.split()) == length)
-        names += [text for text in alike if not _restates(text, finder, names, rows)]
-    return names
-
-
-def _restates(text: str, finder: ClassFinder, names: list[str], rows: Counter[str]) -> bool:
-    found = finder.find(text)
-    return found >= 0 and 4 * rows[class_key(text)] < rows[class_key(names[found])]
-
-
-def _numbers(texts: Iterable[str]) -> Iterable[Label]:
-    """The texts that can stand beside classes that are numbers or booleans."""
-    for key in map(class_key, texts):
-        with suppress(ValueError):
-            number = key == "true" if key in ("true", "false") else float(key)
-            yield int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 def check_match(guesses: Guesses, classes: Sequence[Label], renamed: Mapping[Label, Label]) -> None:

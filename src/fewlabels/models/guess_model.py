@@ -21,7 +21,8 @@ from scipy.special import log_softmax, logit, softmax
 from fewlabels._arrays import Data, Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, examples
 from fewlabels.features.pool import take
-from fewlabels.labels.guesses import ClassFinder, Guesses, check_match, read_guesses
+from fewlabels.labels.guess_spelling import ClassFinder
+from fewlabels.labels.guesses import Guesses, check_match, read_guesses
 from fewlabels.models.fitted import Fitted
 from fewlabels.models.guess_ridge import Ridge
 from fewlabels.models.parts import part, require

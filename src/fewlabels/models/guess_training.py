@@ -15,7 +15,8 @@ from scipy.special import softmax
 from fewlabels._arrays import Floats, Ints, Label, Matrix
 from fewlabels._parallel import one_thread
 from fewlabels.features.pool import Pool
-from fewlabels.labels.guesses import ClassFinder, Guesses
+from fewlabels.labels.guess_spelling import ClassFinder
+from fewlabels.labels.guesses import Guesses
 from fewlabels.models.fitted import Fitted
 from fewlabels.models.guess_logit import Prior, as_column, posterior_mean
 from fewlabels.models.guess_model import (

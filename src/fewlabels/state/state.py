@@ -105,11 +105,11 @@ class State:
             return classes
         if history.declared:
             return sorted({*classes, *history.declared})
-        from fewlabels.labels.guesses import with_guessed
+        from fewlabels.labels.guess_spelling import with_guessed
 
         found = self.cached("guessed classes", dict[Any, list[Label]], key=len(history.segments))
         if (key := repr([classes, history.renamed])) not in found:
-            found[key] = with_guessed(classes, history.renamed, guesses)
+            found[key] = with_guessed(classes, history.renamed, guesses.tally())
         return list(found[key])
 
     @property
