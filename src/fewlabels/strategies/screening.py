@@ -1,20 +1,91 @@
-"""Looking for the rows of one class."""
+"""Ranking rows by how likely they are to be of one class."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
+from fewlabels._arrays import Floats, Ints, Label, Matrix
 from fewlabels.strategies import auto
 from fewlabels.strategies.round import Picks, Round
 
+# From about fifty words on, a text's words rank it better than its embedding does.
+_LONG_TEXT = 300
+# The weight in training of each wanted row. The rows that were turned down, and a sample of the
+# unread ones, each weigh a tenth as much in all as the wanted rows do.
+_WANTED_WEIGHT, _OTHERS = 0.5, 0.1
+_MOST_OTHERS = 2_000
+_GUESS_SCALE = 0.2
+
+
+@dataclass(frozen=True)
+class Query:
+    """What is looked for: a class, a sentence about it, and each row's guesses from -1 to 1."""
+
+    wanted: Label
+    about: str = ""
+    guessed: Floats | None = None
+
+
+def ranked(round: Round, query: Query, n: int) -> Ints:
+    """The `n` candidates that are likeliest to be wanted, the likeliest first.
+
+    Long texts are ranked by their words, and all else by the classifier. With nothing to rank by,
+    long texts come at random, and the default strategy explores other rows.
+    """
+    texts = round.trainer.pool.texts
+    if "long texts" not in round.memo:
+        characters = sum(texts[name].str.len().sum() for name in texts)
+        round.memo["long texts"] = characters > _LONG_TEXT * len(texts)
+    by_words = round.trainer.model is None and round.memo["long texts"]
+    if not by_words and query.wanted in round.classes and len(round.classes) > 1:
+        scores = round.probabilities(round.candidates)[:, round.classes.index(query.wanted)]
+    elif by_words or (query.about and len(texts.columns)):
+        scores = _word_scores(round, query)
+    elif query.guessed is not None:
+        scores = query.guessed[round.candidates]
+    elif n < len(round.candidates):
+        return auto.pick(round, n).rows
+    else:
+        scores = np.zeros(len(round.candidates))
+    # Ties are broken at random, or a model with few distinct answers would follow the file's order.
+    return round.candidates[np.lexsort([round.rng.random(len(scores)), -scores])[:n]]
+
 
 def pick(round: Round, n: int, wanted: int) -> Picks:
-    """Choose the `n` candidates most likely to be of class `round.classes[wanted]`.
+    """Choose the `n` candidates most likely to be of class `round.classes[wanted]`."""
+    return Picks(ranked(round, Query(round.classes[wanted]), n))
 
-    Every candidate is scored, since the last few rows of the class may be anywhere. Until a second
-    class is met there is nothing to tell it from, and the default strategy chooses.
-    """
-    if len(round.classes) < 2:
-        return auto.pick(round, n)
-    chance = round.probabilities(round.candidates)[:, wanted]
-    # Ties are broken at random, or a model with few distinct answers would follow the file's order.
-    order = np.lexsort([round.rng.random(len(chance)), -chance])
-    return Picks(round.candidates[order[:n]])
+
+def _word_scores(round: Round, query: Query) -> Floats:
+    """A linear SVM's margins. The sentence and the guesses count as one more wanted row."""
+    from sklearn.svm import LinearSVC
+
+    words = _words(round, query)
+    is_wanted = np.array([label == query.wanted for label in round.classes], bool)[round.y]
+    wanted = round.labeled[is_wanted]
+    if words[-1].nnz:
+        wanted = np.append(wanted, words.shape[0] - 1)
+    if not len(wanted):
+        return np.zeros(len(round.candidates))
+    groups, weights = [wanted], [np.ones(len(wanted))]
+    for others in round.labeled[~is_wanted], round.candidates:
+        groups.append(some := round.rng.permutation(others)[:_MOST_OTHERS])
+        weights.append(np.full(len(some), _OTHERS * len(wanted)) / max(1, len(some)))
+    rows = np.concatenate(groups)
+    model = LinearSVC(C=_WANTED_WEIGHT, dual=True, tol=1e-2, random_state=0)
+    model.fit(words[rows], np.arange(len(rows)) < len(wanted), np.concatenate(weights))
+    return (words @ model.coef_[0])[round.candidates]
+
+
+def _words(round: Round, query: Query) -> Matrix:
+    from fewlabels.strategies.screening_words import word_matrix
+
+    key = query.about, None if query.guessed is None else query.guessed.tobytes()
+    if round.memo.get("words", [None])[0] != key:
+        words = word_matrix(round.trainer.pool.texts, query.about)
+        if query.guessed is not None:
+            guesses = _GUESS_SCALE * np.append(query.guessed, 1)
+            words = sparse.hstack([words, sparse.csr_matrix(guesses[:, None])], format="csr")
+        round.memo["words"] = key, words
+    return round.memo["words"][1]
