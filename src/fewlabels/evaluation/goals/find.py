@@ -11,7 +11,8 @@ import numpy as np
 from fewlabels._arrays import Bools, Floats, Ints, Label
 from fewlabels.estimates import recall
 from fewlabels.evaluation.goals.find_report import Search, report
-from fewlabels.state.history import Entry
+from fewlabels.labels.keys import class_key
+from fewlabels.state.history import Entry, Purpose
 from fewlabels.state.state import State, positions
 
 # The proof starts when the estimate gives the target this chance of being missed still.
@@ -50,15 +51,20 @@ def draw(state: State, n: int) -> list[Entry] | None:
     else:
         rows = np.concatenate([search.needed, np.setdiff1d(search.order, search.needed, True)])
         rows = rows[np.isin(rows, candidates)][:n]
-    draws = [Entry("draw", row, purpose="goal") for row in rows.tolist()]
-    return draws + [Entry("ask", row) for row in rows.tolist()]
+    return _asking(rows, "goal")
 
 
 def draw_likeliest(state: State, n: int, wanted: Label) -> list[Entry]:
     """Ask for the rows likeliest to be of a class, with or without a goal."""
     if not len(candidates := _unseen(state)):
         return []
-    return [Entry("ask", row) for row in _ranked(state, wanted, candidates, n).tolist()]
+    rows = _ranked(state, wanted, candidates, n)
+    return [Entry("round", detail={"_find": True}), *_asking(rows, "pick")]
+
+
+def _asking(rows: Ints, purpose: Purpose) -> list[Entry]:
+    draws = [Entry("draw", row, purpose=purpose) for row in rows.tolist()]
+    return draws + [Entry("ask", row) for row in rows.tolist()]
 
 
 def _unseen(state: State) -> Ints:
@@ -91,7 +97,9 @@ def _guessed(state: State, wanted: Label) -> Floats | None:
         return None
     from fewlabels.labels.guesses import ClassFinder
 
-    classes = list(dict.fromkeys([wanted, *state.classes]))
+    # A class that only the guesses name may be the wanted one, spelled otherwise.
+    others = [label for label in state.classes if class_key(label) != class_key(wanted)]
+    classes = list(dict.fromkeys([wanted, *state.history.classes, *others]))
     guessed = state.guesses.positions(ClassFinder(classes, state.history.renamed))
     sure = np.nan_to_num(state.guesses.confidence, nan=1.0)
     return (np.select([guessed == 0, guessed > 0], [1, -1]) * sure).mean(axis=1)
