@@ -24,7 +24,8 @@ from fewlabels.io.limits import MAX_CELL, MAX_ROW
 from fewlabels.io.options import Reading
 
 _BLOCK = 1 << 22
-_LEAST_FOR_A_THREAD = 1 << 20
+# Arrow goes over a block once for each column, which is faster if it fits the processor's cache.
+_ARROW_BLOCK = 1 << 20
 # On a tie the earlier one wins: commas also turn up in prose and in numbers.
 _SEPARATORS = "\t;|,"
 # A table of one column is split at a character that text does not hold.
@@ -246,13 +247,14 @@ class DelimitedReader:
             if end < len(text) and (self._final or 2 * end < len(text)):
                 return None
         numbers = [str(position) for position in range(len(self._names))]
-        data, threads = text[:end].encode(), thread_count()
-        size = max(len(data) // threads + 1, _LEAST_FOR_A_THREAD)
+        data, size = text[:end].encode(), max(_ARROW_BLOCK, 4_000 * len(numbers))
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
                 csv.ReadOptions(
-                    column_names=numbers, block_size=size, use_threads=size < len(data)
+                    column_names=numbers,
+                    block_size=size,
+                    use_threads=size < len(data) and thread_count() > 1,
                 ),
                 csv.ParseOptions(
                     delimiter=dialect.separator,

@@ -268,7 +268,7 @@ def _is_text(cells: pa.Array) -> bool:
 
 def _checked(part: pa.Table) -> pa.Table:
     for name, cells in zip(part.column_names, part.columns, strict=True):
-        if _is_text(cells) and cells.nbytes > MAX_CELL:
+        if _is_text(cells) and (pc.max(pc.binary_length(cells)).as_py() or 0) > MAX_CELL:
             longest = pc.max(pc.utf8_length(cells)).as_py() or 0
             if longest > MAX_CELL:
                 raise InputError(

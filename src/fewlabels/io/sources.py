@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
 
 import chardet
+import numpy as np
 import pyarrow as pa
 
 from fewlabels.errors import InputError
@@ -88,7 +89,8 @@ class Opened:
                 no_match_encoding="utf-8",
             )
             # The confidence grows with the share of bytes beyond ASCII, if they make sense.
-            share = sum(byte > 127 for byte in sample[:16_384]) / max(len(sample[:16_384]), 200)
+            start = np.frombuffer(sample[:16_384], np.uint8)
+            share = np.count_nonzero(start > 127) / max(len(start), 200)
             if share > 0.03 and found["confidence"] < share / 4:
                 raise InputError(f"It is not UTF-8, and its encoding is unclear. {_NAME_IT}")
             encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
