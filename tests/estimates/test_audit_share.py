@@ -131,7 +131,7 @@ def test_withdrawn_rows_are_out_of_every_figure():
 
 
 def test_a_withdrawn_row_does_not_block_its_copy():
-    X, y = blobs(50)
+    X = blobs(50)[0]
     learner = Learner(np.vstack([X, X, X[:1].repeat(100, axis=0)]), GaussianNB(), "random")
     withdraw(learner, range(50))
     rows = learner.ask(50)

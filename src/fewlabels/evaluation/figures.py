@@ -12,6 +12,7 @@ from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.shares import Count, shares
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.evaluation.scoring import latest_audit, scored_rest
+from fewlabels.evaluation.weak_classes import ClassScore, weakest
 from fewlabels.state.state import State
 
 NEW_ROWS = "new rows like those in the pool"
@@ -30,6 +31,8 @@ class Assessment:
         The mean F1 of the classes that have a label.
     confusion
         By true class, then by predicted class: the share of all rows.
+    weakest
+        Each class's scores as estimated from all the evidence, with no interval; the worst first.
     """
 
     accuracy: Estimate
@@ -40,6 +43,7 @@ class Assessment:
     precision: dict[Label, Estimate]
     recall: dict[Label, Estimate]
     confusion: dict[Label, dict[Label, Estimate]]
+    weakest: list[ClassScore]
 
 
 def accuracy(state: State) -> Estimate:
@@ -111,7 +115,7 @@ def assess(state: State) -> Assessment:
         unknown = _unknown(state, NEW_ROWS)
         each = dict.fromkeys(classes, unknown)
         matrix = dict.fromkeys(classes, each)
-        return Assessment(unknown, guessing, commonest, unknown, found, each, each, matrix)
+        return Assessment(unknown, guessing, commonest, unknown, found, each, each, matrix, [])
     audit = latest_audit(state)
     figure = partial(confusion.either_way, audit)
     guesses, size = audit.held_out.argmax(axis=1), len(classes)
@@ -131,7 +135,9 @@ def assess(state: State) -> Assessment:
             guess: _estimate(cell, n, unlabeled, NEW_ROWS)
             for guess, cell in zip(classes, cells[:, k].T, strict=True)
         }
-    return Assessment(accuracy(state), guessing, commonest, f1, found, precision, recall, matrix)
+    return Assessment(
+        accuracy(state), guessing, commonest, f1, found, precision, recall, matrix, weakest(state)
+    )
 
 
 def _estimate(figure: Floats, n: int, unknown: int, describes: str) -> Estimate:
