@@ -214,7 +214,7 @@ def test_the_fitted_state_is_saved_without_pickle():
 def test_reading_needs_neither_scikit_learn_nor_scipy():
     code = (
         "import sys, fewlabels.features.columns.kinds, fewlabels.project.batches;"
-        "import fewlabels.io.excel;"
+        "import fewlabels.io.reading;"
         "sys.exit('sklearn' in sys.modules or 'scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -39,7 +39,7 @@ _PIECE_CELLS = 2**16
 
 
 class Featurizer(TransformerMixin, BaseEstimator):
-    """Features from numbers, categories, dates, gaps and prose, with no code of the user's.
+    """Features from numbers, categories, dates, gaps, prose and pictures.
 
     The result is a float32 array, or a CSR matrix for sparse input and for TF-IDF.
 
@@ -47,8 +47,8 @@ class Featurizer(TransformerMixin, BaseEstimator):
     ----------
     kinds
         Overrules how columns are read: a column's name to "number", "category", "date", "text",
-        "vector" or "ignore". "number:point", "number:comma", "date:dmy" and "date:mdy" also fix
-        the spelling.
+        "picture", "vector" or "ignore". "number:point", "number:comma", "date:dmy" and "date:mdy"
+        also fix the spelling.
     embedding
         The model for prose: "auto" to choose by the texts' language, a name on the Hugging Face
         hub, a folder, or "tfidf" for none.

@@ -96,6 +96,8 @@ class GrowingFeatures:
             elif isinstance(values, np.ndarray):
                 finite = values[np.isfinite(values)]
                 column.encoding = {"fill": float(np.median(finite)) if len(finite) else 0.0}
+            if column.kind == "picture":
+                column = Column(column.name, "ignore", "left out: a stream takes no pictures")
             self.columns[column.name] = column
 
     def transform(self, frame: pd.DataFrame, first: int = 0) -> Matrix:

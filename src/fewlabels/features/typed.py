@@ -12,6 +12,7 @@ from fewlabels._arrays import Data, Ints
 from fewlabels.features.columns.cells import texts
 from fewlabels.features.columns.column import Column
 from fewlabels.features.columns.inputs import Columns
+from fewlabels.features.columns.pictures import picture_paths
 from fewlabels.features.columns.reading import read_values
 
 
@@ -32,6 +33,8 @@ def _typed(column: Column, table: Columns, positions: Ints | None) -> Any:
             return values
         return np.round(values * 86_400_000).astype("datetime64[ms]")
     distinct = texts(table[column.name])
+    if column.kind == "picture":
+        distinct = picture_paths(distinct, table.folder)
     spelled = distinct.values.take(pa.array(distinct.codes, mask=distinct.codes < 0))
     return pd.array(spelled.fill_null("") if column.kind == "text" else spelled, dtype="str")
 

@@ -14,8 +14,8 @@ class Column:
     Attributes
     ----------
     name, kind, reason
-        The kind is "number", "category", "date", "text", "vector" or "ignore"; the reason is for
-        people.
+        The kind is "number", "category", "date", "text", "picture", "vector" or "ignore"; the
+        reason is for people.
     start, stop
         The column became `matrix[:, start:stop]`.
     style, style_given
@@ -49,7 +49,7 @@ class Column:
     @property
     def blocks(self) -> list[tuple[int, int]]:
         """The `(start, stop)` of each vector that is compared whole, such as an embedding."""
-        return [(self.start, self.stop)] if self.kind in ("text", "vector") else []
+        return [(self.start, self.stop)] if self.kind in ("text", "picture", "vector") else []
 
 
 Values = Floats | Distinct

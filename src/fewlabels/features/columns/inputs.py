@@ -1,6 +1,7 @@
 """Split users' rows, however they are held, into named columns."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ class Columns:
 
     Indexing by name gives the cells: a NumPy array of numbers, or Arrow text or timestamps.
     `bare` says that the rows came as one plain list, and `named` that they came with names.
+    Paths among the cells start at `folder`.
     """
 
     def __init__(self, rows: Data) -> None:
@@ -34,6 +36,7 @@ class Columns:
         self.named = isinstance(rows, pd.DataFrame)
         if not self.named:
             rows = _frame(rows)
+        self.folder = Path(rows.attrs.get("folder", ""))
         self.bare = rows.ndim == 1
         self._frame = rows.to_frame("text") if self.bare else rows
         self.names = unique_names(map(str, self._frame.columns))

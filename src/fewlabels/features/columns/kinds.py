@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,11 +24,12 @@ from fewlabels.features.columns.column import Column, Values
 from fewlabels.features.columns.dates import cycles
 from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.parsing import STYLE_WORDS, STYLES, Cells, Parsed
+from fewlabels.features.columns.pictures import any_found, are_picture_names, picture_paths
 from fewlabels.features.columns.row_order import follows_row_order
 from fewlabels.features.columns.vectors import as_vectors, read_vectors
 
 KINDS = (
-    *("number", "category", "date", "text", "vector", "ignore"),
+    *("number", "category", "date", "text", "picture", "vector", "ignore"),
     *(f"{kind}:{style}" for kind, styles in STYLES.items() for style in styles),
 )
 _ID_NAME = re.compile(
@@ -64,21 +66,22 @@ def read_pool(
             raise unknown_name("column", name, table.names)
         if kind not in KINDS:
             raise unknown_name("kind of column", kind, KINDS)
-    if table.bare and not given and not Cells(table["text"]).are_typed:
-        return [(Column("text", "text", "a list of texts"), texts(table["text"]))]
+    worded = table.bare and not given and not Cells(table["text"]).are_typed
+    if worded and not are_picture_names(distinct := texts(table["text"])):
+        return [(Column("text", "text", "a list of texts"), distinct)]
 
     def read(names: list[str], styles: Mapping[str, str]) -> dict[str, _Reading]:
         def one(column: tuple[str, Any]) -> _Reading:
             name, cells = column
             if name in given:
                 return _as_given(name, Cells(cells), given[name], styles)
-            return _decide(name, Cells(cells), styles)
+            return _decide(name, Cells(cells), styles, table.folder)
 
         columns = ((name, table[name]) for name in names)
         each = threaded if len(table) >= _THREADED_ROWS else map
         return dict(zip(names, each(one, columns), strict=True))
 
-    found = {name: each for name in table.names if (each := _without_cells(table, name, given))}
+    found = {name: each for name in table.names if (each := _unparsed(table, name, given))}
     found |= read([name for name in table.names if name not in found], {})
     found = {name: found[name] for name in table.names}
     # What one column leaves open, such as 1.234 or 01/02/2024, the others may settle.
@@ -94,13 +97,16 @@ def read_pool(
     return [(column, values) for column, values, _ in found.values()]
 
 
-def _without_cells(table: Columns, name: str, given: Mapping[str, str]) -> _Reading | None:
-    """Settle a column whose cells need not be spelled as text, which for vectors is slow."""
+def _unparsed(table: Columns, name: str, given: Mapping[str, str]) -> _Reading | None:
+    """Settle a column that needs no parser. Spelling vectors as text for one would be slow."""
     kind = given.get(name)
     if kind == "ignore":
         return _Reading(Column(name, "ignore", "left out, as asked"))
     if kind == "vector":
         return _Reading(Column(name, kind, "as asked"), read_vectors(table.series(name)))
+    if kind == "picture":
+        paths = picture_paths(texts(table[name]), table.folder)
+        return _Reading(Column(name, kind, "pictures"), paths)
     if kind is None and (vectors := as_vectors(table.series(name))) is not None:
         reason = f"lists of {vectors.shape[1]:,} numbers, taken as an embedding"
         return _Reading(Column(name, "vector", reason), vectors)
@@ -163,12 +169,16 @@ def _gaps(count: int) -> str:
     return f"{count:,} gap{'s' * (count != 1)}"
 
 
-def _decide(name: str, cells: Cells, styles: Mapping[str, str]) -> _Reading:
+def _decide(name: str, cells: Cells, styles: Mapping[str, str], folder: Path) -> _Reading:
     for kind in filter(cells.may_be, STYLES):
         parsed = cells.parse(kind, styles.get(kind))
         if not parsed.strays or _has_few_words(parsed):
             return _decide_measured(name, kind, cells, parsed, styles)
-    return _decide_worded(name, cells)
+    if not are_picture_names(cells.texts):
+        return _decide_worded(name, cells)
+    if not any_found(cells.texts, folder):
+        return _left_out(name, "names of pictures that are not found (--images gives their folder)")
+    return _Reading(Column(name, "picture", "pictures"), picture_paths(cells.texts, folder))
 
 
 def _has_few_words(parsed: Parsed) -> bool:

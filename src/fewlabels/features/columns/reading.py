@@ -11,6 +11,7 @@ from fewlabels.features.columns.cells import categories
 from fewlabels.features.columns.column import Column, Values
 from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.parsing import STYLES, Cells, Parsed
+from fewlabels.features.columns.pictures import picture_paths
 from fewlabels.features.columns.summary import is_whole, summarize
 from fewlabels.features.columns.vectors import read_vectors
 
@@ -22,6 +23,8 @@ def read_values(column: Column, table: Columns, positions: Ints | None = None) -
     cells = table[column.name]
     if column.kind == "category":
         return categories(Cells(cells).folded)
+    if column.kind == "picture":
+        return picture_paths(Cells(cells).texts, table.folder)
     if column.kind not in STYLES:
         return Cells(cells).texts
     if positions is None:

@@ -36,7 +36,8 @@ def cached_vectors(
     np.random.default_rng(0).shuffle(steps)
     for rows in track(steps, f"Embedding {len(order):,} {what}"):
         keep(rows, compute(rows))
-        cache.write([keys[row] for row in rows], vectors[rows])
+        good = [row for row in rows if np.isfinite(vectors[row]).all()]
+        cache.write([keys[row] for row in good], vectors[good])
     return vectors
 
 
@@ -50,7 +51,7 @@ def files_hash(paths: Iterable[Path]) -> str:
 
 
 class _Cache:
-    """The vectors of one model, by a hash of the text; the texts themselves are not kept.
+    """The vectors of one model, by a hash of the text or file, which itself is not kept.
 
     It only saves time, so a cache that cannot be read or written is passed over.
     """

@@ -25,6 +25,11 @@ _PINNED = {
 """The commit and the files of each model that is used without being asked for."""
 
 
+def pinned(name: str) -> str:
+    """The name of one of those models, with its commit."""
+    return f"{name}@{_PINNED[name][0]}"
+
+
 def model_folder(name: str, needed: Callable[[list[str]], list[str]] = list) -> Path:
     """A folder, or the hub's `name` or `name@revision` with the files `needed` of those it has.
 
@@ -35,8 +40,8 @@ def model_folder(name: str, needed: Callable[[list[str]], list[str]] = list) -> 
     import huggingface_hub as hub
 
     repository, _, asked = name.partition("@")
-    revision, pinned = _PINNED.get(name, (asked or None, ()))
-    files = list(pinned)
+    revision, known = _PINNED.get(name, (asked or None, ()))
+    files = list(known)
     if not files:
         with suppress(hub.errors.CachedRepoTreeNotFoundError):
             listed = hub.get_cached_repo_tree(repository, revision=revision)
@@ -51,7 +56,7 @@ def model_folder(name: str, needed: Callable[[list[str]], list[str]] = list) -> 
         if not files and (cached := cached_folder(repository, revision, ["config.json"])):
             problem += f". If the cached copy is complete, give its folder, {cached}"
         raise ValueError(problem) from error
-    files = files if pinned else needed([file.rfilename for file in info.siblings or []])
+    files = files if known else needed([file.rfilename for file in info.siblings or []])
     return Path(hub.snapshot_download(repository, revision=revision, allow_patterns=files))
 
 
