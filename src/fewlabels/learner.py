@@ -160,17 +160,23 @@ class Learner:
     def _draw(self, n: int, find: Label, audit_only: bool) -> list[Entry] | None:
         """The entries of the next batch, or of a step that comes before it."""
         state, history = self._state, self._state.history
-        if find is None and not audit_only and history.freezes:
+        if audit_only:
+            return draw_batch(state, n, audit_only=True)
+        if find is not None:
+            from fewlabels.evaluation.goals.find import draw_likeliest
+
+            return draw_likeliest(state, n, find)
+        if history.freezes:
             from fewlabels.evaluation.certification import certifying, draw_checks
 
             if certifying(history) and (checks := draw_checks(state, n)):
                 return checks
-        if find is None and not audit_only and history.pursuit:
+        if history.pursuit:
             from fewlabels.evaluation import goals
 
             if (drawn := goals.draw(state, n)) != []:
                 return drawn
-        return draw_batch(state, n, audit_only=audit_only, find=find)
+        return draw_batch(state, n)
 
     def tell(
         self, rows: Any, labels: Any, *, who: str | None = None, random_sample: bool = False

@@ -25,6 +25,8 @@ _COMMANDS = {
     "predict": "outputs",
     "export-model": "outputs",
     "append": "upkeep",
+    "withdraw": "upkeep",
+    "restore": "upkeep",
     "classes": "upkeep",
     "disagreements": "upkeep",
     "settle": "upkeep",

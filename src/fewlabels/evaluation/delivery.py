@@ -53,6 +53,8 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
     if goal and certified == _frozen_by_default(state):
         covered[:], note = goal.met, goal.text
         covered[list(history.withdrawn)] = False
+    if history.pursuit and history.pursuit.detail["kind"] == "find" and not certified:
+        note = goals.standing(state).text
     missing = np.flatnonzero(np.equal(labels, None))  # type: ignore[call-overload]
     if len(missing) and (state.has_model or not certified):
         made = model_predictions(state, state.delivered, missing)
