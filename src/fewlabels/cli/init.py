@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewlabels.cli import options
+from fewlabels.errors import FewLabelsError
 
 if TYPE_CHECKING:
     from fewlabels.project import Project
@@ -63,15 +64,13 @@ def init_command(
 ) -> None:
     """Make a project from a table, and say how each column was read.
 
-    DATA is a CSV, TSV, Excel, Parquet or JSON Lines file, which is copied into the project; or a
-    folder of Parquet files, which stays where it is.
+    DATA is a file such as CSV, Excel, Parquet, JSON Lines or RIS, which is copied into the
+    project; or a folder of Parquet files, which stays where it is.
 
     \b
     Example:
       fewlabels init tickets.fl tickets.csv --id ticket --classes billing,bug,other
     """
-    from fewlabels._arguments import share
-    from fewlabels.labels.spelling import as_class
     from fewlabels.project import Project
     from fewlabels.project.creation import check_free
 
@@ -79,8 +78,6 @@ def init_command(
     goal = {name: given.pop(name) for name in ("find", "recall", "about")}
     if goal["find"] is None and any(value is not None for value in goal.values()):
         raise click.UsageError("--recall and --about go with --find.")
-    if goal["recall"] is not None:
-        share("recall", goal["recall"])
     reading = options.pop_reading(given)
     rows = data if data.is_dir() else options.read_rows(data, **reading)
     columns = () if isinstance(rows, Path) else rows.columns
@@ -95,14 +92,27 @@ def init_command(
         features=vectors,
         **{name: value for name, value in given.items() if value is not None},
     ) as project:
-        _describe(project, vectors)
         if goal["find"] is not None:
-            goal["find"] = as_class(goal["find"], project.classes)
-            click.echo(project.set_goal(**goal).text)
+            _set_goal(project, **goal)
+        _describe(project, vectors)
     name = shlex.quote(str(path))
     if given["guesses"] and goal["find"] is None:
         click.echo(f"To label until the export is proved right: fewlabels goal {name} --right 0.95")
     click.echo(f"Next: fewlabels next {name} -n 20 -o batch.csv")
+
+
+def _set_goal(project: Project, find: str, **more: Any) -> None:
+    from fewlabels.labels.spelling import as_class
+
+    notes = project.notes
+    try:
+        goal = project.set_goal(find=as_class(find, project.classes), **more)
+    except FewLabelsError:
+        # The project was made a moment ago, and would be in the way of the corrected command.
+        project.close()
+        project.path.unlink()
+        raise
+    project.notes = [*notes, *project.notes, goal.text]
 
 
 def _describe(project: Project, vectors: Any) -> None:

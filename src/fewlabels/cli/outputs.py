@@ -7,6 +7,12 @@ import click
 
 from fewlabels.cli import options
 
+_verbatim_option = click.option(
+    "--verbatim",
+    is_flag=True,
+    help="Write texts unchanged to CSV, even those that a spreadsheet would run as a formula.",
+)
+
 
 @click.command("export")
 @options.project_argument
@@ -17,6 +23,7 @@ from fewlabels.cli import options
     help="Whose labels fill the unlabelled rows: the certified model's, or the newest model's.",
 )
 @click.option("--people-only", is_flag=True, help="Write only the rows that people labelled.")
+@_verbatim_option
 @options.dask_option
 def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> None:
     """Write every row with a label: a person's where there is one, else the model's.
@@ -46,6 +53,7 @@ def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> N
     type=float,
     help="Mark each row 'accept' or 'review', so that this share of the accepted is right: 0.95.",
 )
+@_verbatim_option
 @options.features_option
 @options.reading_options
 @options.dask_option

@@ -92,6 +92,34 @@ def _ids(ids: tuple[str, ...], file: Path | None, id_column: str | None) -> list
     return [*ids, *frame[name].dropna().astype(str).str.strip().loc[lambda cells: cells != ""]]
 
 
+@click.command("duplicates")
+@options.project_argument
+@click.option("--merge", is_flag=True, help="First look for records of the same paper.")
+def duplicates_command(path: Path, merge: bool) -> None:
+    """List the records that were merged into an earlier record of the same paper.
+
+    Reference files, and projects whose goal is to find a class, are merged without being asked.
+
+    \b
+    Example:
+      fewlabels duplicates papers.fl
+    """
+    project = options.open_project(path)
+    if merge:
+        project.merge_duplicates()
+    merges = project.merges
+    rows = [row for found in merges for row in (found.row, found.kept)]
+    ids, table = project.ids(rows), project.table(rows)
+    titles = table.filter(regex="(?i)title").iloc[:, :1].astype(str).to_numpy().tolist()
+    for at, found in enumerate(merges):
+        click.echo(f"{ids[2 * at]} is {ids[2 * at + 1]}, by {found.by}")
+        for title in titles[2 * at] + titles[2 * at + 1]:
+            click.echo(f"    {title}")
+    click.echo(f"{options.plural(len(merges), 'duplicate')} merged.")
+    if merges:
+        click.echo("`fewlabels restore PROJECT ROW_ID` undoes a merge.")
+
+
 @click.command("classes")
 @options.project_argument
 @click.option("--add", "new", metavar="CLASS", multiple=True, help="Allow another class.")

@@ -9,6 +9,7 @@ import pyarrow as pa
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import fingerprints
+from fewlabels.io import references
 from fewlabels.io.mangling import survives_as
 from fewlabels.io.parts import as_written
 from fewlabels.labels.spelling import as_class, read_labels
@@ -71,6 +72,13 @@ def append(
         return rows[is_new], notes
 
 
+def holds_references(project: SavedLearner) -> bool:
+    """Whether the rows are papers to screen, of which several databases may have a record."""
+    pursuit = project.state.history.pursuit
+    screening = pursuit is not None and pursuit.detail["kind"] == "find"
+    return screening or bool(references.details(project.pool.layout.columns))
+
+
 def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
     """The frame under the project's headers, if it has enough of them."""
     layout = pool.layout
@@ -107,7 +115,10 @@ def _known_rows(
     if keep_copies or not shared:
         return np.full(len(new), -1)
     prints = fingerprints(pa.concat_tables([old, new]).select(shared).to_pandas())
-    return _same_rows(prints[: len(old)], prints[len(old) :], project.state.history.segments)
+    rows = _same_rows(prints[: len(old)], prints[len(old) :], project.state.history.segments)
+    # A review counts what a second search found again, so those records are added, then merged.
+    counted = (rows < 0).any() and bool(references.details(layout.columns))
+    return np.full(len(new), -1) if counted else rows
 
 
 def _check_same(old: pa.Table, new: pa.Table, ids: list[str]) -> None:

@@ -15,6 +15,7 @@ from fewlabels.io import label_studio
 from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.spelling import as_class, read_labels
 from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers, spelled
+from fewlabels.project.matching import match_rows
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry, History
 
@@ -58,6 +59,12 @@ def _project_mark(project: SavedLearner) -> str:
     return f"p{project.pool.settings['project'][:8]}"
 
 
+def relevant_class(project: SavedLearner) -> str | None:
+    """The class that the goal is to find, which a reference file marks as relevant."""
+    pursuit = project.state.history.pursuit
+    return None if pursuit is None or pursuit.wanted is None else str(pursuit.wanted)
+
+
 def write_batch(project: SavedLearner, rows: Ints, path: Path, *, force: bool = False) -> None:
     """Write `row_id`, an empty `label` and the rows' columns; to `.json`, Label Studio tasks."""
     history = project.state.history
@@ -67,7 +74,8 @@ def write_batch(project: SavedLearner, rows: Ints, path: Path, *, force: bool = 
     mark = f"{_project_mark(project)}-{len(history.entries)}"
     if (config := config_path(path)) is None:
         frame = pd.concat([pd.DataFrame({"row_id": ids, "label": ""}), cells], axis=1)
-        write_table(frame.assign(**{MARK: mark}), path, force=force, choices=("label", classes))
+        frame, relevant = frame.assign(**{MARK: mark}), relevant_class(project)
+        write_table(frame, path, force=force, choices=("label", classes), relevant=relevant)
         return
     # Every field is text: Label Studio refuses a null, and a browser rounds long numbers.
     names = ["row_id", *label_studio.field_names(cells), MARK]
@@ -88,8 +96,6 @@ def add_batch(
     **reading: Any,
 ) -> Added:
     """Take the labels of a filled batch or a Label Studio export, all or none."""
-    from fewlabels.project.matching import match_rows
-
     returned = read_answers(path, project.pool.layout, **reading)
     try:
         _check_source(project, returned)

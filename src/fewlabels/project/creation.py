@@ -1,7 +1,10 @@
 """Filling a new project file, and adding rows to one."""
 
 import re
+import uuid
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -13,13 +16,15 @@ from fewlabels._arrays import Label
 from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError
-from fewlabels.io import parts
+from fewlabels.io import parts, references
 from fewlabels.io.names import column_named, likely_answers, plain
 from fewlabels.project import intake
 from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.outside import OutsidePool
+from fewlabels.project.sources import Source
 from fewlabels.project.stored import StoredPool
+from fewlabels.state.history import Entry
 
 _MACHINE = re.compile(
     r"llm|gpt|claude|gemini|llama|mistral|bert\b|predict|guess|machine|zero.?shot|pseudo|suggest"
@@ -51,6 +56,7 @@ def column_settings(
     classes: list[Label],
 ) -> dict[str, Any]:
     """Settle what each column is for. One that looks like the answers is not learned from."""
+    intake.check_shape(frame)
     columns = list(frame.columns)
     id, label = (name and column_named(name, columns) for name in (id, label))
     guesses, confidences = ([column_named(n, columns) for n in ns] for ns in (guesses, confidences))
@@ -64,12 +70,27 @@ def column_settings(
     inputs = [name for name in columns if name not in special]
     kinds = {column_named(name, columns): kind for name, kind in kinds.items()}
     kinds = {name: kind for name, kind in kinds.items() if name in inputs}
+    details = [name for name in references.details(columns) if name in inputs and name not in kinds]
+    kinds |= dict.fromkeys(details, "ignore")
     undecided = [name for name in inputs if name not in kinds]
     answers = likely_answers(frame[undecided], classes)
     exported = [name for name in undecided if name in OURS] if intake.is_export(frame) else []
     kinds |= dict.fromkeys(answers + exported, "ignore")
     uses = {"id": id, "label": label, "guesses": guesses, "guess_confidence": confidences}
-    return {"columns": columns, **uses, "kinds": kinds, "answers": answers}
+    return {"columns": columns, **uses, "kinds": kinds, "answers": answers, "details": details}
+
+
+def fill(path: Path, source: Source, settings: dict[str, Any]) -> pd.DataFrame | None:
+    """Make an empty file a project without labels. Gives the rows as stored, if they are."""
+    table = intake.as_table(source.frame)
+    with closing(Ledger(path, new=True)) as ledger, ledger.transaction():
+        ledger.save_settings(settings | {"project": uuid.uuid4().hex})
+        if source.folder:
+            _refer_to_folder(ledger, source.folder, source.parts)
+        else:
+            store_table(ledger, table)
+        ledger.add_entries([Entry("rows", detail={"count": ledger.row_count()})], 0)
+    return None if source.folder else table.to_pandas()
 
 
 def store_table(ledger: Ledger, table: pa.Table, start: int = 0) -> None:
@@ -81,7 +102,7 @@ def store_table(ledger: Ledger, table: pa.Table, start: int = 0) -> None:
         start += count
 
 
-def refer_to_folder(ledger: Ledger, folder: Path, found: list[parts.Part]) -> None:
+def _refer_to_folder(ledger: Ledger, folder: Path, found: Sequence[parts.Part]) -> None:
     """Record where the rows are, and what the files held."""
     files = parts.parquet_files(folder)
     stamps = track(spread(parts.stamp, map(Path.resolve, files)), "Hashing", total=len(files))

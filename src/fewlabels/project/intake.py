@@ -48,13 +48,18 @@ def with_vectors(frame: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFram
     return pd.concat([frame, pd.DataFrame(vectors).add_prefix(VECTOR_PREFIX)], axis=1)
 
 
-def as_table(frame: pd.DataFrame) -> pa.Table:
-    """The frame's cells for storing."""
+def check_shape(frame: pd.DataFrame) -> None:
+    """Refuse a frame that is empty, or has two columns of one name."""
     if 0 in frame.shape:
         raise InputError("The table has no rows.")
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()]
         raise InputError(f"Column names must differ; these repeat: {examples(repeated)}.")
+
+
+def as_table(frame: pd.DataFrame) -> pa.Table:
+    """The frame's cells for storing."""
+    check_shape(frame)
     # Spreadsheets and JSON each spell a duration their own way; seconds come back as they went.
     spans = [name for name, kind in frame.dtypes.items() if kind.kind == "m"]
     return to_arrow(frame.assign(**{name: frame[name].dt.total_seconds() for name in spans}))
@@ -65,9 +70,7 @@ def aligned(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:
     ours, theirs = (dict(zip(t.column_names, t.columns, strict=True)) for t in (old, new))
     for name in ours.keys() & theirs.keys():
         ours[name], theirs[name] = _in_one_type(name, ours[name], theirs[name])
-    schema = pa.schema(
-        [(name, ours.get(name, cells).type) for name, cells in (ours | theirs).items()]
-    )
+    schema = pa.schema([(name, cells.type) for name, cells in (ours | theirs).items()])
     return conformed(pa.table(ours), schema, len(old)), conformed(
         pa.table(theirs), schema, len(new)
     )

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels._arrays import blocks
+from fewlabels._arrays import Floats, blocks
 from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, NoLabelsError
@@ -35,6 +35,7 @@ def exported(
     pool, told, history = project.pool, project.labels, project.state.history
     by_person, extra = np.zeros(len(pool), bool), {}
     by_person[list(told)] = True
+    confidence: Floats
     if people_only:
         if certified is not None:
             raise InputError("People's labels alone come from no model, certified or not.")

@@ -10,6 +10,7 @@ from fewlabels.labels.spelling import is_skip, respelled
 from fewlabels.project.answers import EXPORT, Answer, read_answers
 from fewlabels.project.batches import answers_review
 from fewlabels.project.formats import is_project
+from fewlabels.project.matching import match_rows
 from fewlabels.project.saved_learner import SavedLearner
 
 _HISTORY_COLUMNS = {"time", "kind", "purpose", "chance"}
@@ -30,8 +31,6 @@ def check_output(project: SavedLearner, path: Path) -> None:
 
 
 def _unadded(project: SavedLearner, path: Path) -> int:
-    from fewlabels.project.matching import match_rows
-
     try:
         returned = read_answers(path, project.pool.layout)
     except InputError:

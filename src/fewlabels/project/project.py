@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from fewlabels._arguments import listed, whole_number
-from fewlabels._arrays import Data, Ints, Label
-from fewlabels.errors import InputError, examples
+from fewlabels._arrays import Ints, Label
+from fewlabels.errors import InputError
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
-from fewlabels.io import parts
 from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.checking import checked_classes
-from fewlabels.project import appending, batches, creation, intake, outputs, overwriting, pipelines
+from fewlabels.project import (
+    appending,
+    batches,
+    creation,
+    duplicates,
+    intake,
+    outputs,
+    overwriting,
+    pipelines,
+)
 from fewlabels.project.handouts import Handouts
 from fewlabels.project.layout import OURS
-from fewlabels.project.ledger import Ledger
 from fewlabels.project.saved_learner import SavedLearner
-from fewlabels.project.stored import as_frame
+from fewlabels.project.sources import Rows, read_source
 from fewlabels.state.audit_split import checked_audit
-from fewlabels.state.history import Entry
+
+if TYPE_CHECKING:
+    from fewlabels.evaluation.goals.goal import Goal
 
 
 class Project(SavedLearner):
@@ -54,7 +61,7 @@ class Project(SavedLearner):
     def create(
         cls,
         path: str | PathLike[str],
-        data: Data | str | PathLike[str],
+        data: Rows,
         *,
         id: str | None = None,
         label: str | None = None,
@@ -105,13 +112,10 @@ class Project(SavedLearner):
         if random_sample and label is None:
             raise InputError("A random sample needs the column that holds its labels.")
         classes = [] if classes is None else checked_classes(classes, [])
-        folder = _folder(data, features)
-        found = parts.folder_parts(folder) if folder else []
-        frame = found[0].read().to_pandas() if folder else _frame(data, features, reading)
-        table = intake.as_table(frame)
+        source = read_source(data, features, reading)
         left_out = dict.fromkeys(listed(ignore), "ignore")
         settings = creation.column_settings(
-            frame,
+            source.frame,
             id=id,
             label=label,
             guesses=listed(guesses or ()),
@@ -125,29 +129,24 @@ class Project(SavedLearner):
             "audit": checked_audit(audit),
             "seed": whole_number("seed", seed),
         }
+        if embedding == DEFAULT_EMBEDDING and settings["details"]:
+            embedding = "tfidf"  # References are screened by their words, so nobody waits.
         # A model's folder must be found again from wherever the next command is run.
         model = Path(embedding).resolve() if Path(embedding).is_dir() else embedding
-        settings |= {"embedding": str(model), "project": uuid.uuid4().hex}
-        settings["ending"] = ".parquet" if folder else frame.attrs.get("ending", ".csv")
+        settings |= {"embedding": str(model), "ending": source.ending}
         with atomic_write(path) as draft:
-            with closing(Ledger(draft, new=True)) as ledger, ledger.transaction():
-                ledger.save_settings(settings)
-                if folder:
-                    creation.refer_to_folder(ledger, folder, found)
-                else:
-                    creation.store_table(ledger, table)
-                count = sum(count for _, count, _ in ledger.parts())
-                ledger.add_entries([Entry("rows", detail={"count": count})], 0)
+            frame = creation.fill(draft, source, settings)
             with cls(draft) as project:
                 if classes:
                     project.add_classes(classes)
                 project._take_labels(random_sample)
                 project.state.check_guesses()
-                if prepare or folder:
-                    project.pool.compute(None if folder else table.to_pandas())
+                if prepare or source.folder:
+                    project.pool.compute(frame)
                     project.pool.save_caches()
+                merged = project._merge_references()
         project = cls(path)
-        project.notes = creation.notes(settings, all_labelled=project.finished)
+        project.notes = creation.notes(settings, all_labelled=project.finished) + merged
         return project
 
     def prepare(self) -> None:
@@ -161,7 +160,7 @@ class Project(SavedLearner):
 
     def append(
         self,
-        data: Data | str | PathLike[str],
+        data: Rows,
         *,
         features: np.ndarray | None = None,
         who: str | None = None,
@@ -175,11 +174,29 @@ class Project(SavedLearner):
         looks like a slip must be among `new_classes`. Without an id column, a row is known by its
         cells, unless you `keep_copies`.
         """
-        frame = _frame(data, features, reading)
+        source = read_source(data, features, reading)
+        if source.folder:
+            raise InputError("Append a folder's Parquet files one at a time.")
         rows, self.notes = appending.append(
-            self, frame, who=who, new_classes=new_classes, keep_copies=keep_copies
+            self, source.frame, who=who, new_classes=new_classes, keep_copies=keep_copies
         )
+        self.notes += self._merge_references() if len(rows) else []
         return rows
+
+    def set_goal(self, **goal: Any) -> Goal:
+        """As `Learner.set_goal`. A goal to find a class also merges duplicate records."""
+        standing = super().set_goal(**goal)
+        self.notes = self._merge_references()
+        return (self.notes and self.goal) or standing
+
+    def merge_duplicates(self) -> list[duplicates.Merge]:
+        """Withdraw the later records of each paper, known by its DOI, or its title and year."""
+        return duplicates.merge(self.state.history, self.pool)
+
+    @property
+    def merges(self) -> list[duplicates.Merge]:
+        """Each merged `row`, the one that was `kept`, and `by` what. `restore` undoes a merge."""
+        return duplicates.merges(self.state.history)
 
     @property
     def handouts(self) -> Handouts:
@@ -223,26 +240,30 @@ class Project(SavedLearner):
         *,
         certified: bool | None = None,
         people_only: bool = False,
+        verbatim: bool = False,
         force: bool = False,
     ) -> str:
         """Write every row in input order, with `row_id`, `label`, `source` and `confidence`.
 
         Gives a sentence on whether the machine's labels are the certified ones. `people_only`
-        writes just the rows that people labelled. Withdrawn rows are always left out.
+        writes just the rows that people labelled. Withdrawn rows are always left out. `verbatim`
+        writes even those texts unchanged to CSV that a spreadsheet would run as formulas.
         """
         self._check_table(path, force)
         with self.snapshot():
             frames, note = outputs.exported(self, certified=certified, people_only=people_only)
-            write_table(frames, path, force=force)
-        return note
+            relevant = batches.relevant_class(self)
+            notes = write_table(frames, path, force=force, relevant=relevant, verbatim=verbatim)
+        return " ".join([note, *notes])
 
     def export_predictions(
         self,
-        data: Data | str | PathLike[str],
+        data: Rows,
         path: str | PathLike[str],
         *,
         certified: bool = False,
         accuracy: float | None = None,
+        verbatim: bool = False,
         features: np.ndarray | None = None,
         force: bool = False,
     ) -> str:
@@ -253,13 +274,14 @@ class Project(SavedLearner):
         if certified and accuracy is not None:
             raise InputError("Rows are marked to accept or review by the newest model only.")
         self._check_table(path, force)
-        folder = _folder(data, features)
-        rows = parts.folder_parts(folder) if folder else _frame(data, features, {})
+        source = read_source(data, features, {})
+        rows = list(source.parts) or source.frame
         with self.snapshot():
             triage = None if accuracy is None else self.triage(accuracy)
             frames = outputs.predictions(self, rows, certified=certified, triage=triage)
-            write_table(frames, path, force=force)
-        return str(triage or "")
+            relevant = batches.relevant_class(self)
+            notes = write_table(frames, path, force=force, relevant=relevant, verbatim=verbatim)
+        return " ".join([*[str(triage)] * bool(triage), *notes])
 
     def export_model(
         self, path: str | PathLike[str], *, certified: bool = False, force: bool = False
@@ -268,6 +290,11 @@ class Project(SavedLearner):
         self.check_output(path)
         with self.snapshot():
             pipelines.save_model(self, Path(path), force=force, certified=certified)
+
+    def _merge_references(self) -> list[str]:
+        if not appending.holds_references(self) or not (count := len(self.merge_duplicates())):
+            return []
+        return [f"Merged {count:,} duplicate record(s); `fewlabels duplicates` lists them."]
 
     def _check_table(self, path: str | PathLike[str], force: bool) -> None:
         """Refuse a table to write now, before the work that is to fill it."""
@@ -284,23 +311,3 @@ class Project(SavedLearner):
                 table, pool.layout, history.classes, bool(history.declared), {}
             )
             self.tell(list(labels), list(labels.values()), random_sample=random_sample)
-
-
-def _folder(data: Data | str | PathLike[str], features: np.ndarray | None) -> Path | None:
-    if not isinstance(data, str | PathLike) or not Path(data).is_dir():
-        return None
-    if features is not None:
-        raise InputError("With a folder of Parquet files, features must be columns in them.")
-    return Path(data)
-
-
-def _frame(
-    data: Data | str | PathLike[str], features: np.ndarray | None, reading: dict[str, Any]
-) -> pd.DataFrame:
-    from fewlabels.io.reading import read_table
-
-    is_file = isinstance(data, str | PathLike)
-    if reading and not is_file:
-        raise InputError(f"These are no options for rows in memory: {examples(reading)}.")
-    frame = read_table(Path(data), **reading).frame if is_file else as_frame(data)
-    return intake.with_vectors(frame, features)

@@ -24,6 +24,11 @@ from fewlabels.project.stored import StoredPool
 from fewlabels.state.history import Entry
 from fewlabels.state.state import positions
 
+_LEFT_OUT = {
+    "answers": "left out: looks like the answers",
+    "details": "left out: describes the record, not its subject",
+}
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -164,8 +169,8 @@ class SavedLearner(Learner):
         pool = self.pool
         layout, vectors = pool.layout, set(pool.layout.vectors)
         uses = [ColumnUse(c.name, c.kind, c.reason) for c in pool.columns]
-        why = "left out: looks like the answers"
-        uses += [ColumnUse(name, "ignore", why) for name in pool.settings["answers"]]
+        for setting, why in _LEFT_OUT.items():
+            uses += [ColumnUse(name, "ignore", why) for name in pool.settings.get(setting, [])]
         uses += [ColumnUse(name, kind) for name, kind in layout.special.items()]
         by_name = {use.name: use for use in uses}
         return [by_name[name] for name in layout.columns if name not in vectors]

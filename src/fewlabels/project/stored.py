@@ -20,6 +20,7 @@ from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
+from fewlabels.io.names import without_index
 from fewlabels.io.parts import Part, unpacked
 from fewlabels.project.intake import conformed
 from fewlabels.project.layout import Layout
@@ -43,7 +44,7 @@ def as_frame(X: Data) -> pd.DataFrame:
     if hasattr(X, "tocsr"):
         raise InputError("A project holds a table. For a sparse matrix, use a Learner.")
     if isinstance(X, pd.DataFrame):
-        return X.rename(columns=str).reset_index(drop=True)
+        return without_index(X).rename(columns=str)
     return pd.DataFrame({"text": X}) if X.ndim == 1 else pd.DataFrame(X).add_prefix("x")
 
 
