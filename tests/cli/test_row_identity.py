@@ -25,7 +25,7 @@ INDEXES = {
     "repeated": lambda frame: frame.set_axis(frame.index % 4),
     "texts": lambda frame: frame.set_axis(frame.index.map("r{}".format)),
     "the ids": lambda frame: frame.set_index("key"),
-    "two levels": lambda frame: frame.set_index(["key", "x"]),
+    "two levels": lambda frame: frame.set_index("key", append=True),
 }
 
 

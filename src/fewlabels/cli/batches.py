@@ -67,11 +67,14 @@ def next_command(
     click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}.")
     if again := len(waiting.intersection(rows)):
         click.echo(f"Asked before and still without an answer: {again:,}.")
-    click.echo(
-        f"In Label Studio, use {config} as the labelling config, import the rows, and export JSON."
-        if config
-        else "Fill in its label column; ? skips a row."
-    )
+    if config:
+        click.echo(
+            f"In Label Studio, use {config} as the labelling config, import the rows, and export JSON."
+        )
+    elif output.suffix.lower() == ".ris":
+        click.echo("Screen it in ASReview, and add the RIS file that it exports.")
+    else:
+        click.echo("Fill in its label column; ? skips a row.")
 
 
 def _say_why_none(project: Project, audit_only: bool, review: bool) -> None:

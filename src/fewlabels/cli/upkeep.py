@@ -188,11 +188,12 @@ def settle_command(path: Path, row_id: str, label: str, who: str | None) -> None
     Example:
       fewlabels settle tickets.fl T-1042 billing
     """
-    from fewlabels.errors import unknown_name
+    from fewlabels.errors import InputError, unknown_name
     from fewlabels.labels.spelling import as_class
 
     project = options.open_project(path)
-    classes = project.classes
+    if not (classes := project.classes):
+        raise InputError("There are no classes yet. Declare them with `fewlabels classes --add`.")
     if (settled := as_class(label, classes)) not in classes:
         raise unknown_name("class", label, classes)
     project.settle(project.positions([row_id]), [settled], who=who)
