@@ -69,7 +69,8 @@ def next_command(
         click.echo(f"Asked before and still without an answer: {again:,}.")
     if config:
         click.echo(
-            f"In Label Studio, use {config} as the labelling config, import the rows, and export JSON."
+            f"In Label Studio, use {config} as the labelling config, import the rows, and "
+            "export JSON."
         )
     elif output.suffix.lower() == ".ris":
         click.echo("Screen it in ASReview, and add the RIS file that it exports.")
