@@ -27,6 +27,7 @@ _COMMANDS = {
     "append": "upkeep",
     "withdraw": "upkeep",
     "restore": "upkeep",
+    "duplicates": "upkeep",
     "classes": "upkeep",
     "disagreements": "upkeep",
     "settle": "upkeep",

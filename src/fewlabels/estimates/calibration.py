@@ -1,6 +1,7 @@
 """Correcting predicted chances of error by the errors that were then found (Platt scaling)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -8,8 +9,15 @@ from scipy.special import expit, logit
 from fewlabels._arrays import Floats, Ints
 
 _LEAST_CHANCE = 1e-3
-# How far the level and the slope of the log odds are expected to be off.
-_MISCALIBRATION = np.array([1.0, 0.5])
+
+
+class Prior(NamedTuple):
+    """What is expected beforehand: no change at the chance `typical`, and this `slope` of the true
+    log odds on the given ones. `deviations` are those of the level there, and of the slope."""
+
+    typical: float
+    slope: float = 1.0
+    deviations: tuple[float, float] = (1.0, 0.5)
 
 
 @dataclass(frozen=True)
@@ -31,23 +39,24 @@ class Calibration:
         return float(np.sqrt(slope @ self.covariance @ slope))
 
 
-def calibrate(chances: Floats, checked: Floats, errors: Floats, typical: float) -> Calibration:
-    """Logistic regression of errors on the log odds, drawn towards taking the chances as given.
+def calibrate(chances: Floats, checked: Floats, errors: Floats, prior: Prior) -> Calibration:
+    """Logistic regression of errors on the log odds.
 
-    At each of `chances`, so many rows were `checked` and had so many `errors`. The level and the
-    slope are independent beforehand at the chance `typical`.
+    At each of `chances`, so many rows were `checked` and had so many `errors`.
 
-    >>> found = calibrate(np.array([0.1]), np.array([1000]), np.array([200]), 0.1)
+    >>> found = calibrate(np.array([0.1]), np.array([1000]), np.array([200]), Prior(0.1))
     >>> found(np.array([0.1])).round(2)
     array([0.2])
     """
-    centre = float(_log_odds(np.asarray(typical)))
-    terms, prior = _terms(chances, centre), np.diag(1 / _MISCALIBRATION**2)
-    change = np.zeros(2)
+    centre = float(_log_odds(np.asarray(prior.typical)))
+    terms, precision = _terms(chances, centre), np.diag(np.power(prior.deviations, -2.0))
+    expected = np.array([0, prior.slope - 1.0])
+    change = expected.copy()
     for _ in range(30):
         fitted = expit(centre + terms[:, 1] + terms @ change)
-        curvature = prior + terms.T * (checked * fitted * (1 - fitted)) @ terms
-        step = np.linalg.solve(curvature, terms.T @ (errors - checked * fitted) - prior @ change)
+        curvature = precision + terms.T * (checked * fitted * (1 - fitted)) @ terms
+        pull = terms.T @ (errors - checked * fitted) - precision @ (change - expected)
+        step = np.linalg.solve(curvature, pull)
         # Newton's steps overshoot when they start far off.
         change += step / np.abs(terms @ step).max(initial=1)
         if np.abs(step).max() < 1e-4:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
-from fewlabels.estimates.calibration import calibrate, typical_error
+from fewlabels.estimates.calibration import Prior, calibrate, typical_error
 
 # Errors crowd among the most uncertain rows, so the strata are finest there.
 _CUTS = 1 - np.array([0.8, 0.65, 0.5, 0.4, 0.3, 0.22, 0.16, 0.11, 0.075, 0.05, 0.03, 0.015, 0.007])
@@ -38,7 +38,7 @@ def plan(sizes: Ints, uncertainties: Floats, checked: Floats, errors: Floats, dr
     must also rule out errors that hide among the sure rows, and early on that is most of the work.
     So the chances start nearly even, and grow apart with the number `drawn`.
     """
-    risks = calibrate(uncertainties, checked, errors, typical_error(uncertainties, sizes))(
+    risks = calibrate(uncertainties, checked, errors, Prior(typical_error(uncertainties, sizes)))(
         uncertainties
     )
     risks = np.clip(0.8 * risks + 0.2 * np.average(risks, weights=sizes), 1e-4, 1 - 1e-4)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fewlabels._arrays import Floats
 from fewlabels.errors import NoLabelsError
-from fewlabels.estimates.calibration import calibrate, typical_error
+from fewlabels.estimates.calibration import Prior, calibrate, typical_error
 from fewlabels.evaluation.scoring import held_out, latest, scored_rest
 from fewlabels.state.state import State
 
@@ -63,14 +63,16 @@ def triage(state: State, accuracy: float) -> Triage:
         raise NoLabelsError(
             f"Accepting rows takes {_LEAST_LABELS} labels; there are {len(data.rows)}."
         )
-    [unseen] = state.kept("held out", lambda: [held_out(state, latest(state), data.rows)])
+    [unseen] = state.kept(
+        "held out", lambda: held_out(state, latest(state), data.rows, data.rows[:0])[:1]
+    )
     labeled, rest = 1 - unseen.max(axis=1), 1 - scored_rest(state)[1].max(axis=1)
     # Labelling took the hard rows out of the rest, and new rows have their share of those.
     chances = np.append(labeled, rest)
     stands_for = (state.history.size - len(labeled)) / max(len(rest), 1)
     weights = np.append(np.ones(len(labeled)), np.full(len(rest), stands_for))
     wrong = (unseen.argmax(axis=1) != data.y).astype(float)
-    fitted = calibrate(labeled, np.ones(len(labeled)), wrong, typical_error(chances))
+    fitted = calibrate(labeled, np.ones(len(labeled)), wrong, Prior(typical_error(chances)))
     errors = weights * fitted(chances)
     for least in _candidates(1 - chances):
         kept = 1 - chances >= least

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
-from fewlabels.estimates.calibration import Calibration, calibrate, typical_error
+from fewlabels.estimates.calibration import Calibration, Prior, calibrate
 from fewlabels.estimates.planning import Outlook
 from fewlabels.evaluation.freezing import Predictions, model_predictions
 from fewlabels.evaluation.growth import forecast
@@ -13,6 +13,8 @@ from fewlabels.labels.spelling import respelled
 from fewlabels.state.history import Entry, History
 from fewlabels.state.state import State, positions
 
+# Labels gather near the boundary, so a model is calibrated there, and too sure of the rest.
+_PRIOR = Prior(typical=0.3, slope=0.8, deviations=(0.4, 0.15))
 _MOST_SCORED = 6_000
 _EXPONENTS = 0.1, 1.0
 _GROWTH_TO_LOOK_AGAIN = 1.25
@@ -48,7 +50,7 @@ def outlook(state: State, chances: Floats | None = None) -> Outlook:
     """The outlook for the unanswered rows, from these chances or else the delivered model's."""
     history = state.history
     chances = scored(state).chances if chances is None else chances
-    fitted = calibration(state, chances)
+    fitted = calibration(state)
     # A check that is skipped counts as an error.
     skips = len(history.skipped) / max(len(history.answered), 1)
     return Outlook(
@@ -80,7 +82,7 @@ def exponent_entries(state: State) -> list[Entry]:
     return [Entry("goal", detail={"action": "curve", "_at": labels, "_exponent": exponent})]
 
 
-def calibration(state: State, chances: Floats) -> Calibration:
+def calibration(state: State) -> Calibration:
     """Fitted to the recorded batches. The later a batch, the more its model was like today's."""
     history = state.history
     batches = [
@@ -98,8 +100,8 @@ def calibration(state: State, chances: Floats) -> Calibration:
     wrong = np.array(
         [history.labels[r] != now[label] for r, label in zip(rows, labels, strict=True)]
     )
-    weights = ((1 + np.array(trained_on)) / (1 + len(history.labels))) ** 2
-    return calibrate(np.array(given), weights, weights * wrong, typical_error(chances))
+    weights = (1 + np.array(trained_on)) / (1 + len(history.labels))
+    return calibrate(np.array(given), weights, weights * wrong, _PRIOR)
 
 
 def _steps(history: History, action: str) -> list[dict[str, Any]]:

@@ -111,7 +111,7 @@ def _plan_anew(now: Attempt) -> float:
 def _chances(now: Attempt) -> Floats:
     """For each ranked row, the chance that its frozen label is wrong."""
     given = 1 - frozen(now.state)[0].confidence[now.rows]
-    return calibration(now.state, given[:: 1 + len(given) // 6_000])(given)
+    return calibration(now.state)(given)
 
 
 def _learn(state: State, n: int, learning_share: float) -> list[Entry]:
