@@ -137,3 +137,17 @@ def test_a_withdrawn_row_does_not_block_its_copy():
     rows = learner.ask(50)
     assert rows.min() >= 50
     assert set(range(51, 100)) <= set(rows.tolist())
+
+
+@pytest.mark.parametrize("goal", [{"right": 0.95}, {"find": 1}])
+def test_rows_that_a_goal_chose_do_not_bias_the_figures(goal):
+    (X, y), (test, test_y), errors = blobs(800), blobs(20_000, 1), []
+    for seed in range(12):
+        learner = label(Learner(X, GaussianNB(), "margin", seed=seed), y, 1)
+        learner.set_goal(**goal)
+        label(learner, y, 3, 80)
+        rows = learner.ask(60, audit_only=True)
+        learner.tell(rows, y[rows])
+        accuracy, truth = learner.accuracy(), np.mean(learner.predict(test) == test_y)
+        errors.append([accuracy.value - truth, learner.prevalence()[1].value - y.mean()])
+    assert (np.abs(np.mean(errors, axis=0)) < 0.03).all()  # Three standard errors.
