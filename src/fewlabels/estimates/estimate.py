@@ -1,9 +1,11 @@
 """A figure with its interval."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 TAIL = 0.025
 """The chance that an interval may miss on each side."""
+Z = NormalDist().inv_cdf(1 - TAIL)
 _WIDEST_INFORMATIVE = 0.3
 
 

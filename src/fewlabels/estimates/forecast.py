@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewlabels._arrays import Floats
-from fewlabels.estimates.proportions import Z
+from fewlabels.estimates.estimate import Z
 
 LEAST_OUTSIDE_COMMONEST = 10
 """With fewer labels outside the commonest class, a model that stands still has yet to start."""

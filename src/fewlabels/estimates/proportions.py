@@ -1,15 +1,11 @@
 """Intervals for a proportion in a uniform sample."""
 
-from statistics import NormalDist
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaincinv
 
 from fewlabels._arrays import Floats
-from fewlabels.estimates.estimate import TAIL
-
-Z = NormalDist().inv_cdf(1 - TAIL)
+from fewlabels.estimates.estimate import TAIL, Z
 
 
 def wilson(hits: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:

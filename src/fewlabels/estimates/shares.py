@@ -6,7 +6,8 @@ import numpy as np
 
 from fewlabels._arrays import Floats, Ints
 from fewlabels.estimates.audit import Audit
-from fewlabels.estimates.proportions import Z, proportion
+from fewlabels.estimates.estimate import Z
+from fewlabels.estimates.proportions import proportion
 
 # The weight of the imagined row, as in Jeffreys's interval.
 _IMAGINED = 0.5

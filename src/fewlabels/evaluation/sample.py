@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewlabels._arrays import Bools, Ints
-from fewlabels.estimates.proportions import Z
+from fewlabels.estimates.estimate import Z
 from fewlabels.evaluation.checks import uniform_checks
 from fewlabels.state.state import State, positions
 

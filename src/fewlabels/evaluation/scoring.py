@@ -60,7 +60,7 @@ def audit_of(state: State, stage: Stage) -> Audit:
     comparable, ahead = rows_ahead(state)
     if not trained[labeled].all() or not trained.any():
         ahead = ahead[:0]  # They would be scored by other models than the audit's rows are.
-    unseen[trained], confidences = held_out(state, stage, sample.rows[trained], ahead)
+    unseen[trained], confidences = _cross_fitted(state, stage, sample.rows[trained], ahead)
     seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
     return Audit(truth, sample.counts, unseen, kept_in, seen, confidences, comparable)
 
@@ -75,11 +75,13 @@ def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
     return (copies[originals[rows]] > 1) * picks / max(others, picks, 1)
 
 
-def held_out(state: State, stage: Stage, rows: Ints, others: Ints) -> tuple[Floats, Floats]:
-    """Class probabilities for training rows, each from a model that was trained without it.
+def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
+    """Class probabilities for training rows, each from a model that was trained without it."""
+    return _cross_fitted(state, stage, rows, rows[:0])[0]
 
-    The `others` are dealt among the same models, which give their confidence on them.
-    """
+
+def _cross_fitted(state: State, stage: Stage, rows: Ints, others: Ints) -> tuple[Floats, Floats]:
+    """As `held_out`, with the confidence on `others`, which are dealt among the same models."""
     data = state.training
     result = np.full((len(rows), len(data.classes)), 1 / len(data.classes))
     if len(stage.used) == 1:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels._arrays import Ints, Label
+from fewlabels._arrays import Ints
 from fewlabels.state.audit_share import audit_share, progress_notes
 from fewlabels.state.audit_split import AuditSplit
 from fewlabels.state.history import Entry
@@ -15,18 +15,15 @@ from fewlabels.strategies.round import Picks, Round
 _RECENT_ROUNDS = 3
 
 
-def draw_batch(
-    state: State, n: int, *, audit_only: bool = False, find: Label = None
-) -> list[Entry]:
+def draw_batch(state: State, n: int, *, audit_only: bool = False) -> list[Entry]:
     """The entries that draw up to `n` new rows, and then ask for them."""
     batch, rng = _Batch(state, state.split), state.rng(2)
     if audit_only:
         batch.audit(n)
     else:
-        share = batch.share(n) if find is None else state.split.share
         # Random rounding keeps the share in batches of one, with no rhythm to give audit rows away.
-        batch.audit(int(share * n + rng.random()))
-        batch.pick(n - len(batch.rows), find)
+        batch.audit(int(batch.share(n) * n + rng.random()))
+        batch.pick(n - len(batch.rows))
         batch.audit(n - len(batch.rows))
     batch.add_copies(n, rng, audit_only=audit_only)
     return batch.entries(rng)
@@ -104,23 +101,16 @@ class _Batch:
             self.draws.append(Entry("draw", row, purpose="audit", chance=1 / (left - number)))
             self.rows.append(row)
 
-    def pick(self, n: int, find: Label) -> None:
+    def pick(self, n: int) -> None:
         """Run the strategy until it has given `n` new rows; most need one round."""
         wanted = len(self.rows) + n
         if n <= 0 or not len(candidates := self.split.candidates(self.seen)):
             return
         round = self.round
         round.candidates = candidates
-        if find is not None:
-            self._notes["_find"] = True
         while True:
             size = min(wanted - len(self.rows), len(round.candidates))
-            if find is not None and find in round.classes:
-                from fewlabels.strategies import screening
-
-                picks = screening.pick(round, size, round.classes.index(find))
-            else:
-                picks = round.strategy.pick(round, size)
+            picks = round.strategy.pick(round, size)
             new = self._add_picks(picks, round.candidates)
             if len(self.rows) >= wanted or len(new) == len(round.candidates):
                 return
