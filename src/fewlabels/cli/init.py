@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewlabels.cli import options
+from fewlabels.cli.rows import data_options, read_data
 from fewlabels.errors import FewLabelsError
 
 if TYPE_CHECKING:
@@ -40,7 +41,6 @@ _MOST_LINES = 40
 @click.option("--classes", metavar="A,B", help="The only labels allowed.")
 @options.column_options
 @options.embedding_option
-@options.features_option
 @click.option("--strategy", default="auto", show_default=True, help="How rows are picked.")
 @click.option("--debias", help="Draw by score and train with importance weights, such as 'zhan'.")
 @click.option(
@@ -52,20 +52,19 @@ _MOST_LINES = 40
 @click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="Fixes the draws."
 )
-@options.reading_options
+@data_options
 @options.dask_option
 def init_command(
     path: Path,
     data: Path,
     classes: str | None,
     ignore: tuple[str, ...],
-    features: Path | None,
     **given: Any,
 ) -> None:
     """Make a project from a table, and say how each column was read.
 
     DATA is a file such as CSV, Excel, Parquet, JSON Lines or RIS, which is copied into the
-    project; or a folder of Parquet files, which stays where it is.
+    project; or a folder of Parquet files or of pictures, which stays where it is.
 
     \b
     Example:
@@ -78,10 +77,8 @@ def init_command(
     goal = {name: given.pop(name) for name in ("find", "recall", "about")}
     if goal["find"] is None and any(value is not None for value in goal.values()):
         raise click.UsageError("--recall and --about go with --find.")
-    reading = options.pop_reading(given)
-    rows = data if data.is_dir() else options.read_rows(data, **reading)
+    rows = read_data(data, given)
     columns = () if isinstance(rows, Path) else rows.columns
-    vectors = options.read_features(features)
     if given["embedding"] is None and goal["find"] is not None:
         given["embedding"] = "tfidf"  # Screening ranks by words, so nobody waits for a model.
     with Project.create(
@@ -89,12 +86,11 @@ def init_command(
         rows,
         classes=None if classes is None else options.listed(classes),
         ignore=options.listed_columns(ignore, columns),
-        features=vectors,
         **{name: value for name, value in given.items() if value is not None},
     ) as project:
         if goal["find"] is not None:
             _set_goal(project, **goal)
-        _describe(project, vectors)
+        _describe(project, given["features"])
     name = shlex.quote(str(path))
     if given["guesses"] and goal["find"] is None:
         click.echo(f"To label until the export is proved right: fewlabels goal {name} --right 0.95")
@@ -132,7 +128,10 @@ def _describe(project: Project, vectors: Any) -> None:
         click.echo(f"  {line}  {reason}".rstrip())
     if vectors is not None:
         click.echo(f"  and {options.plural(vectors.shape[1], 'feature')} from the .npy file")
-    click.echo("To overrule, init again with --kind COL=number|category|date|text or --ignore COL.")
+    click.echo(
+        "To overrule, init again with --ignore COL or "
+        "--kind COL=number|category|date|text|picture|vector."
+    )
     for note in project.notes:
         click.echo(note)
     if counts := Counter(project.labels.values()):

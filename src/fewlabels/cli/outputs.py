@@ -1,11 +1,13 @@
 """The commands that write results: `export`, `predict`, `export-model` and `history`."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
 from fewlabels.cli import options
+from fewlabels.cli.rows import data_options, read_data
 
 _verbatim_option = click.option(
     "--verbatim",
@@ -54,24 +56,24 @@ def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> N
     help="Mark each row 'accept' or 'review', so that this share of the accepted is right: 0.95.",
 )
 @_verbatim_option
-@options.features_option
-@options.reading_options
+@data_options
 @options.dask_option
-def predict_command(
-    path: Path, data: Path, output: Path, features: Path | None, **how: Any
-) -> None:
+def predict_command(path: Path, data: Path, output: Path, **how: Any) -> None:
     """Write new rows with a label and a confidence.
 
-    DATA is a table with the project's columns in any order, or a folder of Parquet files.
+    DATA is a table with the project's columns in any order, or a folder of Parquet files
+    or of pictures.
 
     \b
     Example:
       fewlabels predict tickets.fl new_tickets.csv -o predicted.csv
     """
-    options.check_output(output, data, features)
-    project, reading = options.open_project(path), options.pop_reading(how)
-    rows = data if data.is_dir() else options.read_rows(data, **reading)
-    note = project.export_predictions(rows, output, features=options.read_features(features), **how)
+    options.check_output(output, data, how["features"])
+    project, rows = options.open_project(path), read_data(data, how)
+    with warnings.catch_warnings(record=True) as caught:  # Such as of unreadable pictures.
+        note = project.export_predictions(rows, output, **how)
+    for warning in caught:
+        click.echo(warning.message, err=True)
     click.echo(f"Wrote the predictions to {output}. {note}".rstrip())
 
 

@@ -8,6 +8,7 @@ import click
 
 from fewlabels.cli import options
 from fewlabels.cli.batches import new_class_option
+from fewlabels.cli.rows import data_options, read_data
 
 _row_arguments = options.together(
     options.project_argument,
@@ -21,12 +22,11 @@ _row_arguments = options.together(
 @click.command("append")
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
-@options.features_option
 @options.who_option
 @new_class_option
 @click.option("--keep-copies", is_flag=True, help="Also add rows whose cells equal a known row's.")
-@options.reading_options
-def append_command(path: Path, data: Path, features: Path | None, **how: Any) -> None:
+@data_options
+def append_command(path: Path, data: Path, **how: Any) -> None:
     """Add rows to the pool, with any labels. Rows that the project has are passed over.
 
     The file may have more columns than the pool, or fewer. The old rows stay as they were read.
@@ -36,8 +36,7 @@ def append_command(path: Path, data: Path, features: Path | None, **how: Any) ->
       fewlabels append tickets.fl march.csv
     """
     project = options.open_project(path)
-    frame = options.read_rows(data, **options.pop_reading(how))
-    rows = project.append(frame, features=options.read_features(features), **how)
+    rows = project.append(read_data(data, how), **how)
     added = f"Added {options.plural(len(rows), 'row')}; the pool has {project.counts.rows:,}."
     click.echo("\n".join([added, *project.notes]))
 

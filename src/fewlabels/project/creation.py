@@ -46,7 +46,7 @@ def open_pool(ledger: Ledger) -> StoredPool:
 
 
 def column_settings(
-    frame: pd.DataFrame,
+    source: Source,
     *,
     id: str | None,
     label: str | None,
@@ -56,6 +56,7 @@ def column_settings(
     classes: list[Label],
 ) -> dict[str, Any]:
     """Settle what each column is for. One that looks like the answers is not learned from."""
+    frame, id = source.frame, id or source.id
     intake.check_shape(frame)
     columns = list(frame.columns)
     id, label = (name and column_named(name, columns) for name in (id, label))
@@ -69,7 +70,8 @@ def column_settings(
         raise InputError("Give one column of confidences for each column of guesses, or none.")
     inputs = [name for name in columns if name not in special]
     kinds = {column_named(name, columns): kind for name, kind in kinds.items()}
-    kinds = {name: kind for name, kind in kinds.items() if name in inputs}
+    kinds = dict.fromkeys(source.picture_columns, "picture") | kinds
+    kinds = {n: kind for n, kind in kinds.items() if n in inputs or (n, kind) == (id, "picture")}
     details = [name for name in references.details(columns) if name in inputs and name not in kinds]
     kinds |= dict.fromkeys(details, "ignore")
     undecided = [name for name in inputs if name not in kinds]
@@ -85,6 +87,8 @@ def fill(path: Path, source: Source, settings: dict[str, Any]) -> pd.DataFrame |
     table = intake.as_table(source.frame)
     with closing(Ledger(path, new=True)) as ledger, ledger.transaction():
         ledger.save_settings(settings | {"project": uuid.uuid4().hex})
+        if source.picture_folder:
+            ledger.save_settings({"pictures": parts.relative(source.picture_folder, path.parent)})
         if source.folder:
             _refer_to_folder(ledger, source.folder, source.parts)
         else:

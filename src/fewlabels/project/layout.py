@@ -23,12 +23,14 @@ class Layout:
     label: str | None = None
     guesses: Sequence[str] = ()
     confidences: Sequence[str] = ()
+    id_is_picture: bool = False
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Layout":
         """The layout that a project's settings describe."""
         guessed = settings.get("guesses", ()), settings.get("guess_confidence", ())
-        return cls(settings["columns"], settings["id"], settings["label"], *guessed)
+        pictured = settings["kinds"].get(settings["id"]) == "picture"
+        return cls(settings["columns"], settings["id"], settings["label"], *guessed, pictured)
 
     @cached_property
     def vectors(self) -> list[str]:
@@ -43,7 +45,8 @@ class Layout:
     @property
     def inputs(self) -> list[str]:
         """The columns that a model may learn from."""
-        return [name for name in self.columns if name not in self.special]
+        also = self.id if self.id_is_picture else None
+        return [name for name in self.columns if name not in self.special or name == also]
 
     @property
     def shown(self) -> list[str]:

@@ -72,6 +72,7 @@ class Project(SavedLearner):
         kinds: Mapping[str, str] | None = None,
         embedding: str = DEFAULT_EMBEDDING,
         features: np.ndarray | None = None,
+        images: str | PathLike[str] | None = None,
         random_sample: bool = False,
         strategy: str | dict[str, Any] = "auto",
         debias: str | dict[str, Any] | None = None,
@@ -86,7 +87,7 @@ class Project(SavedLearner):
         ----------
         data
             Rows, or a file of them, which are copied into the project; or a folder of Parquet
-            files, which stays where it is.
+            files or of pictures, which stays where it is.
         id, label
             The columns that hold each row's id, and any labels that people have already given.
         guesses, guess_confidence
@@ -96,6 +97,8 @@ class Project(SavedLearner):
             Columns to leave out, and how to read the others: see `Featurizer`.
         features
             Your own numbers for each row, such as embeddings, used beside the columns.
+        images
+            The folder of the pictures that a column names, if they are not beside the file.
         random_sample
             Declares that the labelled rows were drawn at random, so they count as audit rows.
         prepare
@@ -112,10 +115,10 @@ class Project(SavedLearner):
         if random_sample and label is None:
             raise InputError("A random sample needs the column that holds its labels.")
         classes = [] if classes is None else checked_classes(classes, [])
-        source = read_source(data, features, reading)
+        source = read_source(data, features, reading, images)
         left_out = dict.fromkeys(listed(ignore), "ignore")
         settings = creation.column_settings(
-            source.frame,
+            source,
             id=id,
             label=label,
             guesses=listed(guesses or ()),
@@ -146,7 +149,11 @@ class Project(SavedLearner):
                     project.pool.save_caches()
                 merged = project._merge_references()
         project = cls(path)
-        project.notes = creation.notes(settings, all_labelled=project.finished) + merged
+        project.notes = [
+            *source.notes,
+            *creation.notes(settings, all_labelled=project.finished),
+            *merged,
+        ]
         return project
 
     def prepare(self) -> None:
@@ -163,6 +170,7 @@ class Project(SavedLearner):
         data: Rows,
         *,
         features: np.ndarray | None = None,
+        images: str | PathLike[str] | None = None,
         who: str | None = None,
         new_classes: Iterable[str] = (),
         keep_copies: bool = False,
@@ -174,13 +182,17 @@ class Project(SavedLearner):
         looks like a slip must be among `new_classes`. Without an id column, a row is known by its
         cells, unless you `keep_copies`.
         """
-        source = read_source(data, features, reading)
+        source = read_source(data, features, reading, images, self.picture_folder)
         if source.folder:
             raise InputError("Append a folder's Parquet files one at a time.")
         rows, self.notes = appending.append(
-            self, source.frame, who=who, new_classes=new_classes, keep_copies=keep_copies
+            self,
+            source.seen_from(self.picture_folder),
+            who=who,
+            new_classes=new_classes,
+            keep_copies=keep_copies,
         )
-        self.notes += self._merge_references() if len(rows) else []
+        self.notes += [*source.notes, *(self._merge_references() if len(rows) else [])]
         return rows
 
     def set_goal(self, **goal: Any) -> Goal:
@@ -265,6 +277,7 @@ class Project(SavedLearner):
         accuracy: float | None = None,
         verbatim: bool = False,
         features: np.ndarray | None = None,
+        images: str | PathLike[str] | None = None,
         force: bool = False,
     ) -> str:
         """Write new rows, or those of a file or a folder, with a `label` and a `confidence`.
@@ -274,14 +287,14 @@ class Project(SavedLearner):
         if certified and accuracy is not None:
             raise InputError("Rows are marked to accept or review by the newest model only.")
         self._check_table(path, force)
-        source = read_source(data, features, {})
+        source = read_source(data, features, {}, images, self.picture_folder)
         rows = list(source.parts) or source.frame
         with self.snapshot():
             triage = None if accuracy is None else self.triage(accuracy)
             frames = outputs.predictions(self, rows, certified=certified, triage=triage)
             relevant = batches.relevant_class(self)
             notes = write_table(frames, path, force=force, relevant=relevant, verbatim=verbatim)
-        return " ".join([*[str(triage)] * bool(triage), *notes])
+        return " ".join([*[str(triage)] * bool(triage), *source.notes, *notes])
 
     def export_model(
         self, path: str | PathLike[str], *, certified: bool = False, force: bool = False

@@ -164,6 +164,11 @@ class SavedLearner(Learner):
         return self.pool.layout.id
 
     @property
+    def picture_folder(self) -> Path | None:
+        """The folder from which the paths of the rows' pictures start, if they have any."""
+        return self.pool.picture_folder
+
+    @property
     def columns(self) -> list[ColumnUse]:
         """How each of your columns was read: its `name`, its `kind` and the `reason`."""
         pool = self.pool
@@ -172,6 +177,8 @@ class SavedLearner(Learner):
         for setting, why in _LEFT_OUT.items():
             uses += [ColumnUse(name, "ignore", why) for name in pool.settings.get(setting, [])]
         uses += [ColumnUse(name, kind) for name, kind in layout.special.items()]
+        if layout.id and layout.id_is_picture:
+            uses.append(ColumnUse(layout.id, "picture", "also the id"))
         by_name = {use.name: use for use in uses}
         return [by_name[name] for name in layout.columns if name not in vectors]
 

@@ -1,44 +1,103 @@
 """The rows that a user hands over: in memory, in a file, or in a folder."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewlabels._arrays import Data
 from fewlabels.errors import InputError, examples
-from fewlabels.io.parts import Part, folder_parts
+from fewlabels.features.columns import pictures
+from fewlabels.io.parts import Part, folder_parts, parquet_files, relative
 from fewlabels.project.intake import with_vectors
 from fewlabels.project.stored import as_frame
 
 Rows = Data | str | PathLike[str]
+_GLANCED_ROWS = 16
 
 
-class Source(NamedTuple):
-    """All the rows as a `frame`; or, for a `folder` of Parquet files, those of its first part."""
+@dataclass(frozen=True)
+class Source:
+    """All the rows as a `frame`; or, for a `folder` of Parquet files, those of its first part.
+
+    The paths in the `picture_columns` start from `picture_folder`. `id` names a column that
+    holds ids by its nature.
+    """
 
     frame: pd.DataFrame
-    ending: str
+    ending: str = ".csv"
     folder: Path | None = None
-    parts: tuple[Part, ...] = ()
+    parts: Sequence[Part] = ()
+    picture_columns: Sequence[str] = ()
+    picture_folder: Path | None = None
+    id: str | None = None
+    notes: Sequence[str] = ()
+
+    def seen_from(self, folder: Path | None) -> pd.DataFrame:
+        """The frame, with the paths of its pictures starting from another folder."""
+        if folder is None or self.picture_folder is None or self.picture_folder.samefile(folder):
+            return self.frame
+        way = Path(relative(self.picture_folder, folder))
+        moved = {
+            name: self.frame[name].map(lambda cell: cell and (way / cell).as_posix(), "ignore")
+            for name in self.picture_columns
+        }
+        return self.frame.assign(**moved)
 
 
-def read_source(data: Rows, features: np.ndarray | None, reading: dict[str, Any]) -> Source:
-    """Read `data`, and put the user's own `features` beside its columns."""
+def read_source(
+    data: Rows,
+    features: np.ndarray | None,
+    reading: dict[str, Any],
+    images: str | PathLike[str] | None,
+    known_images: Path | None = None,
+) -> Source:
+    """Read `data`, put the user's own `features` beside its columns, and find its pictures.
+
+    Without `images`, pictures are sought beside the file, in `known_images`, and in the working
+    folder.
+    """
     path = Path(data) if isinstance(data, str | PathLike) else None
     if path is not None and not path.is_dir():
         from fewlabels.io.reading import read_table
 
-        table = read_table(path, **reading)
-        return Source(with_vectors(table.frame, features), table.ending)
-    if reading:
+        frame = read_table(path, **reading).frame
+        frame.attrs["folder"] = str(path.parent)
+        source = Source(frame, frame.attrs["ending"])
+    elif reading:
         raise InputError(f"Unknown options, or ones that only a file takes: {examples(reading)}.")
-    if path is None:
-        ending = data.attrs.get("ending", ".csv") if isinstance(data, pd.DataFrame) else ".csv"
-        return Source(with_vectors(as_frame(data), features), ending)
-    if features is not None:
-        raise InputError("With a folder of Parquet files, features must be columns in them.")
-    parts = folder_parts(path)
-    return Source(parts[0].read().to_pandas(), ".parquet", path, tuple(parts))
+    elif path is None:
+        frame = as_frame(data)
+        source = Source(frame, frame.attrs.get("ending", ".csv"))
+    elif parquet_files(path):
+        if features is not None:
+            raise InputError("With a folder of Parquet files, features must be columns in them.")
+        parts = folder_parts(path)
+        return Source(parts[0].read().to_pandas(), ".parquet", path, parts)
+    elif any(pictures.names_picture(file.name) for file in path.rglob("*")):
+        frame, notes = pictures.picture_table(path)
+        source, images = Source(frame, id=pictures.FILE_COLUMN, notes=notes), path
+    else:
+        raise InputError(f"{path} holds no .parquet file, and no picture.")
+    places = [images] if images else [frame.attrs.get("folder"), known_images, Path.cwd()]
+    source = replace(source, frame=with_vectors(frame, features).copy(deep=False))
+    found = _with_pictures(source, [Path(place).resolve() for place in places if place])
+    if images and not found.picture_columns:
+        raise InputError(f"No column of the table names pictures that are in {images}.")
+    return found
+
+
+def _with_pictures(source: Source, places: list[Path]) -> Source:
+    frame = source.frame
+    # A glance spares a wide table the closer look at every column.
+    glance = frame.iloc[:: len(frame) // _GLANCED_ROWS + 1].to_numpy(dtype=object).T
+    named = [any(isinstance(c, str) and pictures.names_picture(c) for c in cs) for cs in glance]
+    for place in places if any(named) else []:
+        frame.attrs["folder"] = str(place)
+        if columns := pictures.picture_columns(frame.loc[:, named]):
+            return replace(source, picture_columns=columns, picture_folder=place)
+    return source

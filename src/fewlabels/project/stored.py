@@ -63,6 +63,8 @@ class StoredPool(Pool):
         self._ledger = ledger
         self.settings = ledger.settings()
         self.layout = Layout.of(self.settings)
+        pictures = self.settings.get("pictures")
+        self.picture_folder = pictures and (ledger.path.parent / pictures).resolve()
         self.parts = [self._part(*found) for found in ledger.parts()]
         self._starts = np.array([part.start for part in self.parts])
 
@@ -100,7 +102,7 @@ class StoredPool(Pool):
     def frame(self, positions: Ints | slice, columns: list[str]) -> pd.DataFrame:
         """Some columns of `table`, or none: a pool with guesses needs no other."""
         if columns:
-            return self.table(positions, columns).to_pandas()
+            return self._located(self.table(positions, columns).to_pandas())
         return pd.DataFrame(index=range(len(np.arange(len(self))[positions])))
 
     def runs(self, description: str) -> Iterator[pa.Table]:
@@ -215,7 +217,7 @@ class StoredPool(Pool):
         """Work out the features and find the copies, from all rows. `frame` may hold them."""
         if frame is None:
             frame = self.frame(slice(None), self.layout.inputs)
-        frame = frame[self.layout.inputs]
+        frame = self._located(frame[self.layout.inputs])
         if featurizer := self._stored_featurizer():
             features = featurizer.refit_transform(frame)
         else:
@@ -226,7 +228,7 @@ class StoredPool(Pool):
     def grown(self, frame: pd.DataFrame) -> Computed:
         """What `compute` is to find once the pool has become `frame`. Nothing here changes."""
         featurizer = type(self.featurizer).from_json(self.featurizer.to_json(private=True))
-        features = featurizer.refit_transform(frame, start=len(self))
+        features = featurizer.refit_transform(self._located(frame), start=len(self))
         return Computed(featurizer, features, _originals(frame, featurizer.columns_))
 
     def adopt(self, computed: Computed) -> None:
@@ -241,6 +243,12 @@ class StoredPool(Pool):
             self._ledger.store("featurizer", self.featurizer.to_json(private=True).encode())
             self._ledger.save_cache("copies", to_bytes(copies, self.originals[copies]))
             self._save_features()
+
+    def _located(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Stored rows, marked with where their pictures are."""
+        if self.picture_folder:
+            frame.attrs["folder"] = str(self.picture_folder)
+        return frame
 
     def _save_features(self) -> None:
         features, count = self.features, self.features.shape[0]
