@@ -4,6 +4,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from fewlabels import Learner, Project
 from fewlabels.errors import InputError
+from fewlabels.state.history import Entry
 
 
 def blobs(rows=3000, seed=0):
@@ -105,3 +106,16 @@ def test_reopening_changes_nothing(tmp_path):
         for either in (learner, project):
             either.tell(rows, y[rows])
     assert Project(path).goal == learner.goal
+
+
+def test_rows_appended_after_the_goal_are_audited_before_it_is_met_again():
+    X, y = blobs(900)
+    learner = Learner(X, GaussianNB())
+    learner.state.history.segments[:] = [500]
+    learner.set_goal(width=0.09)
+    pursue(learner, y)
+    learner.state.history.apply([Entry("rows", detail={"count": 400})])
+    assert not learner.goal.met
+    pursue(learner, y)
+    assert widest(learner) <= 0.09
+    assert sum(row >= 500 for row in learner.labels) > 50

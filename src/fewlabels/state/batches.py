@@ -93,10 +93,9 @@ class _Batch:
                 self.rows += others.tolist()
 
     def add_audit(self, rows: Ints) -> None:
-        history = self.state.history
-        drawn = sum(row not in history.withdrawn for row in history.drawn_for("audit"))
-        drawn += sum(draw.purpose == "audit" for draw in self.draws)
-        left = len(self.split.audit_order) - drawn
+        own = [draw.row for draw in self.draws if draw.purpose == "audit"]
+        drawn = positions([*self.state.history.drawn_for("audit"), *own])
+        left = int(np.isin(self.split.audit_order, drawn, invert=True).sum())
         for number, row in enumerate(rows.tolist()):
             self.draws.append(Entry("draw", row, purpose="audit", chance=1 / (left - number)))
             self.rows.append(row)
