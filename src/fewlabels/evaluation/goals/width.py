@@ -16,8 +16,8 @@ from fewlabels.state.batches import draw_audit
 from fewlabels.state.history import Entry
 from fewlabels.state.state import State
 
-# The first look waits for the labels that this accuracy would need.
-_HOPED_FOR = 0.98
+# The first look comes when so high an accuracy would meet the goal, or in time for a forecast.
+_HOPED_FOR, _LATEST_FIRST_LOOK = 0.98, 60
 # A model with few labels is a poor guide to the next, so the audit grows at most so many times.
 _MOST_GROWTH = 2.5
 
@@ -97,7 +97,7 @@ def _plan(state: State, width: float) -> dict[str, Any]:
     for _, step in reversed(state.history.pursuit.steps):
         if step.detail:
             return step.detail
-    look = labels_for_width(_HOPED_FOR, state.history.size, width)
+    look = min(labels_for_width(_HOPED_FOR, state.history.size, width), _LATEST_FIRST_LOOK)
     return {"look": look, "needed": None, "skipped": 0}
 
 
