@@ -33,7 +33,8 @@ def is_prose(cell: str) -> bool:
 
 def holds_data(row: Row, below: Sequence[Row], *, plain_text: bool) -> bool:
     """Compare each cell with its column. With no sign either way, the line is the header."""
-    below = [other for other in below if other != row]  # Joined files repeat their header.
+    if any(map(str.isalpha, "".join(row))):
+        below = [other for other in below if other != row]  # Joined files repeat their header.
     numbers: dict[int, list[float]] = {}
     signs: Counter[str | None] = Counter()
     for at, cell in enumerate(row):
@@ -47,13 +48,14 @@ def holds_data(row: Row, below: Sequence[Row], *, plain_text: bool) -> bool:
             return False
     if numbers and _numbers_are_names(row, list(numbers.values())):
         return False
-    usual = sum(map(_is_usual, numbers.values()))
-    data, names = usual + signs["repeated"], signs["name"] + signs["new"]
-    if names and not data:
+    data = sum(map(_is_usual, numbers.values())) + signs["repeated"]
+    prose, names, new = signs["prose"], signs["name"], signs["new"]
+    if names > data or (new and not data and not prose):
         return False
-    if data > 3 * signs["name"] + signs["new"] or (signs["prose"] and not names):
+    # One sign may be chance, unless there is no other column to give a second.
+    if (data or len(row) == 1) and data + prose >= min(2, len(row)) + 3 * names + new:
         return True
-    if data or numbers or (plain_text and len(row) == 1 and below):
+    if data or prose or numbers or signs["unclear"]:
         raise InputError(
             f"Its first line may name the columns or be a row: {examples(c[:40] for c in row)}. "
             "Say which: --header-lines 1, or --no-header."
@@ -76,11 +78,13 @@ def _sign(cell: str, cells: list[str], *, plain_text: bool) -> str | None:
         asks = cell.rstrip().endswith(("?", ":")) and not plain_text
         if asks and 2 * sum("?" in text for text in cells) < len(cells):
             return "name"
-        if is_prose(cell) or cell.rstrip().endswith((".", "!")):
-            return "prose"
-        return None if plain_text else "new"
+        if not is_prose(cell) and not cell.rstrip().endswith((".", "!")):
+            return "unclear" if plain_text else "name"
+        return "prose" if plain_text or 1.5 * len(cell) > min(map(len, cells)) else "unclear"
     if all(any(map(str.isdigit, text)) for text in cells) and not any(map(str.isdigit, cell)):
         return "name"
+    if plain_text and len(counts) == len(cells):
+        return "unclear"
     # The share of values seen once estimates the chance that a row has a new one.
     return "new" if 10 * (list(counts.values()).count(1) + 1) <= len(cells) else None
 
@@ -89,7 +93,8 @@ def _is_usual(values: list[float]) -> bool:
     """Tell whether the first number could be one of the rest. Names are seldom fractions."""
     first, *rest = values
     span = max(max(rest) - min(rest), 1)
-    return not first.is_integer() or min(rest) - span <= first <= max(rest) + span
+    fractions = not first.is_integer() and not all(map(float.is_integer, rest))
+    return fractions or min(rest) - span <= first <= max(rest) + span
 
 
 def _numbers_are_names(row: Row, columns: list[list[float]]) -> bool:

@@ -100,9 +100,9 @@ def _squeezed(name: str) -> str:
 
 def _has_questions(rows: Sequence[Row]) -> bool:
     """Tell whether the second row spells out the first, as Qualtrics' does."""
-    pairs = zip(rows[0], rows[1], strict=False)
-    return any(code != text and _squeezed(code) == _squeezed(text) for code, text in pairs) and all(
-        cell.strip() and not NUMBER.fullmatch(cell) for cell in rows[1][: extent(rows[0])]
+    return (
+        any(_squeezed(cell) in ("startdate", "responseid") for cell in rows[1])
+        and rows[1] != rows[0]
     )
 
 
