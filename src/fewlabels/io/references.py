@@ -190,7 +190,7 @@ def _take_decision(record: Record) -> dict[str, str]:
         raise InputError(
             f"The record of row {row['row_id']!r} is marked both {changed[0]!r} and {changed[1]!r}."
         )
-    if changed or decided:
+    if tagged or decided:
         row |= {"label": (changed or [written])[0]} | (
             {"source": "person"} if "source" in row else {}
         )
