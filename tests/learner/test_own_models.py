@@ -206,3 +206,22 @@ def test_a_model_fitted_to_other_columns_is_refused():
     X, y = make_blobs(random_state=0)
     with pytest.raises(InputError, match=r"fitted already.*clone"):
         Learner(X, LogisticRegression().fit(X[:, :1], y))
+
+
+def test_a_fitted_models_classes_stand_as_they_are():
+    X, y = make_blobs(300, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    names = np.array(["N/A", "ok.", "unknown"])
+    fitted = LogisticRegression().fit(X, names[y])
+    learner = Learner(X[y > 0], fitted)
+    assert learner.classes_.tolist() == names.tolist()
+    assert (learner.predict(X) == names[y]).all()
+
+
+def test_with_guesses_a_pipeline_also_predicts_rows_that_have_none():
+    model = make_pipeline(TfidfVectorizer(), MultinomialNB())
+    learner = Learner(TEXTS, model, featurizer=Featurizer(embedding="tfidf"), guesses=TOPICS)
+    assert (learner.predict(TEXTS) == TOPICS).all()
+    learner.tell(range(12), TOPICS[:12])
+    assert (learner.predict(TEXTS) == TOPICS).all()
+    assert learner.certify().verdict is None
+    assert (learner.predict(TEXTS, certified=True, guesses=TOPICS) == TOPICS).all()

@@ -102,14 +102,23 @@ class ClassFinder:
 
 
 def with_guessed(
-    classes: Sequence[Label], renamed: Mapping[Label, Label], answers: Mapping[Label, int]
+    classes: Sequence[Label],
+    renamed: Mapping[Label, Label],
+    answers: Mapping[Label, int],
+    certain: Iterable[Label] = (),
 ) -> list[Label]:
     """`classes` and those that only the counted answers name, sorted.
+
+    The `certain` answers are classes as they stand, however rare or oddly named.
 
     >>> with_guessed(["Spam"], {}, {"spam.": 4, "ham": 2, "Ham": 1, "N/A": 1})
     ['Spam', 'ham']
     """
     known = list(dict.fromkeys([*classes, *renamed.values()]))
+    texts = any(isinstance(label, str) for label in known or answers)
+    finder = ClassFinder(known, renamed)
+    kept: list[Label] = [str(label) for label in certain if finder.named(str(label)) < 0]
+    known += (kept := kept if texts else list(_numbers(kept)))
     finder, counts = ClassFinder(known, renamed), _bare_counts(answers)
     unknown = {text: count for text, count in counts.items() if finder.named(text) < 0}
     if len(shares := list(filter(_SHARE.fullmatch, unknown))) > _MOST_SHARES:
@@ -120,11 +129,9 @@ def with_guessed(
     rows = Counter[str]()
     for text, count in counts.items():
         rows[class_key(text if text in unknown else known[finder.named(text)])] += count
-    new: list[Label] = _names(unknown, list(map(str, known)), rows)
-    if not any(isinstance(label, str) for label in known or answers):
-        new = list(_numbers(new))
+    new = _names(unknown, list(map(str, known)), rows)
     used = (known[at] for text in counts if (at := finder.find(text)) >= 0)
-    found = sorted({*classes, *used, *new})
+    found = sorted({*classes, *kept, *used, *(new if texts else _numbers(new))})
     if len(found) > MOST_CLASSES:
         raise InputError(
             f"The guesses name {len(found):,} classes, such as {examples(new)}, and the limit is "

@@ -118,7 +118,7 @@ def _columns(what: str, given: Any, count: int) -> dict[str, pd.Series]:
         columns = {f"guess {number}": values for number, values in enumerate(array.T, start=1)}
     else:
         columns = {"guess": array}
-    for values in columns.values() or [[]]:
+    for values in columns.values() or [np.empty(0)]:
         shape = np.shape(values) if hasattr(values, "shape") else np.array(values, object).shape
         if shape != (count,):
             got = f"{shape[0]:,}" if len(shape) == 1 else f"the shape {shape}"

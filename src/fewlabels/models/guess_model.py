@@ -20,6 +20,7 @@ from scipy.special import log_softmax, logit, softmax
 
 from fewlabels._arrays import Data, Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, examples
+from fewlabels.features.featurizer import Featurizer
 from fewlabels.features.pool import take
 from fewlabels.labels.guess_spelling import ClassFinder
 from fewlabels.labels.guesses import Guesses, check_match, read_guesses
@@ -105,6 +106,8 @@ class GuessModel:
         A user's fitted model, which gives the guesses of the source `TEACHER`.
     students
         One for each source, or none if the rows have no features.
+    featurizer
+        Makes the students' features, where the base takes raw rows.
     typical
         By source, the mean of `confidence_terms`, which stands in for a missing confidence.
     weights, confusions, intercept
@@ -116,6 +119,7 @@ class GuessModel:
     renamed: list[list[Label]]
     teacher: Fitted | None
     students: list[Student]
+    featurizer: Featurizer | None
     typical: Floats
     base: Fitted | None = None
     weights: Floats | None = None
@@ -153,7 +157,9 @@ class GuessModel:
     def terms(self, rows: GuessedRows, base: Floats | None) -> Terms:
         """The rows' terms, given the base's probabilities for them."""
         size, found = len(self.classes), rows.guesses.positions(self._finder)
-        terms, one_hots = [], []
+        terms, one_hots = list[Matrix](), list[Matrix]()
+        if self.featurizer is not None:
+            rows = replace(rows, X=self.featurizer.transform(rows.X))
         if self.base is not None and base is not None:
             met = self.base.present
             terms.append(np.zeros(base.shape, np.float32))
@@ -173,9 +179,9 @@ class GuessModel:
         return Terms(terms, one_hots, found)
 
     def _chances(self, terms: Terms) -> Floats:
-        assert self.weights is not None and self.confusions is not None
+        assert not (self.weights is None or self.confusions is None or self.intercept is None)
         pairs = zip(terms.one_hots, self.confusions, strict=True)
-        logits = self.intercept + sum(guessed @ table for guessed, table in pairs)
+        logits = np.sum([guessed @ table for guessed, table in pairs], axis=0) + self.intercept
         for weight, term in zip(self.weights, terms.scores, strict=True):
             if sparse.issparse(term):
                 cells = term.tocoo()

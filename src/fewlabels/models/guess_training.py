@@ -79,10 +79,13 @@ class GuessTrainer:
         renamed: Callable[[], Mapping[Label, Label]],
         seed: int,
         *,
-        imitate: bool,
+        raw_rows: bool,
     ) -> None:
         self.pool, self.guesses, self.teacher, self.seed = pool, guesses, teacher, seed
-        self._renamed, self._imitate = renamed, imitate
+        self._renamed = renamed
+        # A teacher leaves no gaps to fill, and its rows need not be fit for our featurizer.
+        self._imitate = pool.guesses is not None and pool.has_features
+        self._featurizer = pool.featurizer if self._imitate and raw_rows else None
         self._known: dict[str, tuple[GuessModel, Floats]] = {}
 
     def beside(self, rows: Ints) -> tuple[Guesses, Ints]:
@@ -130,6 +133,7 @@ class GuessTrainer:
                 pairs,
                 self.teacher,
                 students,
+                self._featurizer,
                 self._typical(size),
             )
             # A strategy's classes may differ from the delivered model's, so two are kept.

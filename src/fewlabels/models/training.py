@@ -30,7 +30,7 @@ class Trainer:
     """Fits copies of one model to rows of a pool, each in the form that the model takes.
 
     Where there are guesses, each copy is the base of a `GuessModel`. `renamed` gives the present
-    name of each class that has had another.
+    name of each class that has had another. `teacher` is the user's model, if it came fitted.
     """
 
     def __init__(
@@ -43,7 +43,7 @@ class Trainer:
         self.model = as_trainable(model)
         self.pool = pool
         self.seed = seed
-        self._teacher = as_teacher(model)
+        self.teacher = as_teacher(model)
         self._renamed = renamed
 
     @cached_property
@@ -51,7 +51,7 @@ class Trainer:
         """Whether the model gets our features rather than the rows as the user gave them."""
         if self.model is None:
             return True
-        if self._teacher is not None:
+        if self.teacher is not None:
             return False
         sample = self.pool.rows(slice(0, 1))
         if (raw := reads_raw_rows(self.model, sample)) is not None:
@@ -64,9 +64,9 @@ class Trainer:
     @cached_property
     def guesses(self) -> Guesses | None:
         """The pool's guesses, and last those of the model, if it was fitted already."""
-        if self._teacher is None:
+        if self.teacher is None:
             return self.pool.guesses
-        answer = partial(teachers_answers, self._teacher)
+        answer = partial(teachers_answers, self.teacher)
         try:
             answers = self.pool.scan(answer, np.arange(len(self.pool)), features=False)
         except FewLabelsError:
@@ -76,7 +76,7 @@ class Trainer:
                 "The model is fitted already, so its predictions serve as guesses, but it failed "
                 f"on the pool's rows: {error}. To start it afresh, pass sklearn.clone(model)."
             ) from error
-        own = taught(self._teacher, answers)
+        own = taught(self.teacher, answers)
         return own if self.pool.guesses is None else self.pool.guesses.beside(own)
 
     def inputs(self, rows: Ints) -> Data:
@@ -88,7 +88,7 @@ class Trainer:
         """Rows from outside the pool, as the model takes them."""
         X = self.pool.new_features(X) if self.uses_features else self.pool.alike(X)
         if self.guesses is not None:
-            return new_rows(X, guesses, guess_confidence, self.guesses.names, self._teacher)
+            return new_rows(X, guesses, guess_confidence, self.guesses.names, self.teacher)
         if guesses is not None or guess_confidence is not None:
             raise InputError("The pool has no guesses, so the model has not learnt to use any.")
         return X
@@ -176,9 +176,9 @@ class Trainer:
     @cached_property
     def _guess_trainer(self) -> GuessTrainer:
         assert self.guesses is not None
-        imitate = self.uses_features and self.pool.has_features
+        raw = not self.uses_features
         return GuessTrainer(
-            self.pool, self.guesses, self._teacher, self._renamed, self.seed, imitate=imitate
+            self.pool, self.guesses, self.teacher, self._renamed, self.seed, raw_rows=raw
         )
 
     def _plain_inputs(self, rows: Ints) -> Data:

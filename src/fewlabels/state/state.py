@@ -109,7 +109,9 @@ class State:
 
         found = self.cached("guessed classes", dict[Any, list[Label]], key=len(history.segments))
         if (key := repr([classes, history.renamed])) not in found:
-            found[key] = with_guessed(classes, history.renamed, guesses.tally())
+            teacher = None if self.model is None else self.trainer.teacher
+            certain = [] if teacher is None else teacher.classes_.tolist()
+            found[key] = with_guessed(classes, history.renamed, guesses.tally(), certain)
         return list(found[key])
 
     @property
