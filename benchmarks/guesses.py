@@ -20,6 +20,7 @@ RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
 GUESSED = ["misinfo", "stance", "tweet_sentiment", "imagenet_v2"]
 HARMED = ["guessed/misinfo", "guessed/stance", "spambase", "satimage", "letter"]
 STOPS, BATCH = (0, 100, 300), 25
+SEEDS = {"gain": 3, "harm": 10}
 
 
 def label(learner: Learner, truth: np.ndarray, labels: int) -> Learner:
@@ -75,7 +76,7 @@ def harm(folder: str, seeds: int, sets: list[str]) -> pd.DataFrame:
         rows, labels = load(name, folder)
         rows = rows.drop(columns=["guess", "guess_confidence"], errors="ignore")
         classes, truth = np.unique(labels, return_inverse=True)
-        for seed in range(2 * seeds):
+        for seed in range(seeds):
             rng, size = np.random.default_rng([seed, 1]), len(classes)
             pool, test = split_rows(len(truth), seed)
             sure = rng.uniform(0.8, 1, len(truth))
@@ -119,10 +120,10 @@ def main() -> None:
     parser.add_argument("--data", required=True)
     parser.add_argument("--only", nargs="+", default=["gain", "harm", "cost"])
     parser.add_argument("--sets", nargs="+", default=[])
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int)
     options = parser.parse_args()
     for part in (part for part in (gain, harm) if part.__name__ in options.only):
-        runs = part(options.data, options.seeds, options.sets)
+        runs = part(options.data, options.seeds or SEEDS[part.__name__], options.sets)
         if not options.sets:
             RESULTS.mkdir(exist_ok=True)
             runs.round(4).to_csv(RESULTS / f"guesses-{part.__name__}.csv", index=False)

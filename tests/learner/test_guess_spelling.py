@@ -28,6 +28,8 @@ WRAPPINGS = [
     "The answer is {}.",
     '{{"label": "{}", "confidence": 0.9}}',
     '```json\n{{\n  "category": "{}"\n}}\n```',
+    '{{"reason": "it is, as I see it, clear", "predicted_label": "{}"}}',
+    '{{"stance": "{}"}}',
     "<label>{}</label>",
     "<think>Could it be spam?\nNo.</think>\n{}",
     "{}\n\nExplanation: it is not like the others.",
@@ -68,6 +70,11 @@ def test_refusals_and_strays_are_no_classes_but_rare_ones_are():
     answers = ["ham", "spam"] * 500 + refusals + ["hamm"] + ["phishing"] * 3
     assert classes_of(answers) == ["ham", "phishing", "spam"]
     assert "unknown" in classes_of(answers, ["unknown"])
+
+
+def test_names_that_resemble_wrappings_or_refusals_are_classes():
+    names = ["> 50K", "I want a refund", "cannot log in", "unable to verify identity"]
+    assert classes_of(names * 5) == names
 
 
 def test_a_class_may_extend_anothers_name():

@@ -13,12 +13,14 @@ from fewlabels.labels.checking import MOST_CLASSES
 from fewlabels.labels.gaps import GAP
 from fewlabels.labels.keys import NUMBER, class_key, tidy
 
-_JSON_FIELD = re.compile(r"""\{\s*["']\w+["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^,}]*))""")
+_LABEL = "label|answer|class|category|classification|prediction|output|result|sentiment|topic"
+_JSON_VALUE = r"""["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^,}]*))"""
+_JSON_LABEL = re.compile(rf"""[{{,]\s*["'](?:\w+_)?(?:{_LABEL}){_JSON_VALUE}""", re.IGNORECASE)
+_JSON_FIRST = re.compile(rf"""\{{\s*["']\w+{_JSON_VALUE}""")
 _TAGS = re.compile(r"<think>.*?</think>|</?[a-z_]+>|```[a-z]*\n|\\boxed(?=\{)", re.DOTALL)
 _LEAD_IN = re.compile(
-    r"(?:the |my |final |predicted |correct )*"
-    r"(?:label|answer|class|category|classification|prediction|output|result|sentiment|topic)"
-    r"[*_\"']*(?:\s*[:=]| is\b:?)|(?:[-•>]|#+|\d\.) ",
+    rf"(?:the |my |final |predicted |correct )*(?:{_LABEL})[*_\"']*(?:\s*[:=]| is\b:?)"
+    r"|(?:[-•>]|#+|\d\.) (?!\d)",
     re.IGNORECASE,
 )
 _WRAPPING = " \t*_`\"'“”„‘’«»「」[]{}"
@@ -26,8 +28,10 @@ _STOPS = ".,;:!。"
 _EXPLANATION = re.compile(r"[.,;:!] | [-–—] | \(| because ")
 _NEGATION = re.compile(r"\b(?:not|non|no|neither|nor|never|cannot)\b|n['’]t\b")
 _REFUSAL = re.compile(
-    r"n/?a|unknown|unsure|unclear|undetermined|not sure"
-    r"|(?:i|i['’]m|sorry|as an ai|cannot|can['’]t|unable to)\b\W+\w.*"
+    r"n/?a|unknown|unsure|unclear|undetermined|(?:i['’]m |i am )?(?:not sure|sorry)\b.*"
+    r"|(?:as an ai|i apologi[sz]e|i (?:do not|don['’]t) know)\b.*"
+    r"|.*\b(?:cannot|can['’]t|unable to) (?:be )?"
+    r"(?:determin|classif|tell|answer|say|decid|help|assist|provid).*"
 )
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _SHARE, _MOST_SHARES = re.compile(r"0?[.,]\d+"), 10
@@ -43,7 +47,7 @@ def bare(answer: str) -> str:
     ['Spam', 'ham', 'C++']
     """
     text = _TAGS.sub("", answer)
-    if field := _JSON_FIELD.search(text):
+    if field := _JSON_LABEL.search(text) or _JSON_FIRST.search(text):
         text = next(group for group in field.groups() if group is not None)
     text = text.lstrip(_WRAPPING + "\r\n")
     while lead_in := _LEAD_IN.match(text):
