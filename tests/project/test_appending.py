@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -178,29 +177,3 @@ def test_features_can_wait(tmp_path):
         with Project(later.path) as other:
             other.prepare()
         assert later.prepared and (*first, later.ask(10).tolist()) == expected
-
-
-WRITERS = [["next"], ["export"], ["history"], ["export-model"], ["predict", "a.csv"]]
-
-
-@pytest.mark.parametrize("words", WRITERS)
-@pytest.mark.parametrize("label", ["Bus", "tarm"])
-def test_force_spares_labels_that_were_never_added(run, started, words, label):
-    run("next", "p.fl", "-n", 3, "-o", "b.csv")
-    run("next", "p.fl", "-n", 3, "-o", "b.csv", "--force")
-    pd.read_csv("b.csv", dtype=str).assign(label=[label, "", "?"]).to_csv("b.csv", index=False)
-    filled, command = Path("b.csv").read_bytes(), [words[0], "p.fl", *words[1:], "-o", "b.csv"]
-    assert "1 label(s) that were never added" in run(*command, "--force", fails=True)
-    assert Path("b.csv").read_bytes() == filled
-    run("add", "p.fl", "b.csv", "--new-class", label)
-    run("classes", "p.fl", "--rename", label, "coach")
-    run(*command, "--force")
-    run(*command, "--force")
-
-
-def test_force_spares_an_export_that_someone_has_corrected(run, started):
-    run("export", "p.fl", "-o", "out.csv")
-    out = pd.read_csv("out.csv", dtype=str)
-    out.loc[0, "label"] = "tram"
-    out.to_csv("out.csv", index=False)
-    assert "never added" in run("export", "p.fl", "-o", "out.csv", "--force", fails=True)

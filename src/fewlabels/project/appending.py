@@ -15,7 +15,7 @@ from fewlabels.io.parts import as_written
 from fewlabels.labels.spelling import as_class, read_labels
 from fewlabels.project import creation, intake
 from fewlabels.project.answers import spelled
-from fewlabels.project.layout import Layout
+from fewlabels.project.layout import VECTOR_PREFIX, Layout
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.stored import StoredPool
@@ -44,7 +44,7 @@ def append(
         start = len(pool)
         given = intake.as_table(_fitted_columns(frame, pool))
         old, table = intake.aligned(pool.table(slice(None)), given)
-        rows = _known_rows(project, old, table, given.column_names, keep_copies)
+        rows = _known_rows(project, old, table, set(given.column_names), keep_copies)
         is_new = rows < 0
         rows[is_new] = start + np.arange(is_new.sum())
         # Bad labels are refused, and the slow work is done, before others are locked out.
@@ -95,14 +95,14 @@ def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
 
 
 def _known_rows(
-    project: SavedLearner, old: pa.Table, new: pa.Table, given: list[str], keep_copies: bool
+    project: SavedLearner, old: pa.Table, new: pa.Table, given: set[str], keep_copies: bool
 ) -> Ints:
     """For each new row, its position if the project has it already, or else -1."""
     pool = project.pool
     layout, first = pool.layout, set(pool.first_columns)
     shared = [name for name in layout.inputs if name in given and name in first]
     # A user's own features may have been worked out again since.
-    shared = [name for name in shared if name not in layout.vectors] or shared
+    shared = [name for name in shared if not name.startswith(VECTOR_PREFIX)] or shared
     if layout.id is not None:
         ids = intake.checked_ids(new[layout.id], layout.id)
         found = project.find_ids(ids)
@@ -191,7 +191,7 @@ def _labels(
 
 def _store(project: SavedLearner, new: pa.Table, pool: StoredPool) -> None:
     ledger, settings = project.ledger, pool.settings
-    extra = [name for name in new.column_names if name not in settings["columns"]]
+    extra = new.column_names[len(settings["columns"]) :]
     kinds = settings["kinds"] | dict.fromkeys(extra, "ignore")
     ledger.save_settings(
         {"columns": new.column_names, "kinds": kinds, "first_columns": pool.first_columns}

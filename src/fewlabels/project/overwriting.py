@@ -13,6 +13,7 @@ from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
 from fewlabels.project.saved_learner import SavedLearner
 
+_LARGE_BYTES = 2**22
 _HISTORY_COLUMNS = {"time", "kind", "purpose", "chance"}
 
 
@@ -23,11 +24,27 @@ def check_output(project: SavedLearner, path: Path) -> None:
         return
     if is_project(path):
         raise InputError(f"{path} is a project, and is never overwritten. Choose another name.")
+    if project.ledger.cache(_name(path)) == _stamp(path):
+        return
     if (count := _unadded(project, path)) and not _is_history(path):
         raise InputError(
             f"{path} holds {count:,} label(s) that were never added to this project, so it is "
             "not overwritten. Take them with `fewlabels add`, or delete the file."
         )
+
+
+def note_written(project: SavedLearner, path: Path) -> None:
+    """Remember a large output, which then need not be searched for labels until it changes."""
+    if path.stat().st_size > _LARGE_BYTES:
+        project.ledger.offer_cache(_name(path), _stamp(path))
+
+
+def _name(path: Path) -> str:
+    return f"written {path.resolve().as_uri()}"
+
+
+def _stamp(path: Path) -> bytes:
+    return f"{path.stat().st_size} {path.stat().st_mtime_ns}".encode()
 
 
 def _unadded(project: SavedLearner, path: Path) -> int:

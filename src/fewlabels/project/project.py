@@ -264,8 +264,7 @@ class Project(SavedLearner):
         self._check_table(path, force)
         with self.snapshot():
             frames, note = outputs.exported(self, certified=certified, people_only=people_only)
-            relevant = batches.relevant_class(self)
-            notes = write_table(frames, path, force=force, relevant=relevant, verbatim=verbatim)
+            notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
         return " ".join([note, *notes])
 
     def export_predictions(
@@ -292,8 +291,7 @@ class Project(SavedLearner):
         with self.snapshot():
             triage = None if accuracy is None else self.triage(accuracy)
             frames = outputs.predictions(self, rows, certified=certified, triage=triage)
-            relevant = batches.relevant_class(self)
-            notes = write_table(frames, path, force=force, relevant=relevant, verbatim=verbatim)
+            notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
         return " ".join([*[str(triage)] * bool(triage), *source.notes, *notes])
 
     def export_model(
@@ -314,6 +312,11 @@ class Project(SavedLearner):
         table_format(path)
         self.check_output(path)
         check_target(path, force=force)
+
+    def _write(self, frames: Iterable[pd.DataFrame], path: Path, **how: Any) -> list[str]:
+        notes = write_table(frames, path, relevant=batches.relevant_class(self), **how)
+        overwriting.note_written(self, path)
+        return notes
 
     def _take_labels(self, random_sample: bool) -> None:
         """Record the labels that came with the first rows."""
