@@ -1,22 +1,26 @@
 """The goal `find` against ASReview and buscarpy: rows read to find 95%, and to be able to stop.
 
-    python benchmarks/screening.py DATA peer.json [reviews] [table] [speed]
+    python benchmarks/screening.py DATA peer.json [reviews] [table] [speed] [thresholds]
 
 `screening_peer.py` writes `peer.json`. Each of its starts is run with three seeds of ours.
 """
 
+import itertools
 import json
 import math
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from datasets import load
+from datasets import load, split
 from screening_peer import BATCH, RECALL, REVIEWS, SEEDS, UNSEEN, known_rows, review
 
 from fewlabels import Learner
+from fewlabels.errors import NoLabelsError
+from fewlabels.evaluation.thresholds import threshold
 
 RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
 REPEATS = 3
@@ -122,8 +126,34 @@ def speed(folder: str, peer: dict) -> pd.DataFrame:
     return pd.DataFrame(seconds, index=["CPU seconds"])
 
 
+def thresholds(folder: str, peer: dict) -> pd.DataFrame:
+    """After 300 labels: how often a threshold for the rarest class does on new rows as it says."""
+    runs = []
+    for name, seed in itertools.product(["mammography", "spambase", "satimage"], range(10)):
+        parts = split(*load(name, folder), seed, most_pool=4000)
+        learner, rare = Learner(parts.pool, seed=seed), int(np.bincount(parts.pool_y).argmin())
+        for _ in range(6):
+            learner.tell(rows := learner.ask(50), parts.pool_y[rows])
+        probabilities, members = learner.predict_proba(parts.test), parts.test_y == rare
+        for measure in ("precision", "recall"):
+            run = {"set": name, "wanted": f"{measure} 0.8", "refused": 1.0}
+            with suppress(NoLabelsError):
+                cut = threshold(
+                    learner.state, rare, **{"precision": None, "recall": None, measure: 0.8}
+                )
+                given = learner.classes_[cut.decide(probabilities, learner.classes_)] == rare
+                true = {"precision": members[given].mean(), "recall": given[members].mean()}
+                held = [getattr(cut, m).low <= true[m] <= getattr(cut, m).high for m in true]
+                run |= {"refused": 0.0, "reached": float(true[measure] >= 0.8), **true}
+                run["intervals held"] = np.mean(held)
+            runs.append(run)
+    return pd.DataFrame(runs).groupby(["set", "wanted"]).mean()
+
+
 def main(folder: str, peer: str, *names: str) -> None:
-    for part in [part for part in (reviews, table, speed) if part.__name__ in names or not names]:
+    for part in [
+        part for part in (reviews, table, speed, thresholds) if part.__name__ in names or not names
+    ]:
         result = part(folder, json.loads(Path(peer).read_text())).round(3)
         RESULTS.mkdir(exist_ok=True)
         result.to_csv(RESULTS / f"screening_{part.__name__}.csv")

@@ -7,13 +7,13 @@ from scipy import sparse
 
 from fewlabels._arrays import Floats, Ints, Label, Matrix
 from fewlabels.strategies import auto
-from fewlabels.strategies.round import Picks, Round
+from fewlabels.strategies.round import Round
 
 # From about fifty words on, a text's words rank it better than its embedding does.
 _LONG_TEXT = 300
 # The weight in training of each wanted row. The rows that were turned down, and a sample of the
-# unread ones, each weigh a tenth as much in all as the wanted rows do.
-_WANTED_WEIGHT, _OTHERS = 0.5, 0.1
+# unread ones, weigh in all these shares of what the wanted rows do.
+_WANTED_WEIGHT, _TURNED_DOWN, _UNREAD = 1.5, 0.1, 0.05
 _MOST_OTHERS = 2_000
 _GUESS_SCALE = 0.2
 
@@ -52,11 +52,6 @@ def ranked(round: Round, query: Query, n: int) -> Ints:
     return round.candidates[np.lexsort([round.rng.random(len(scores)), -scores])[:n]]
 
 
-def pick(round: Round, n: int, wanted: int) -> Picks:
-    """Choose the `n` candidates most likely to be of class `round.classes[wanted]`."""
-    return Picks(ranked(round, Query(round.classes[wanted]), n))
-
-
 def _word_scores(round: Round, query: Query) -> Floats:
     """A linear SVM's margins. The sentence and the guesses count as one more wanted row."""
     from sklearn.svm import LinearSVC
@@ -69,9 +64,9 @@ def _word_scores(round: Round, query: Query) -> Floats:
     if not len(wanted):
         return np.zeros(len(round.candidates))
     groups, weights = [wanted], [np.ones(len(wanted))]
-    for others in round.labeled[~is_wanted], round.candidates:
+    for others, share in (round.labeled[~is_wanted], _TURNED_DOWN), (round.candidates, _UNREAD):
         groups.append(some := round.rng.permutation(others)[:_MOST_OTHERS])
-        weights.append(np.full(len(some), _OTHERS * len(wanted)) / max(1, len(some)))
+        weights.append(np.full(len(some), share * len(wanted)) / max(1, len(some)))
     rows = np.concatenate(groups)
     model = LinearSVC(C=_WANTED_WEIGHT, dual=True, tol=1e-2, random_state=0)
     model.fit(words[rows], np.arange(len(rows)) < len(wanted), np.concatenate(weights))

@@ -1,0 +1,142 @@
+"""The probability from which a costly class is given, for a wanted precision or recall."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fewlabels._arguments import share
+from fewlabels._arrays import Floats, Ints, Label
+from fewlabels.errors import InputError, NoLabelsError, unknown_name
+from fewlabels.estimates import confusion
+from fewlabels.estimates.calibration import Prior, calibrate, typical_error
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.evaluation.scoring import held_out, latest, latest_audit, scored_rest
+from fewlabels.state.state import State
+
+_LEAST_LABELS = 10
+_SIMULATIONS, _CAUTION = 400, 0.05
+_THRESHOLDS = 400
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A row gets the class `label` if the newest model gives it at least `min_probability`.
+
+    Attributes
+    ----------
+    measure, target
+        "precision" or "recall", and the value wanted. Reaching it is a cautious estimate from all
+        labels, and not a proof.
+    precision, recall
+        The class's, on new rows at this threshold. They are from the audit alone.
+    """
+
+    label: Label
+    measure: str
+    target: float
+    min_probability: float
+    precision: Estimate
+    recall: Estimate
+
+    def decide(self, probabilities: Floats, classes: np.ndarray) -> Ints:
+        """Each row's position in `classes`. Below the threshold, it is the likeliest other one."""
+        scores, k = probabilities.astype(float), classes.tolist().index(self.label)
+        scores[:, k] = np.where(scores[:, k] >= self.min_probability, 2, -1)
+        return scores.argmax(axis=1)
+
+    def __str__(self) -> str:
+        return (
+            f"Rows get {self.label!r} from a probability of {self.min_probability:.3g}, which "
+            f"should give a {self.measure} of at least {100 * self.target:g}%: a cautious "
+            f"estimate, not a proof. By the audit, the precision is {self.precision} and the "
+            f"recall is {self.recall}."
+        )
+
+
+def threshold(
+    state: State, label: Label, *, precision: float | None, recall: float | None
+) -> Threshold:
+    """The lowest threshold that likely gives the precision, or the highest for the recall."""
+    given = {n: v for n, v in [("precision", precision), ("recall", recall)] if v is not None}
+    if len(given) != 1:
+        raise InputError("Give either the precision or the recall that the class should have.")
+    [(measure, target)] = given.items()
+    target, data = share(measure, target), state.training
+    if label not in data.classes:
+        raise unknown_name("class", label, data.classes)
+    k = data.classes.index(label)
+    if min(members := (data.y == k).sum(), others := len(data.y) - members) < _LEAST_LABELS:
+        raise NoLabelsError(
+            f"A threshold takes {_LEAST_LABELS} labels of {label!r} and as many of other classes; "
+            f"there are {members} and {others}."
+        )
+    cuts, figures = _cautious_figures(state, k)
+    if not len(enough := cuts[figures[measure] >= target]):
+        raise NoLabelsError(
+            f"The labels so far support a precision of {np.floor(100 * figures[measure].max()):g}% "
+            f"at most for {label!r}. Ask for less, or label more rows."
+        )
+    cut = float(enough[0 if measure == "precision" else -1])
+    return Threshold(data.classes[k], measure, target, cut, *_audited(state, k, cut))
+
+
+def _cautious_figures(state: State, k: int) -> tuple[Floats, dict[str, Floats]]:
+    """Ascending thresholds, and at each a low quantile of the precision and of the recall.
+
+    Labelled rows count with their labels and held-out probabilities. The others count with their
+    probabilities, as those labels calibrate them.
+    """
+    data, rng = state.training, np.random.default_rng([state.seed, 9])
+    [unseen] = state.kept("held out", lambda: [held_out(state, latest(state), data.rows)])
+    labeled, rest, y = unseen[:, k], scored_rest(state)[1][:, k].astype(float), data.y == k
+    chances = np.append(labeled, rest)
+    fitted = calibrate(labeled, np.ones(len(y)), y.astype(float), Prior(typical_error(chances)))
+    stands_for = (state.history.size - len(y)) / max(len(rest), 1)
+    weights = np.append(np.ones(len(y)), np.full(len(rest), stands_for))
+    order = np.argsort(-chances)
+    # Evenly spread ranks would pass over a rare class.
+    ranks = np.geomspace(1, len(order), _THRESHOLDS).astype(int) - 1
+    cuts = np.unique([0, *chances[order[ranks]]])
+    last = np.searchsorted(-chances[order], -cuts, side="right") - 1
+    precisions, recalls = np.empty((2, _SIMULATIONS, len(cuts)))
+    changes = rng.multivariate_normal(fitted.change, fitted.covariance, _SIMULATIONS)
+    for number, change in enumerate(changes):
+        members = np.append(y, rng.random(len(rest)) < replace(fitted, change=change)(rest))
+        # A Bayesian bootstrap, since new rows are not the pool's; one unseen miss guards its ends.
+        drawn, miss = weights * rng.exponential(size=len(weights)), rng.exponential()
+        hits = np.cumsum((drawn * members)[order])
+        precisions[number] = hits[last] / (np.cumsum(drawn[order])[last] + miss)
+        recalls[number] = np.where(cuts > 0, hits[last] / (hits[-1] + miss), 1)
+    low = np.quantile([precisions, recalls], _CAUTION, axis=1)
+    return cuts, {"precision": low[0], "recall": low[1]}
+
+
+def _audited(state: State, k: int, cut: float) -> tuple[Estimate, Estimate]:
+    """The precision and the recall on the audit's rows, as a task of this class against all."""
+
+    def against_all(probabilities: Floats) -> Floats:
+        own = np.interp(probabilities[:, k], [0, cut, 1], [0, 0.5, 1])
+        return np.column_stack([own, 1 - own])
+
+    audit = latest_audit(state)
+    audit = replace(
+        audit,
+        truth=np.where(audit.known, audit.truth != k, -1),
+        held_out=against_all(audit.held_out),
+        kept_in=against_all(audit.kept_in),
+    )
+    given, label = audit.held_out[:, 0] >= 0.5, state.training.classes[k]
+    cases = [
+        (confusion.precision, given, given, f"new rows that are given {label!r}"),
+        (confusion.recall, audit.truth == 0, True, f"new rows of {label!r}"),
+    ]
+    precision, recall = (
+        Estimate(
+            *confusion.either_way(audit, figure)[:, 0].tolist(),
+            n=int((rows & audit.known).sum()),
+            unknown=int((unsure & ~audit.known).sum()),
+            describes=describes,
+        )
+        for figure, rows, unsure, describes in cases
+    )
+    return precision, recall
