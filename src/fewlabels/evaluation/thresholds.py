@@ -10,6 +10,7 @@ from fewlabels.errors import InputError, NoLabelsError, unknown_name
 from fewlabels.estimates import confusion
 from fewlabels.estimates.calibration import Prior, calibrate, typical_error
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.evaluation.delivery import MachineLabels
 from fewlabels.evaluation.scoring import held_out, latest, latest_audit, scored_rest
 from fewlabels.state.state import State
 
@@ -43,6 +44,19 @@ class Threshold:
         scores, k = probabilities.astype(float), classes.tolist().index(self.label)
         scores[:, k] = np.where(scores[:, k] >= self.min_probability, 2, -1)
         return scores.argmax(axis=1)
+
+    def check_newest(self, certified: bool | None) -> None:
+        """Refuse the certified model, whose probabilities are not those that set the threshold."""
+        if certified:
+            raise InputError("A threshold is for the newest model, not for the certified one.")
+
+    def machine_labels(self, state: State) -> MachineLabels:
+        """The label of every row of the pool at this threshold."""
+        rows, model = np.arange(sum(state.history.segments)), state.delivered
+        probabilities = state.trainer.probabilities(model, rows)
+        codes = self.decide(probabilities, model.classes_)
+        labels, confidence = model.classes_.astype(object)[codes], probabilities[rows, codes]
+        return MachineLabels(labels, confidence.astype(float), np.zeros(len(rows), bool), str(self))
 
     def __str__(self) -> str:
         return (
