@@ -25,6 +25,7 @@ from fewlabels import Featurizer, Learner
 
 CACHE = Path(__file__).parent / ".cache"
 SEEDS = 3
+LAST_LAYER = "Xenova/all-MiniLM-L6-v2"
 PEER_MODELS = ["logistic", "SVM", "forest", "XGBoost"]
 
 
@@ -84,14 +85,14 @@ def cut(name: str, folder: str, seed: int, protocol: Protocol) -> Split:
 
 
 def peer_features(parts: Split, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    """The pool and the test set as `columns`, `tfidf` or our own `embeddings`."""
+    """The pool and the test set as `columns`, `tfidf` or `embeddings`: our encoder's last layer."""
     if kind == "tfidf":
         # scikit-activeml takes no sparse input, so words seen once are dropped to save memory.
         words = TfidfVectorizer(sublinear_tf=True, min_df=2, max_features=5000, dtype=np.float32)
         pool = words.fit_transform(parts.pool["text"])
         return pool.toarray(), words.transform(parts.test["text"]).toarray()
     if kind == "embeddings":
-        coder = Featurizer()
+        coder = Featurizer(embedding=LAST_LAYER)
         return coder.fit_transform(parts.pool), coder.transform(parts.test)
     coder = make_column_transformer(
         (

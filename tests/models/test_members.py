@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from fewlabels import FewLabelsClassifier
 from fewlabels.models import gaussian_process, kernel
 from fewlabels.models.additive import fit_additive
+from fewlabels.models.calibration import calibrated, fit_link
 from fewlabels.models.distances import manhattan, nearest, squared
 from fewlabels.models.gaussian_process import fit_process
 from fewlabels.models.stacking import stack
@@ -135,6 +136,17 @@ def test_stacking_finds_the_member_that_knows(rng):
     y = (rng.random(3000) < softmax(5 * scores[1], axis=1)[:, 1]).astype(int)
     factors = stack(scores, y, np.ones(3000), np.array([0.5, 0.2, 0.3]))
     assert factors == pytest.approx([0, 5, 0], abs=0.5)
+
+
+@pytest.mark.parametrize("bend", [lambda z: z / 2, lambda z: 3 * np.arcsinh(2 * z)])
+def test_calibration_recovers_the_probabilities_and_keeps_the_order(bend, rng):
+    logits = rng.normal(0, 2, (2000, 20))
+    truth = softmax(bend(logits - logits.mean(axis=1, keepdims=True)), axis=1)
+    y = (truth.cumsum(axis=1) < rng.random((2000, 1))).sum(axis=1)
+    found = softmax(calibrated(logits, fit_link(logits, y, np.ones(2000))), axis=1)
+    before, after = (np.abs(p - truth).sum(axis=1).mean() for p in (softmax(logits, axis=1), found))
+    assert after < min(0.08, before / 3)
+    assert (found.argsort(axis=1) == logits.argsort(axis=1)).all()
 
 
 def test_wrong_labels_are_suspected_and_a_lone_row_is_not(rng):

@@ -16,6 +16,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from fewlabels._arrays import Floats, Ints, Matrix, blocks
 from fewlabels._parallel import one_thread
 from fewlabels.models.additive import fit_additive
+from fewlabels.models.calibration import calibrated, fit_link
 from fewlabels.models.distances import dense
 from fewlabels.models.ensemble import Ensemble, Member
 from fewlabels.models.gaussian_process import fit_process
@@ -141,11 +142,12 @@ class FewLabelsClassifier(ClassifierMixin, BaseEstimator):
         # The stacking's prior is for scores on the scale of one-hot targets.
         scores, units = np.stack(held_out), np.array([1, usual_sharpness(classes)])[: len(members)]
         factors = stack(scores / units[:, None, None], y, weights, shares) / units
-        self.ensemble_ = Ensemble(viewer, members, factors)
+        summed = np.tensordot(factors, scores, 1)
+        self.ensemble_ = Ensemble(viewer, members, factors, fit_link(summed, y, weights))
         if might_be_rare(np.bincount(y)):
             in_pool = self.ensemble_.probabilities(pool_map.sample).mean(axis=0)
             self.ensemble_ = replace(self.ensemble_, lifts=lifts(in_pool))
-        return softmax(np.tensordot(factors, scores, 1), axis=1)
+        return softmax(calibrated(summed, self.ensemble_.link), axis=1)
 
     def _scaled(self, X: Matrix) -> Matrix:
         if self.scales_ is None:

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from fewlabels._arrays import Floats, Matrix
+from fewlabels.models.asinh import Asinh
+from fewlabels.models.calibration import calibrated
 from fewlabels.models.parts import part, require
 from fewlabels.models.rare_classes import lifted
 from fewlabels.models.views import Viewer, Views
@@ -22,11 +24,12 @@ class Member(Protocol):
 @part("ensemble")
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """The softmax of a weighted sum of the members' scores, with `lifts` for rare classes."""
+    """The softmax of the members' weighted scores, after a `link`; `lifts` favour rare classes."""
 
     viewer: Viewer
     members: list[Member]
     weights: Floats
+    link: Asinh | None = None
     lifts: Floats | None = None
 
     def __post_init__(self) -> None:
@@ -36,4 +39,5 @@ class Ensemble:
         """For scaled rows."""
         views = self.viewer(X)
         scores = np.stack([member.scores(views) for member in self.members])
-        return lifted(softmax(np.tensordot(self.weights, scores, 1), axis=1), self.lifts)
+        logits = calibrated(np.tensordot(self.weights, scores, 1), self.link)
+        return lifted(softmax(logits, axis=1), self.lifts)

@@ -89,7 +89,7 @@ def _ensemble(old: Any) -> Ensemble:
     if additive := _additive(old):
         members.insert(1, additive)
         weights[1] /= 3 + 1.5 * np.log(classes)
-    return Ensemble(viewer, members, weights, getattr(old, "lifts_", None))
+    return Ensemble(viewer, members, weights, lifts=getattr(old, "lifts_", None))
 
 
 def _mean(process: Any) -> Member:

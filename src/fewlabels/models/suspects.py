@@ -9,7 +9,8 @@ from fewlabels._arrays import Bools, Floats, Ints, Matrix
 from fewlabels.models.classifier import FewLabelsClassifier
 
 _RATES = np.array([0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2])
-_SHARPENINGS = np.array([1, 1.25, 1.5, 2, 3])
+_SHARPENINGS = np.array([1.25, 1.5, 2, 3])
+"""Powers of the probabilities. Mistakes flatten them, so the model without any is sharper."""
 _TRUST = 0.25
 """The likelihood's weight. The probabilities were calibrated on these labels, mistakes and all, so
 it favours a model that is merely unsure over labels that are wrong."""
