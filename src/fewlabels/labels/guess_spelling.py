@@ -20,7 +20,7 @@ _JSON_FIRST = re.compile(rf"""\{{\s*["']\w+{_JSON_VALUE}""")
 _TAGS = re.compile(r"<think>.*?</think>|</?[a-z_]+>|```[a-z]*\n|\\boxed(?=\{)", re.DOTALL)
 _LEAD_IN = re.compile(
     rf"(?:the |my |final |predicted |correct )*(?:{_LABEL})[*_\"']*(?:\s*[:=]| is\b:?)"
-    r"|(?:[-•>]|#+|\d\.) (?!\d)",
+    r"|(?:[-•]|#+|\d\.) |> (?!\d)",
     re.IGNORECASE,
 )
 _WRAPPING = " \t*_`\"'“”„‘’«»「」[]{}"
