@@ -14,8 +14,10 @@ from fewlabels.evaluation.advice import Advice
 from fewlabels.evaluation.certification import Certificate
 from fewlabels.evaluation.delivery import MachineLabels
 from fewlabels.evaluation.figures import Assessment
+from fewlabels.evaluation.goals.find_report import Search
 from fewlabels.evaluation.goals.goal import Goal
 from fewlabels.evaluation.goals.right import RightGoal
+from fewlabels.evaluation.goals.width import WidthGoal
 from fewlabels.evaluation.suspects import Suspect
 from fewlabels.evaluation.triage import Triage
 from fewlabels.experiments.results import Simulation
@@ -33,9 +35,11 @@ RESULTS = [
     MachineLabels,
     Pruned,
     RightGoal,
+    Search,
     Simulation,
     Suspect,
     Triage,
+    WidthGoal,
 ]
 
 

@@ -56,11 +56,14 @@ def goal_command(path: Path, clear: bool, as_json: bool, **asked: Any) -> None:
 
 def show_goal(goal: Goal, path: Path) -> None:
     """Print where a goal stands, and the command that comes next."""
+    from fewlabels.evaluation.goals.find_report import Search
+    from fewlabels.evaluation.goals.width import WidthGoal
+
     click.echo(f"{click.wrap_text(goal.text)}\n\n{click.wrap_text(goal.advice)}")
-    if (methods := getattr(goal, "methods", None)) and (goal.met or getattr(goal, "likely_met", 0)):
-        click.echo(f"\nFor a methods section:\n{click.wrap_text(methods)}")
+    if isinstance(goal, Search) and (goal.met or goal.likely_met):
+        click.echo(f"\nFor a methods section:\n{click.wrap_text(goal.methods)}")
     project = shlex.quote(str(path))
     if goal.met:
         click.echo(f"Next: fewlabels export {project} -o labelled.csv")
-    else:
+    elif not isinstance(goal, WidthGoal) or goal.possible:
         click.echo(f"Next: fewlabels label {project}, or fewlabels next {project} -o batch.csv")
