@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from fewlabels._display import Tabular
+
 TAIL = 0.025
 """The chance that an interval may miss on each side."""
 Z = NormalDist().inv_cdf(1 - TAIL)
@@ -10,7 +12,7 @@ _WIDEST_INFORMATIVE = 0.3
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Estimate(Tabular):
     """A share between 0 and 1, with a 95% interval.
 
     Attributes

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from fewlabels._display import Tabular
 from fewlabels.errors import InputError, examples
 from fewlabels.estimates.forecast import LEAST_OUTSIDE_COMMONEST
 from fewlabels.evaluation import goals
@@ -25,7 +26,7 @@ _SCREENING = (
 
 
 @dataclass(frozen=True)
-class Advice:
+class Advice(Tabular):
     """What to do next. Its figures are forecasts, not guarantees.
 
     Attributes

@@ -1,11 +1,13 @@
 """Every estimate for a learner, each saying which rows it describes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from fewlabels._arrays import Floats, Label
+from fewlabels._display import Tabular
 from fewlabels.estimates import confusion
 from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.estimate import Estimate
@@ -20,7 +22,7 @@ POOL = "all rows of the pool"
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Assessment(Tabular):
     """How good the newest model is, and what the pool holds.
 
     Attributes
@@ -44,6 +46,14 @@ class Assessment:
     recall: dict[Label, Estimate]
     confusion: dict[Label, dict[Label, Estimate]]
     weakest: list[ClassScore]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each estimate but the confusions, by `figure` and `class`."""
+        found = [(name, None, getattr(self, name)) for name in ("accuracy", "baseline", "macro_f1")]
+        for name in ("prevalence", "precision", "recall"):
+            found += [(name, label, estimate) for label, estimate in getattr(self, name).items()]
+        lines = [{"figure": name, "class": label, **asdict(e)} for name, label, e in found]
+        return pd.DataFrame(lines, dtype=object).convert_dtypes()
 
 
 def accuracy(state: State) -> Estimate:
