@@ -3,7 +3,10 @@
 import re
 from collections.abc import Collection, Iterable
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fewlabels._arrays import Label
 from fewlabels.errors import unknown_name
@@ -14,6 +17,7 @@ _ANSWER_NAMES = {
 }
 _COMMON_VALUES = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 _SAMPLE_ROWS = 2_000
+_BLANKS = ["", " ", "NA", "?", "[]"]
 _FEW_FILLED = 0.4
 _MOST_SPARSE = 3
 
@@ -55,9 +59,10 @@ def without_index(frame: pd.DataFrame) -> pd.DataFrame:
 def _partly_labelled(frame: pd.DataFrame) -> list[str]:
     """Columns in which a few rows have one of a few short values, as when labelling has begun."""
     found = {}
-    for name, cells in frame.items():
-        if _filled(cells.iloc[:: len(cells) // _SAMPLE_ROWS + 1]).mean() > _FEW_FILLED:
+    for name, sample in frame.iloc[:: len(frame) // _SAMPLE_ROWS + 1].items():
+        if _filled(sample).sum() > _FEW_FILLED * len(sample):
             continue
+        cells = frame[name]
         filled = _filled(cells)
         texts = cells[filled].astype("str")
         values = [plain(value) for value in texts.unique()]
@@ -67,14 +72,16 @@ def _partly_labelled(frame: pd.DataFrame) -> list[str]:
         # A survey's tick box holds its own name.
         ticked = len(values) == 1 and len(values[0]) > 1 and plain(name).endswith(values[0])
         if not measured and not ticked and max(map(len, values)) <= 50:
-            found[str(name)] = bool(filled.iloc[: len(texts)].all())
+            found[str(name)] = bool(filled[: len(texts)].all())
     # Many such columns are a sparse table. Labelling still shows by starting at the top.
     return [name for name, on_top in found.items() if on_top or len(found) <= _MOST_SPARSE]
 
 
-def _filled(cells: pd.Series) -> pd.Series:
-    worded = isinstance(cells.dtype, pd.StringDtype)
-    return cells.notna() & ~cells.isin(["", " ", "NA", "?", "[]"]) if worded else cells.notna()
+def _filled(cells: pd.Series) -> np.ndarray:
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return cells.notna().to_numpy()
+    texts = pa.array(cells.array, pa.large_string()).fill_null("")
+    return ~np.asarray(pc.is_in(texts, pa.array(_BLANKS, pa.large_string())))
 
 
 def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:

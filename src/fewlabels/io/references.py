@@ -48,11 +48,11 @@ def _columns(*tags: str) -> dict[str, str]:
 
 
 _RIS = _Format(
-    re.compile(r"^TY  -", re.M),
+    re.compile(r"^TY  ?- ", re.M),
     _columns("TI T1", "AB N2", "KW", "AU A1", "PY Y1", "T2 JF JO JA", "DO"),
 )
 _WEB_OF_SCIENCE = _Format(
-    re.compile(r"^PT [A-Z]$", re.M),
+    re.compile(r"^PT [A-Z]$|\APT\tAU\t", re.M),
     _columns("TI", "AB", "DE", "AU", "PY", "SO", "DI"),
     {"BP": "SP", "C1": "AD", "PU": "PB", "UT": "AN", "DT": "M3", "JI": "J2", "PD": "DA"}
     | {tag: tag for tag in ("VL", "IS", "EP", "SN", "LA")},
@@ -113,8 +113,14 @@ def _check_whole(text: str, kind: _Format) -> None:
 def _records(text: str, kind: _Format) -> list[Record]:
     if kind is _PUBMED:
         return list(map(_pubmed_record, re.split(r"^(?=PMID- )", text, flags=re.M)[1:]))
+    if text.startswith("PT\t"):  # Web of Science also exports its tags as a table, never quoted.
+        header, *lines = (line.split("\t") for line in text.split("\n") if line.strip())
+        pairs = (zip(header, line, strict=False) for line in lines if line != header)
+        return [{tag: [value] for tag, value in record if value} for record in pairs]
     import rispy
 
+    if re.search(r"^TY - ", text, re.M):  # Some databases leave out a space.
+        text = re.sub(r"^([A-Z][A-Z0-9]) -", r"\1  -", text, flags=re.M)
     _check_whole(text, kind)
     tags = {tag: tag for tag in re.findall(r"^[A-Z][A-Z0-9]", text, re.M)}
     found = rispy.loads(

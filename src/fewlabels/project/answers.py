@@ -163,7 +163,8 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
     lines = [line for line, label in enumerate(labels) if label]
     content = repr(sorted((ids[line], labels[line], marks[line]) for line in lines))
     digest = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
-    cells = {column_name: spelled(frame[header].iloc[lines]) for header, column_name in own.items()}
+    answered = frame.iloc[lines]
+    cells = {column_name: spelled(answered[header]) for header, column_name in own.items()}
     for rank, line in enumerate(lines):
         answer = Answer(
             ids[line], labels[line], {n: c[rank] for n, c in cells.items()}, {"from": name}
