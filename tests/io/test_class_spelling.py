@@ -82,3 +82,11 @@ def test_labels_that_come_with_a_table():
     assert repr(column_labels(pd.Series([1, None, 0]), [])) == "{0: 1, 2: 0}"
     assert column_labels(pd.Series(["1", "0"]), [0, 1]) == {0: 1, 1: 0}
     assert column_labels(pd.Series([1, 0]), ["0", "1"]) == {0: "1", 1: "0"}
+
+
+def test_a_rare_near_miss_in_a_table_is_a_question():
+    cells = pd.Series(["bug"] * 12 + ["bug.", "other"])
+    with pytest.raises(InputError, match="slip for 'bug'"):
+        column_labels(cells, [])
+    assert column_labels(cells, ["bug", "bug.", "other"], closed=True)[12] == "bug."
+    assert len(set(column_labels(pd.Series(["form", "from"] * 6), []).values())) == 2

@@ -73,7 +73,10 @@ def next_command(
             "export JSON."
         )
     elif output.suffix.lower() == ".ris":
-        click.echo("Screen it in ASReview, and add the RIS file that it exports.")
+        click.echo(
+            "Screen it in ASReview, or give records the keyword fewlabels:CLASS; then export it "
+            "as RIS with its notes."
+        )
     else:
         click.echo("Fill in its label column; ? skips a row.")
 

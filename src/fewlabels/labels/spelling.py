@@ -15,8 +15,15 @@ from fewlabels.errors import InputError, examples
 from fewlabels.labels.checking import SKIP, checked_classes
 from fewlabels.labels.gaps import GAP, GAPS_OR_CLASSES, SPREADSHEET_ERROR
 from fewlabels.labels.keys import class_key, same_date, tidy
-from fewlabels.labels.no_classes import as_list, check_are_classes, tags_refused, unseen_marks
+from fewlabels.labels.no_classes import (
+    MOST_CLASSES,
+    as_list,
+    check_are_classes,
+    tags_refused,
+    unseen_marks,
+)
 
+_RARER = 10
 _SKIPS = (SKIP, "skip")
 
 
@@ -129,7 +136,21 @@ def column_labels(
     pairs = zip(column.index.tolist(), values, strict=True)
     labels = {row: meaning[value] for row, value in pairs if value in meaning}
     check_are_classes(list(labels.values()), classes)
+    if not classes:
+        _check_rare_slips(Counter(labels.values()), column.name)
     return labels
+
+
+def _check_rare_slips(counts: Counter[Label], column: object) -> None:
+    """Two real classes may look alike, but then each has its share of the rows."""
+    ranked = counts.most_common(MOST_CLASSES)
+    for label, count in ranked:
+        commoner = [other for other, rows in ranked if rows >= _RARER * count]
+        if like := [other for other in commoner if _is_slip(label, other)]:
+            raise InputError(
+                f"In column {column!r}, is {label!r} ({count:,} row(s)) a slip for {like[0]!r}? "
+                "Correct the file, or list all the classes in --classes."
+            )
 
 
 def _only_item(cell: Any, known: _Classes) -> Any:
