@@ -19,6 +19,7 @@ from fewlabels.evaluation.goals.goal import Goal
 from fewlabels.evaluation.goals.right import RightGoal
 from fewlabels.evaluation.goals.width import WidthGoal
 from fewlabels.evaluation.suspects import Suspect
+from fewlabels.evaluation.thresholds import Threshold
 from fewlabels.evaluation.triage import Triage
 from fewlabels.experiments.results import Simulation
 from fewlabels.project.saved_learner import SavedLearner
@@ -38,6 +39,7 @@ RESULTS = [
     Search,
     Simulation,
     Suspect,
+    Threshold,
     Triage,
     WidthGoal,
 ]

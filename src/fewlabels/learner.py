@@ -10,6 +10,7 @@ import numpy as np
 
 from fewlabels._arguments import checked_rows, share, whole_number
 from fewlabels._arrays import Data, Floats, Ints, Label
+from fewlabels._display import Estimates, Records
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.features.pool import Pool
 from fewlabels.labels.checking import checked_answers, checked_classes, in_order_of
@@ -17,9 +18,12 @@ from fewlabels.state.audit_split import checked_audit
 from fewlabels.state.batches import draw_batch
 from fewlabels.state.history import Entry, History
 from fewlabels.state.state import State, positions
+from fewlabels.state.tables import rows_frame, summary_html
 from fewlabels.strategies.strategies import resolve
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fewlabels.estimates.estimate import Estimate
     from fewlabels.evaluation.advice import Advice
     from fewlabels.evaluation.certification import Certificate
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from fewlabels.evaluation.figures import Assessment
     from fewlabels.evaluation.goals.goal import Goal
     from fewlabels.evaluation.suspects import Suspect
+    from fewlabels.evaluation.thresholds import Threshold
     from fewlabels.evaluation.triage import Triage
     from fewlabels.features.featurizer import Featurizer
     from fewlabels.models.fitted import Fitted
@@ -271,12 +276,22 @@ class Learner:
         return goals.standing(state) if state.history.pursuit else None
 
     def predict(
-        self, X: Data, *, certified: bool = False, guesses: Any = None, guess_confidence: Any = None
+        self,
+        X: Data,
+        *,
+        certified: bool = False,
+        threshold: Threshold | None = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
     ) -> np.ndarray:
-        """The likeliest class of each new row, in your own values. See `fitted` for the option."""
+        """The likeliest class of each new row, in your own values. See `fitted` and `threshold`."""
         from fewlabels.evaluation.frozen_model import certified_labels
 
         state = self.state
+        if threshold:
+            threshold.check_newest(certified)
+            chances = self.predict_proba(X, guesses=guesses, guess_confidence=guess_confidence)
+            return self.classes_[threshold.decide(chances, self.classes_)]
         if certified:
             return certified_labels(state, X, guesses=guesses, guess_confidence=guess_confidence)
         return state.delivered.predict(state.trainer.new_inputs(X, guesses, guess_confidence))
@@ -294,19 +309,35 @@ class Learner:
 
         return triage(self.state, share("accuracy", accuracy))
 
+    def threshold(
+        self, label: Label, *, precision: float | None = None, recall: float | None = None
+    ) -> Threshold:
+        """The probability from which to give a costly class, for this precision or this recall.
+
+        Pass it to `predict` or `machine_labels`, and work it out again after more labels.
+        """
+        from fewlabels.evaluation.thresholds import threshold
+
+        return threshold(self.state, label, precision=precision, recall=recall)
+
     def fitted(self, *, certified: bool = False) -> Fitted:
         """The newest model or, with `certified`, the one that `certify` last froze."""
         from fewlabels.evaluation.frozen_model import frozen_model
 
         return frozen_model(self.state) if certified else self.state.delivered
 
-    def machine_labels(self, *, certified: bool | None = None) -> MachineLabels:
+    def machine_labels(
+        self, *, certified: bool | None = None, threshold: Threshold | None = None
+    ) -> MachineLabels:
         """A label for every row of the pool, from the certified model or from the newest.
 
         The default is the certified one, until the certification ends and training goes on.
         """
         from fewlabels.evaluation.delivery import machine_labels
 
+        if threshold:
+            threshold.check_newest(certified)
+            return threshold.machine_labels(self.state)
         return machine_labels(self.state, certified=certified)
 
     def accuracy(self) -> Estimate:
@@ -315,17 +346,17 @@ class Learner:
 
         return accuracy(self.state)
 
-    def prevalence(self) -> dict[Label, Estimate]:
+    def prevalence(self) -> Estimates[Label, Estimate]:
         """Each class's share of the pool, with a 95% interval."""
         from fewlabels.evaluation.figures import prevalence
 
-        return prevalence(self.state)
+        return Estimates(prevalence(self.state))
 
-    def guess_accuracy(self) -> dict[str, Estimate]:
+    def guess_accuracy(self) -> Estimates[str, Estimate]:
         """How often each source of guesses is right, with a 95% interval."""
         from fewlabels.evaluation.guesses import guess_accuracy
 
-        return guess_accuracy(self.state)
+        return Estimates(guess_accuracy(self.state))
 
     def assess(self) -> Assessment:
         """Every estimate: also the baseline, precision, recall, macro-F1 and the confusions."""
@@ -333,11 +364,11 @@ class Learner:
 
         return assess(self.state)
 
-    def learning_curve(self) -> dict[int, Estimate]:
+    def learning_curve(self) -> Estimates[int, Estimate]:
         """The accuracy of models trained on the first so many labels."""
         from fewlabels.evaluation.growth import learning_curve
 
-        return learning_curve(self.state)
+        return Estimates(learning_curve(self.state))
 
     def advice(self, *, width: float = 0.1) -> Advice:
         """Whether to go on labelling, and how many audit labels an interval of `width` needs."""
@@ -345,11 +376,11 @@ class Learner:
 
         return advise(self.state, share("width", width))
 
-    def suspects(self) -> list[Suspect]:
+    def suspects(self) -> Records[Suspect]:
         """Labels that are more likely wrong than right, the likeliest first."""
         from fewlabels.evaluation.suspects import suspects
 
-        return suspects(self.state)
+        return Records(suspects(self.state))
 
     def certify(
         self,
@@ -451,6 +482,13 @@ class Learner:
             {name: note for name, note in past.notes.items() if not name.startswith("_")}
             for past in self.state.history.rounds
         ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The `status`, `label` and `who` of each row that is labelled, skipped or pending."""
+        return rows_frame(self.state.history)
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.state.history)
 
     def _rows(self, rows: Any) -> list[int]:
         return checked_rows(rows, sum(self._state.history.segments))

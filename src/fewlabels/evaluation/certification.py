@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints, Label
+from fewlabels._display import Tabular
 from fewlabels.errors import InputError
 from fewlabels.estimates import strata as stratified
 from fewlabels.estimates.betting import Checks, error_bounds, error_estimate
@@ -18,7 +19,7 @@ Verdict = Literal["proved", "refuted", "undecided"]
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Tabular):
     """What the checks prove about the frozen labels.
 
     Attributes

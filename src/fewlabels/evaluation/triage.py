@@ -63,9 +63,7 @@ def triage(state: State, accuracy: float) -> Triage:
         raise NoLabelsError(
             f"Accepting rows takes {_LEAST_LABELS} labels; there are {len(data.rows)}."
         )
-    [unseen] = state.kept(
-        "held out", lambda: held_out(state, latest(state), data.rows, data.rows[:0])[:1]
-    )
+    [unseen] = state.kept("held out", lambda: [held_out(state, latest(state), data.rows)])
     labeled, rest = 1 - unseen.max(axis=1), 1 - scored_rest(state)[1].max(axis=1)
     # Labelling took the hard rows out of the rest, and new rows have their share of those.
     chances = np.append(labeled, rest)

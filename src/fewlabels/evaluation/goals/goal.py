@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from fewlabels._display import Tabular
+
 
 @dataclass(frozen=True)
-class Goal:
+class Goal(Tabular):
     """What "done" means, and how near it is. Each kind of goal adds figures of its own.
 
     Attributes
