@@ -41,7 +41,7 @@ def waits(link: str, y: np.ndarray, labels: int, pause: int) -> list[float]:
         for _ in range(labels):
             page.wait_for_timeout(pause)
             row = int(page.locator("#card").get_attribute("data-row"))
-            found.append(page.evaluate(PRESS, str(y[row] + 1)))
+            found.append(page.evaluate(PRESS, str(y[row])))
         return found
 
 
@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--labels", type=int, default=300)
-    parser.add_argument("--pause", type=int, default=200, help="milliseconds spent on each row")
+    parser.add_argument("--pause", type=int, default=200, help="milliseconds on each row; 160 or more")
     given = parser.parse_args()
     X, y = make_classification(given.rows, 50, n_informative=10, n_classes=5, random_state=0)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,46 +1,36 @@
 """The page's server, without a browser."""
 
-from contextlib import closing
+import mimetypes
+import time
 
 import pandas as pd
 import pytest
 
 from fewlabels import Project
-from fewlabels.web import queue
-from fewlabels.web.app import create_app
-from fewlabels.web.background import Background
+from fewlabels.errors import InputError
+from fewlabels.web import app as routes
+from fewlabels.web import jobs
+from fewlabels.web.managing import Manager
+from fewlabels.web.starting import Starter
 
 
-class Idle(Background):
-    """Leaves the drawing of rows to the test."""
+def caller(site, token=None):
+    """Post actions with a token: by default, the owner's."""
+    client, token = site.app.test_client(), site.token if token is None else token
 
-    def draw(self, n):
-        return None
+    def post(action, **body):
+        body = {"tab": "one", "project": site.desk and site.desk.handle, **body}
+        return client.post(f"/api/{action}?token={token}", json=body)
 
-    def estimate(self):
-        return None
-
-
-@pytest.fixture
-def project(tmp_path):
-    (tmp_path / "images").mkdir()
-    (tmp_path / "images" / "in.png").write_bytes(b"inside")
-    (tmp_path / "out.png").write_bytes(b"outside")
-    (tmp_path / "images" / "link.png").symlink_to(tmp_path / "out.png")
-    files = ["in.png", "../out.png", str(tmp_path / "out.png"), "link.png"]
-    frame = pd.DataFrame({"file": files, "x": [0.5, 1.5, 2.5, 3.5]})
-    with Project.create(tmp_path / "p.fl", frame, classes=["a", "b"], strategy="random") as project:
-        project.ask(4)
-        yield project
+    return post
 
 
-def client(project, **options):
-    with closing(Idle(project.path)) as background:
-        return create_app(project, background, **options).test_client()
-
-
-def post(client, action, tab="one", **body):
-    return client.post(f"/api/{action}", json={"tab": tab, **body})
+def until(post, action, wanted, **body):
+    deadline = time.monotonic() + 120
+    while not wanted(reply := post(action, **body).json):
+        assert time.monotonic() < deadline, reply
+        time.sleep(0.02)
+    return reply
 
 
 @pytest.mark.parametrize(
@@ -51,71 +41,165 @@ def post(client, action, tab="one", **body):
         {"Origin": "http://localhost:1"},
     ],
 )
-def test_other_hosts_and_origins_are_refused(project, headers):
-    page = client(project)
+def test_other_hosts_and_origins_are_refused(site, project, headers):
+    made = site(project)
+    page, body = made.app.test_client(), {"tab": "t", "project": made.desk.handle, "row": 0}
     assert page.get("/", headers=headers).status_code == 403
-    body = {"tab": "t", "row": 0, "label": "a"}
-    assert page.post("/api/label", json=body, headers=headers).status_code == 403
-    assert page.post("/api/label", data=body).status_code == 415
-    assert project.labels == {}
+    assert page.post("/api/skip", json=body, headers=headers).status_code == 403
+    assert page.post("/api/skip", data=body).status_code == 415
+    assert not project.counts.skipped
 
 
-def test_sharing_needs_the_token_and_a_name(project):
-    page, body = client(project, token="secret"), {"tab": "t", "row": 0, "label": "a"}
-    for path in ("/", "/?token=wrong", "/?token=é", "/picture?row=0&column=file"):
-        assert page.get(path).status_code == 403
-    assert page.post("/api/label", json=body | {"who": "second"}).status_code == 403
-    assert page.post("/api/label?token=secret", json=body).status_code == 400
-    shared = {"json": body | {"who": "second"}, "headers": {"Host": "desk.example"}}
-    assert page.post("/api/label?token=secret", **shared).status_code == 200
-    assert project.history()["who"].dropna().tolist() == ["second"]
+@pytest.mark.parametrize("shared", [True, False])
+def test_all_but_the_owner_can_only_label(site, project, shared):
+    [row] = project.ask(1).tolist()
+    made = site(project, shared=shared)
+    token = made.desk.token if shared else ""
+    post, client = caller(made, token), made.app.test_client()
+    for action in (*Manager.ACTIONS, *Starter.ACTIONS, "errand"):
+        assert post(action, who="ben").status_code == 403
+    assert client.post(f"/upload?name=a.csv&token={token}", data="a").status_code == 403
+    errand = caller(made)("report").json["errand"]
+    for path in ("/projects", f"/files/{errand}"):
+        assert client.get(f"{path}?token={token}").status_code == 403
+    made.thread.submit(int).result()
+    unseen = min(set(range(200)) - set(project.pending))
+    assert post("row", row=unseen).status_code == 400
+    assert post("label", row=row, label="huge", new=True, who="ben").status_code == 400
+    assert post("label", row=row, label="small").status_code == (400 if shared else 200)
+    assert post("label", row=row, label="small", who="ben").status_code == 200
 
 
-def test_only_pictures_within_the_folder_are_served(project, tmp_path):
-    page = client(project, images=tmp_path / "images")
-    codes = []
+def test_a_link_without_its_token_gets_a_page_in_words(site, project):
+    client = site(project, shared=True).app.test_client()
+    for path in ("/", "/?token=old", "/?token=é", "/picture?row=0&column=file"):
+        reply = client.get(path)
+        assert (reply.status_code, reply.mimetype) == (403, "text/html")
+        assert "Ask for the whole new link" in reply.text
+
+
+def test_a_shared_link_opens_no_other_project(site, project, tmp_path, orders):
+    Project.create(tmp_path / "other.fl", orders[0]).close()
+    made = site(project, shared=True)
+    other = caller(made)("open", path="other.fl").json["project"]
+    assert caller(made)("status", project=other).json["name"] == "other.fl"
+    assert caller(made, made.desk.token)("next", project=other).status_code == 409
+    assert caller(made)("skip", project=None, row=0).status_code == 409
+
+
+def test_scripts_are_scripts_whatever_the_system_says(site, project):
+    mimetypes.add_type("text/plain", ".js")
+    with site(project).app.test_client().get("/static/page.js") as reply:
+        assert reply.mimetype == "text/javascript"
+
+
+def test_only_pictures_within_the_folder_are_served(site, tmp_path):
+    (folder := tmp_path / "images").mkdir()
+    (folder / "in.png").write_bytes(b"inside")
+    (tmp_path / "out.png").write_bytes(b"outside")
+    (folder / "link.png").symlink_to(tmp_path / "out.png")
+    files = ["in.png", "../out.png", str(tmp_path / "out.png"), "link.png"]
+    frame = pd.DataFrame({"file": files, "x": [0.5, 1.5, 2.5, 3.5]})
+    with Project.create(tmp_path / "p.fl", frame, ignore="file", strategy="random") as project:
+        made, codes = site(project, images=folder), []
     for row in range(4):
-        with page.get(f"/picture?row={row}&column=file") as reply:
-            codes.append(reply.status_code)
+        with made.app.test_client().get(
+            f"/picture?row={row}&column=file&token={made.token}"
+        ) as got:
+            codes.append(got.status_code)
     assert codes == [200, 404, 404, 404]
-    assert client(project).get("/picture?row=0&column=file").status_code == 404
 
 
-def test_a_silent_tabs_row_comes_back(project, monkeypatch):
-    page = client(project)
-    held = post(page, "next").json["row"]
-    assert post(page, "next").json["row"] == held
-    assert post(page, "next", "two").json["row"] != held
-    monkeypatch.setattr(queue, "LEASE_SECONDS", -1)
-    assert post(page, "next", "three").json["row"] == held
-
-
-def test_a_row_says_nothing_of_the_model_or_the_audit(project):
-    project.tell(project.pending[:2], ["a", "b"])
-    row = post(client(project), "next").json["row"]
-    assert set(row) == {"row", "id", "fields", "label", "who", "skipped"} and row["label"] is None
+def test_two_servers_never_give_out_one_row(site, project):
+    project.ask(6)
+    first, second = caller(site(project)), caller(site(project))
+    rows = [
+        post("next", tab=tab).json["row"]
+        for post, tab in zip([first, second] * 2, "abcd", strict=True)
+    ]
+    assert len({row["row"] for row in rows}) == 4
+    assert not {"purpose", "chance", "suggested"} & set(rows[0])
+    first("leave", tab="a")
+    assert second("next", tab="e").json["row"] == rows[0]
 
 
 @pytest.mark.parametrize(
     "body",
-    [{"row": 9, "label": "a"}, {"row": "0", "label": "a"}, {"row": 0}, {"row": 0, "label": "c"}],
+    [
+        {"row": 900, "label": "small"},
+        {"row": "0", "label": "small"},
+        {"row": 0},
+        {"row": 0, "label": "c"},
+    ],
 )
-def test_a_bad_answer_is_refused(project, body):
-    reply = post(client(project), "label", **body)
+def test_a_bad_answer_is_refused(site, project, body):
+    reply = caller(site(project))("label", **body)
     assert reply.status_code == 400 and reply.json["error"] and project.labels == {}
 
 
-def test_the_history_is_paged_newest_first_and_searched(tmp_path):
-    rows = pd.DataFrame({"x": [n / 2 for n in range(1_200)]})
-    with Project.create(tmp_path / "long.fl", rows, strategy="random") as project:
-        project.tell(range(1_200), ["rare"] * 31 + ["usual"] * 1_169)
-        page = client(project)
+def test_only_ones_own_answer_can_be_undone(site, project):
+    post = caller(site(project))
+    position = post("label", row=3, label="small").json["position"]
+    assert post("undo", position=position, who="ben").status_code == 400
+    assert post("undo", position=0).status_code == 400 and project.labels == {3: "small"}
+    assert [post("undo", position=position).status_code for _ in range(2)] == [200, 200]
+    assert not project.labels
 
-        def listed(**body):
-            found = post(page, "history", **body).json
-            return [item["row"] for item in found["items"]], found["more"]
 
-        assert listed(start=30) == (list(range(1_169, 1_139, -1)), True)
-        assert listed(search="Rare") == (list(range(30, 0, -1)), True)
-        assert listed(search="rare", start=30) == ([0], False)
-        assert listed(start=10**30) == ([], False)
+def test_the_history_is_searched_and_its_pages_stay_put(site, project, orders):
+    project.tell(range(150), orders[1][:150])
+    post = caller(site(project))
+    for search, wanted in [("", slice(None)), ("SOUTH", orders[0]["region"][:150] == "south")]:
+        rows, reply = [], {"cursor": 10**6}
+        before = orders[0].index[:150][wanted].tolist()[::-1]
+        while reply["cursor"] is not None:
+            reply = post("history", search=search, cursor=reply["cursor"]).json
+            rows += [item["row"] for item in reply["items"]]
+            project.tell([150 + len(project.labels) % 50], ["small"])
+        assert rows[-len(before) :] == before and len(set(rows)) == len(rows)
+
+
+def test_a_suspect_is_sent_back_blind_and_then_confirmed(site, project, orders):
+    y = orders[1].copy()
+    y[wrong := int(orders[0]["amount"].idxmax())] = "small"
+    project.tell(range(200), y, who="ben")
+    post = caller(site(project))
+    suspect = until(post, "review", lambda reply: post("status") and reply["fresh"], most=5)[
+        "suspects"
+    ][0]
+    assert (suspect["row"], suspect["suggested"]) == (wrong, "large")
+    assert post("decide", row=wrong, seen=suspect["seen"], label=None).status_code == 200
+    assert post("decide", row=wrong, seen=suspect["seen"], label="large").status_code == 400
+    shown = post("next").json["row"]
+    assert (shown["row"], shown["label"]) == (wrong, None)
+    post("label", row=wrong, seen=shown["seen"], label="small", who="ben")
+    assert wrong not in [suspect.row for suspect in project.suspects()]
+    assert post("next").json["row"] is None
+
+
+def test_a_failed_draw_is_told_and_tried_again(site, project, monkeypatch):
+    def fail(*_):
+        raise InputError("The disk is away.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "draw", fail)
+        post = caller(site(project))
+        assert "The disk is away." in until(post, "next", lambda reply: reply["trouble"])["trouble"]
+    until(post, "next", lambda reply: reply["row"] and not reply["trouble"])
+
+
+def test_an_upload_has_a_limit_and_stays_in_its_folder(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(routes, "LARGEST_UPLOAD", 10)
+    made = site()
+    client, address = made.app.test_client(), f"/upload?token={made.token}&name=../../rows.csv"
+    assert client.post(address, data="x" * 11).status_code == 413
+    assert ".." not in client.post(address, data="a,b\n1,2\n").json["path"]
+    assert caller(made)("create", source=".", name="../p").status_code == 400
+
+
+def test_a_goal_that_is_refused_leaves_no_project(site, tmp_path, orders):
+    orders[0].to_csv(tmp_path / "rows.csv", index=False)
+    post = caller(site())
+    started = post("create", source="rows.csv", name="p", goal={"kind": "right", "target": 9}).json
+    assert "error" in until(post, "errand", lambda reply: "progress" not in reply, **started)
+    assert not (tmp_path / "p.fl").exists()

@@ -12,7 +12,7 @@ from fewlabels.cli import options
 @options.output_options
 @options.dask_option
 def report_command(path: Path, output: Path, force: bool) -> None:
-    """Write one HTML page with every estimate, the learning curve and the method.
+    """Write one HTML page with the goal, every estimate, the weak classes and the method.
 
     The page needs no other file and no network. It shows the cells of rows with suspect labels.
 
@@ -22,6 +22,7 @@ def report_command(path: Path, output: Path, force: bool) -> None:
     """
     from fewlabels.web.report import write_report
 
-    options.check_output(output)
-    write_report(options.open_project(path), output, force=force)
+    project = options.open_project(path)
+    project.check_output(output)
+    write_report(project, output, force=force)
     click.echo(f"Wrote {output}.")

@@ -12,11 +12,17 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from fewlabels.state.history import Entry
+
 if TYPE_CHECKING:
-    from fewlabels.project.project import Project
+    from fewlabels.project.saved_learner import SavedLearner
 
 FILES = "files"
 _NAME = "handouts"
+# Each renewal is a write to the disk, so one that would add less than this is left out.
+_RENEWAL_SECONDS = 10
 
 
 class Hold(NamedTuple):
@@ -29,7 +35,7 @@ class Hold(NamedTuple):
 class Handouts:
     """Hands out the rows that wait: those sent back for review, then the pending in order."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: SavedLearner) -> None:
         self._project = project
 
     def ask(self, holder: str, n: int, **how: Any) -> list[int]:
@@ -63,18 +69,23 @@ class Handouts:
         """Hold this very row, unless it no longer waits or someone else has it."""
         with self._project.ledger.transaction():
             holds = self.holds()
-            own = holds.pop(holder, Hold([], None))
-            if row not in self._free(holds):
+            if row not in self._free({name: holds[name] for name in holds if name != holder}):
                 return False
-            # Renewing writes to the disk, so it waits until a fair part of the time has passed.
-            if own.rows != [row] or (own.until or 0) < time.time() + 0.9 * seconds:
-                self._save(holds, holder, Hold([row], time.time() + seconds))
+            self._save(holds, holder, Hold([row], time.time() + seconds))
         return True
 
     def release(self, holder: str) -> None:
         """Let others have the holder's rows."""
         with self._project.ledger.transaction():
             self._save(self.holds(), holder, Hold([], None))
+
+    def draw_at_random(self, n: int) -> None:
+        """Ask for `n` more rows, which needs no features. They count as rows that a user chose."""
+        state = self._project.state
+        with state.history.writing() as entries:
+            unseen = np.setdiff1d(np.arange(sum(state.history.segments)), state.seen)
+            rows = state.rng(2).choice(unseen, min(n, len(unseen)), replace=False)
+            entries += [Entry("ask", row) for row in rows.tolist()]
 
     def free(self) -> list[int]:
         """The waiting rows that nobody holds."""
@@ -99,5 +110,6 @@ class Handouts:
         return [row for row in self._waiting() if row not in held]
 
     def _save(self, holds: dict[str, Hold], holder: str, hold: Hold) -> None:
-        if hold.rows or holder in holds:
+        old = holds.get(holder, Hold([], hold.until))
+        if hold.rows != old.rows or (hold.until or 0) > (old.until or 0) + _RENEWAL_SECONDS:
             self._project.ledger.save_cache(_NAME, json.dumps(holds | {holder: hold}).encode())

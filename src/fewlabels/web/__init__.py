@@ -1,1 +1,1 @@
-"""The labelling page."""
+"""The labelling page, and the report."""

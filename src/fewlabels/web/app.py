@@ -1,153 +1,161 @@
-"""The page's routes."""
+"""The page's routes, and who may use each."""
 
-import getpass
-import threading
+import mimetypes
+import time
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, request, send_file
+from flask import Flask, Response, abort, redirect, render_template, request, send_file
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from fewlabels.errors import FewLabelsError, InputError, unknown_name
-from fewlabels.labels.spelling import as_class
-from fewlabels.project import Project
-from fewlabels.web import views
-from fewlabels.web.background import Background
-from fewlabels.web.guard import guard
-from fewlabels.web.queue import Queue
+from fewlabels.errors import FewLabelsError, InputError
+from fewlabels.web import pictures
+from fewlabels.web.body import Body
+from fewlabels.web.desk import Desk, Visit
+from fewlabels.web.guard import Guard, restrict, same
+from fewlabels.web.managing import Manager
+from fewlabels.web.office import Office
+from fewlabels.web.starting import LARGEST_UPLOAD, Starter
 
-_LONGEST_NAME = 200
+_LARGEST_REQUEST = 2**20
+_REPORT_POLICY = (
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
+)
+_NOT_YOURS = (
+    "Only the person who started the server can do this. If that is you, open the link that "
+    "`fewlabels label` printed when it last started."
+)
+_NO_TOKEN = (
+    "This link is incomplete, or older than the server, which makes a new one each time it starts. "
+    "Ask for the whole new link. Every answer that was saved is still there."
+)
+_OTHER_PROJECT = (
+    "This tab was opened for a project that the server at this address no longer has open. "
+    "Open the link that `fewlabels label` printed last."
+)
 
 
-def create_app(
-    project: Project,
-    background: Background,
-    *,
-    images: Path | None = None,
-    token: str | None = None,
-    who: str | None = None,
-) -> Flask:
-    """The labelling page for an open project. With a `token`, each person gives their name."""
+def create_app(office: Office, starter: Starter, guard: Guard, who: str | None = None) -> Flask:
+    """The page. `who` is the name of the person at this machine; colleagues give their own."""
+    # Windows' registry may call these plain text, which browsers refuse to use.
+    for ending, kind in {
+        ".js": "text/javascript",
+        ".css": "text/css",
+        ".svg": "image/svg+xml",
+    }.items():
+        mimetypes.add_type(kind, ending)
     app = Flask(__name__)
-    app.config["MAX_CONTENT_LENGTH"] = 2**16
-    guard(app, token)
-    desk = _Desk(project, background, images, who or (None if token else getpass.getuser()))
-    lock = threading.Lock()
-
-    @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
-
-    @app.post("/api/<any(next, status, label, skip, undo, row, history, leave):action>")
-    def api(action: str) -> dict[str, Any]:
-        if not isinstance(body := request.get_json(), dict):
-            abort(400, "Expected a JSON object.")
-        with lock:
-            return getattr(desk, action)(body)
-
-    @app.get("/picture")
-    def picture() -> Response:
-        with lock:
-            fields = desk.row({"row": request.args.get("row", type=int)})["fields"]
-        named = [field["value"] for field in fields if field["name"] == request.args.get("column")]
-        return send_file((named and views.picture(images, named[0])) or abort(404))
-
-    @app.errorhandler(FewLabelsError)
-    def refuse(error: FewLabelsError) -> tuple[dict[str, str], int]:
-        return {"error": str(error)}, 400 if isinstance(error, InputError) else 503
-
-    @app.errorhandler(HTTPException)
-    def explain(error: HTTPException) -> tuple[dict[str, Any], int]:
-        return {"error": error.description}, error.code or 500
-
+    app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST
+    app.before_request(guard.check_site)
+    app.after_request(restrict)
+    routes = _Routes(office, starter, guard, who)
+    app.get("/")(routes.page)
+    app.get("/projects")(routes.projects)
+    app.get("/picture")(routes.picture)
+    app.get("/files/<name>")(routes.file)
+    app.post("/upload")(routes.upload)
+    app.post("/api/<action>")(routes.api)
+    app.register_error_handler(FewLabelsError, _explain)
+    app.register_error_handler(OSError, _explain)
+    app.register_error_handler(HTTPException, _explain)
     return app
 
 
-class _Desk:
-    """One method for each action. An answer is on disk before its reply is made."""
+class _Routes:
+    def __init__(self, office: Office, starter: Starter, guard: Guard, who: str | None) -> None:
+        self._office, self._starter, self._guard, self._who = office, starter, guard, who
 
-    def __init__(
-        self, project: Project, background: Background, images: Path | None, who: str | None
-    ) -> None:
-        self._project = project
-        self._history = project.state.history
-        self._queue = Queue(self._history, background)
-        self._images = images
-        self._who = who
-        self._classes: list[str] = []
-        self._queue.tend()
+    def page(self) -> ResponseReturnValue:
+        if self._guard.is_owner() and not (self._office.first or "project" in request.args):
+            return self._welcome("projects")
+        if self._guard.is_owner() and "token" in request.args:
+            return self._welcome("./")
+        self._desk(request.args.get("project"))
+        return _static("index.html")
 
-    def status(self, body: dict[str, Any]) -> dict[str, Any]:
-        history, queue = self._project.state.history, self._queue
-        queue.renew(_text(body, "tab"))
-        queue.tend()
-        self._classes = views.classes_in_order(history, self._classes)
-        return {
-            "name": self._project.path.name,
-            "who": self._who,
-            "rows": sum(history.segments),
-            "labeled": len(history.labels),
-            "skipped": len(history.skipped),
-            "classes": self._classes,
-            "estimates": queue.estimates,
-            "finished": self._project.finished,
-            "dry": queue.dry,
-            "trouble": queue.trouble,
-        }
+    def projects(self) -> Response:
+        self._check_owner()
+        return _static("projects.html")
 
-    def next(self, body: dict[str, Any]) -> dict[str, Any]:
-        self._history.refresh()
-        row = self._queue.row_for(_text(body, "tab"))
-        return self.status(body) | {"row": None if row is None else self.row({"row": row})}
+    def api(self, action: str) -> dict[str, Any]:
+        if not isinstance(given := request.get_json(), dict):
+            abort(400, "Expected a JSON object.")
+        body = Body(given)
+        if action not in Desk.ACTIONS:
+            self._check_owner()
+        if action == "errand":
+            return self._office.errands.look(body.text("errand"))
+        if action in Starter.ACTIONS:
+            return getattr(self._starter, action)(body)
+        if action not in (*Desk.ACTIONS, *Manager.ACTIONS):
+            abort(404)
+        desk = self._desk(body.get("project"))
+        # Only a tab that has yet to see a row may leave open which project it means.
+        if body.get("project") is None and action != "next":
+            abort(409, _OTHER_PROJECT)
+        manager = Manager(desk, self._office.errands, self._guard.link)
+        with desk.lock:
+            desk.used = time.monotonic()
+            return getattr(desk if action in Desk.ACTIONS else manager, action)(self._visit(body))
 
-    def label(self, body: dict[str, Any]) -> dict[str, Any]:
-        project, row, who = self._project, _row(body), self._person(body)
-        classes = project.state.history.classes
-        label = as_class(_text(body, "label"), classes)
-        if label not in classes:
-            if not body.get("new"):
-                raise unknown_name("class", label, classes)
-            if self._history.declared:
-                project.add_classes([label])
-        # A correction is made in sight of the old label, so it leaves no disagreement behind.
-        (project.settle if body.get("correcting") else project.tell)([row], [label], who=who)
-        return self.next(body)
+    def picture(self) -> Response:
+        desk = self._desk(request.args.get("project"))
+        body = Body(row=request.args.get("row", type=int), column=request.args.get("column"))
+        with desk.lock:
+            path = desk.picture(self._visit(body)) or abort(404, "There is no such picture.")
+        return send_file(*pictures.for_browser(path, thumbnail=request.args.get("size") == "small"))
 
-    def skip(self, body: dict[str, Any]) -> dict[str, Any]:
-        self._project.skip([_row(body)], who=self._person(body))
-        return self.next(body)
+    def file(self, name: str) -> Response:
+        self._check_owner()
+        path = self._office.errands.file(name) or abort(404, "This file is gone. Make it again.")
+        shown = path.suffix == ".html" and request.args.get("how") == "show"
+        response = send_file(path, as_attachment=not shown)
+        if shown:
+            response.headers["Content-Security-Policy"] = _REPORT_POLICY
+        return response
 
-    def undo(self, body: dict[str, Any]) -> dict[str, Any]:
-        tab, row = _text(body, "tab"), _row(body)
-        self._project.undo([row], who=self._person(body))
-        self._queue.hold(tab, row)
-        return self.next(body)
+    def upload(self) -> dict[str, Any]:
+        self._check_owner()
+        request.max_content_length = LARGEST_UPLOAD
+        return self._starter.upload(request.args.get("name", ""), request.stream)
 
-    def row(self, body: dict[str, Any]) -> dict[str, Any]:
-        return views.row_view(self._project, _row(body), self._images)
+    def _desk(self, handle: Any) -> Desk:
+        """The project that the request may use, if it is the one that the tab means."""
+        office, token = self._office, request.args.get("token", "")
+        if self._guard.is_owner():
+            desk = office.first if handle is None else office.desks.get(str(handle))
+        elif self._guard.link:
+            shared = (desk for desk in office.desks.values() if same(token, desk.token))
+            desk = next(shared, None) or abort(403, _NO_TOKEN)
+        else:
+            desk = office.first or abort(403, _NO_TOKEN)
+        return desk if desk and handle in (None, desk.handle) else abort(409, _OTHER_PROJECT)
 
-    def history(self, body: dict[str, Any]) -> dict[str, Any]:
-        start = body.get("start")
-        start = start if isinstance(start, int) and start > 0 else 0
-        return views.history_view(self._project, str(body.get("search", "")), start)
+    def _visit(self, body: Body) -> Visit:
+        owner = self._guard.is_owner()
+        return Visit(body, owner, self._who if owner or not self._guard.link else None)
 
-    def leave(self, body: dict[str, Any]) -> dict[str, Any]:
-        self._queue.release(_text(body, "tab"))
-        return {}
+    def _check_owner(self) -> None:
+        if not self._guard.is_owner():
+            abort(403, _NOT_YOURS)
 
-    def _person(self, body: dict[str, Any]) -> str:
-        _text(body, "tab")
-        return self._who if self._who and not body.get("who") else _text(body, "who")
-
-
-def _row(body: dict[str, Any]) -> int:
-    if type(row := body.get("row")) is not int:
-        raise InputError("Expected a row's position.")
-    return row
+    def _welcome(self, place: str) -> Any:
+        response = redirect(place)
+        self._guard.remember_owner(response)
+        return response
 
 
-def _text(body: dict[str, Any], key: str) -> str:
-    text = body.get(key)
-    if not isinstance(text, str) or not 0 < len(text.strip()) <= _LONGEST_NAME:
-        raise InputError(f"Expected a {key} of 1 to {_LONGEST_NAME} characters.")
-    return text.strip()
+def _static(name: str) -> Response:
+    return send_file(Path(__file__).with_name("static") / name, "text/html")
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    """Words for the page's scripts, or a page in words for a person."""
+    if isinstance(error, HTTPException):
+        words, status = str(error.description), error.code or 500
+    else:
+        words, status = str(error), 400 if isinstance(error, InputError) else 503
+    if request.method == "POST":
+        return {"error": words}, status
+    return render_template("refusal.html", words=words.replace("`", "")), status

@@ -1,53 +1,74 @@
 """Gathering a project's figures, and filling the page with them."""
 
 from collections import Counter
-from importlib.resources import files
+from datetime import datetime
 from os import PathLike
 from typing import Any
 
 import jinja2
-import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.evaluation.figures import Assessment
 from fewlabels.io.writing import atomic_write
 from fewlabels.project import Project
-from fewlabels.web.report.curve import curve_image
-from fewlabels.web.report.method import method
+from fewlabels.project.method import method
+from fewlabels.web import views
+from fewlabels.web.report import plots
 
-_MOST_CONFUSIONS, _MOST_IN_MATRIX, _MOST_SUSPECTS = 12, 30, 50
+_MOST_CONFUSIONS, _MOST_IN_MATRIX, _MOST_WEAK = 10, 8, 10
 
 
 def write_report(project: Project, path: str | PathLike[str], *, force: bool = False) -> None:
     """Write a page that needs no other file. `force` overwrites one that exists."""
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    with atomic_write(path, force=force) as temporary, project.state.history.held():
-        temporary.write_text(template.render(_contents(project)), "utf-8")
+    with atomic_write(path, force=force) as temporary, project.snapshot():
+        page = environment.get_template("page.html").render(_contents(project))
+        temporary.write_text(page, "utf-8")
 
 
 def _contents(project: Project) -> dict[str, Any]:
-    figures, certificate, history = project.assess(), project.certificate, project.state.history
-    curve = project.learning_curve() if figures.accuracy.n else {}
-    shares = figures.prevalence
+    advice, goal, today = project.advice(), project.goal, datetime.now().astimezone()
+    search: Any = goal if goal and goal.kind == "find" else None
+    # A search takes the rows that would judge the classifier, so its figures would mislead.
+    figures = None if advice.stage == "screening" or not project.labels else project.assess()
+    labels = Counter(project.labels.values())
     return {
         "name": project.path.name,
-        "rows": sum(history.segments),
-        "labels": len(history.labels),
-        "counts": Counter(history.labels.values()),
+        "date": f"{today.day} {today:%B %Y, %H:%M %Z}",
+        "counts": project.counts,
+        "labels": labels,
+        "goal": goal,
+        "advice": advice,
+        "search": search,
+        "search_plot": search and plots.search_curve(search.curve, search.rows),
+        "certificate": project.certificate,
+        "guesses": project.guess_accuracy() if figures else {},
+        "model": figures and _model(project, figures),
+        "disagreements": len(project.disagreements()),
+        "suspects": _suspects(project) if len(labels) > 1 else None,
+        "method": search.methods if search else method(project, figures),
+    }
+
+
+def _model(project: Project, figures: Assessment) -> dict[str, Any]:
+    curve = project.learning_curve() if figures.accuracy.n else {}
+    shares = figures.prevalence
+    weak = figures.weakest if len(shares) > 1 else []
+    return {
         "figures": figures,
         "classes": sorted(shares, key=lambda label: -shares[label].value),
-        "certificate": certificate,
-        "advice": project.advice(),
+        "weakest": weak[: min(_MOST_WEAK, (len(weak) + 1) // 2)],
         "curve": curve,
-        "curve_image": curve and curve_image(curve, figures.baseline),
+        "plot": len(curve) > 1 and plots.learning_curve(curve, figures.baseline),
         "confusions": _confusions(figures),
-        "show_matrix": len(shares) <= _MOST_IN_MATRIX,
-        "suspects": _suspects(project),
-        "method": method(project.state, figures, certificate),
+        "show_matrix": 1 < len(shares) <= _MOST_IN_MATRIX,
     }
 
 
@@ -62,14 +83,6 @@ def _confusions(figures: Assessment) -> list[tuple[Label, Label, Estimate]]:
 
 
 def _suspects(project: Project) -> list[dict[str, Any]]:
-    if not (found := project.suspects()[:_MOST_SUSPECTS]):
-        return []
-    rows = [suspect.row for suspect in found]
-    cells = [
-        "; ".join(f"{name}: {cell}" for name, cell in row.items() if pd.notna(cell) and cell != "")
-        for row in project.table(rows).to_dict("records")
-    ]
-    return [
-        suspect._asdict() | {"id": id, "cells": text}
-        for suspect, id, text in zip(found, project.ids(rows), cells, strict=True)
-    ]
+    found = project.suspects()
+    items = views.listed(project, [suspect.row for suspect in found], None)
+    return [item | suspect._asdict() for item, suspect in zip(items, found, strict=True)]

@@ -1,25 +1,51 @@
-// Calls to the server, on behalf of this tab and this person.
+// Calls to the server, on behalf of this tab.
 
+const PATIENCE = 6000;
+const address = new URLSearchParams(location.search);
 const tab = crypto.getRandomValues(new Uint32Array(4)).join("-");
-const token = new URLSearchParams(location.search).get("token");
 
-export const person = {
-  get name() { return localStorage.getItem("who"); },
-  set name(name) { localStorage.setItem("who", name); },
-};
+// The server understood, and did nothing. After any other error, that is not known.
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
-export const link = (path, query = {}) => `${path}?${new URLSearchParams(token ? { ...query, token } : query)}`;
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-export async function call(action, body = {}) {
-  const response = await fetch(link(`api/${action}`), {
-    method: "POST",
+export function link(path, query = {}) {
+  const token = address.get("token");
+  return `${path}?${new URLSearchParams(token ? { ...query, token } : query)}`;
+}
+
+export async function send(url, options) {
+  let response;
+  let reply;
+  try {
+    response = await fetch(url, { method: "POST", ...options });
+    reply = await response.json();
+  } catch {
+    throw new Error("The server does not answer. Is “fewlabels label” still running?");
+  }
+  if (response.ok) return reply;
+  throw response.status < 500 ? new Refusal(reply.error, response.status) : new Error(reply.error);
+}
+
+export const post = (action, body = {}) =>
+  send(link(`api/${action}`), {
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ ...body, tab, who: person.name }),
+    body: JSON.stringify({ ...body, tab }),
     keepalive: action === "leave",
-  }).catch(() => {
-    throw new Error("The server does not answer. Is `fewlabels label` still running?");
+    signal: AbortSignal.timeout(PATIENCE),
   });
-  const reply = await response.json();
-  if (!response.ok) throw new Error(reply.error);
-  return reply;
+
+// Waits for long work that a call has started, and gives its result.
+export async function finish({ errand }, onProgress) {
+  for (;;) {
+    const reply = await post("errand", { errand });
+    if ("result" in reply) return reply.result;
+    onProgress(reply.progress);
+    await pause(150);
+  }
 }

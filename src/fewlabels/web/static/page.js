@@ -1,114 +1,106 @@
-// The labelling loop: show a row, save its answer, show the next.
+// The labelling page: its header, its banners, and which view is shown.
 
-import { call, person } from "./api.js";
+import { answer, poll, undo } from "./answering.js";
+import * as card from "./card.js";
+import * as choices from "./choices.js";
 import * as classes from "./classes.js";
-import { $ } from "./dom.js";
-import { drawProgress, drawRow } from "./draw.js";
-import * as history from "./history.js";
+import { $, button, progress, say, text } from "./dom.js";
+import * as keys from "./keys.js";
+import * as outlook from "./outlook.js";
+import * as results from "./results.js";
+import * as review from "./review.js";
+import * as rows from "./rows.js";
+import { attempt, call, show, state, update, watch, who } from "./state.js";
+import { count, plainly, plural } from "./words.js";
 
-let row = null;
-let busy = false;
-let status = {};
-let waiting;
-const done = [];
+const ON_ENTRY = {
+  label: choices.focusBox,
+  rows: rows.enter,
+  review: review.enter,
+  classes: classes.enter,
+  results: results.enter,
+};
 
-function complain(error) {
-  $("trouble").hidden = !error;
-  $("trouble").textContent = error?.message ?? error ?? "";
-}
-
-// One action at a time: a key pressed before the next row is on screen must not label that row.
-async function act(action) {
-  if (busy) return;
-  busy = true;
-  try {
-    await action();
-    complain(status.trouble);
-  } catch (error) {
-    complain(error);
-  } finally {
-    busy = false;
-    $("undo").disabled = !done.length;
+function drawView({ view }) {
+  for (const name of Object.keys(ON_ENTRY)) {
+    $(`view-${name}`).hidden = name !== view;
+    $(`tab-${name}`).ariaCurrent = name === view ? "page" : null;
   }
+  // The row must be read again after a look elsewhere, and the click that led here is not for it.
+  update({ shownAt: Math.max(state.shownAt, performance.now()) });
+  ON_ENTRY[view]();
 }
 
-function take(reply) {
-  status = reply;
-  classes.update(reply.classes);
-  drawProgress(reply);
-  $("person").textContent = person.name ?? reply.who ?? "";
-  if (!$("person").textContent && !$("naming").open) $("naming").showModal();
-  if ("row" in reply) show(reply.row);
+function drawHeader({ status }) {
+  if (!status) return;
+  const { labeled, rows: all, skipped } = status.counts;
+  document.title = `${status.name} · fewlabels`;
+  document.body.classList.toggle("owner", status.owner);
+  $("name").textContent = status.name;
+  $("counts").textContent =
+    `${count(labeled)} of ${count(all)} labelled${skipped ? ` · ${count(skipped)} skipped` : ""}`;
+  $("tab-rows").textContent = status.owner ? "Rows" : "History";
+  say($("to-review"), status.to_review > 0 && count(status.to_review));
+  $("person").textContent = who() ?? "Give your name";
+  if (!who() && !$("naming").open) $("naming").showModal();
 }
 
-function show(next) {
-  const changed = row || next;
-  row = next;
-  drawRow(row, status.finished ? "Every row is labelled or skipped."
-    : status.dry ? "Others hold the last rows." : "Choosing the next rows…");
-  $("skip").disabled = !row || Boolean(row.correcting);
-  if (changed) classes.reset();
-  clearTimeout(waiting);
-  if (!row) waiting = setTimeout(advance, status.finished ? 2000 : 50);
+function drawNews({ status }) {
+  const takeBack = () => attempt(() => call("take_back").then(poll));
+  const files = status?.owner && status.in_files > 0;
+  say(
+    $("news"),
+    status?.progress && [
+      progress(status.progress),
+      text("span", "Meanwhile you can label rows drawn at random."),
+    ],
+    files && [
+      text("span", `Out in a batch file: ${plural(status.in_files, "row")}.`),
+      button("Label them here instead", takeBack, "link"),
+    ],
+  );
 }
 
-const answer = (action, choice = {}) => row && act(async () => {
-  const answered = row;
-  $("saved").textContent = "Saving…";
-  const reply = await call(action, { ...choice, row: row.row, correcting: row.correcting })
-    .catch((error) => { $("saved").textContent = "Not saved."; throw error; });
-  done.push(answered);
-  take(reply);
-  $("saved").textContent = `Saved row ${answered.id}: ${choice.label ?? "skipped"}`;
-});
-
-const undo = () => done.length && act(async () => {
-  const last = done.at(-1);
-  // Undoing a correction puts back what the row had before.
-  if (last.label !== null) take(await call("label", { row: last.row, label: last.label, new: true, correcting: true }));
-  else take(await call(last.skipped ? "skip" : "undo", { row: last.row }));
-  done.pop();
-  $("saved").textContent = `Undid row ${last.id}`;
-});
-
-const advance = () => act(async () => take(await call("next")));
-
-function onKey(event) {
-  if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.repeat) return;
-  const key = event.altKey ? event.code.replace("Key", "").toLowerCase() : event.key.toLowerCase();
-  const free = event.target !== $("search");
-  const button = (free || event.altKey) && { s: "skip", u: "undo", h: "open-history" }[key];
-  const label = free && !event.altKey ? classes.classFor(key) : undefined;
-  if (key === "escape") row?.correcting && !$("search").value ? advance() : classes.reset();
-  else if (button) $(button).click();
-  else if (label !== undefined) answer("label", { label });
-  else if (key === "/" && free) $("search").focus();
-  else if (key.startsWith("page")) $("card").scrollBy(0, (key === "pageup" ? -0.8 : 0.8) * $("card").clientHeight);
-  else return;
-  event.preventDefault();
+function drawAnswer({ row, origin, undoable, saved, hint }) {
+  $("skip").disabled = !row || (Boolean(origin) && (row.label !== null || row.skipped));
+  $("undo").disabled = !undoable.length;
+  $("classes").classList.toggle("idle", !row);
+  $("saved").textContent = saved;
+  $("hint").textContent = hint;
 }
 
-// Keeps this tab's hold on its row, and the estimates fresh.
-async function tick() {
-  if (!row) await advance();
-  else await call("status").then((reply) => busy || take(reply), complain);
-  setTimeout(tick, 2000);
+function rename() {
+  const name = $("who").value.trim();
+  if (!state.status.who) localStorage.setItem("who", name);
+  update({ name, undoable: name === state.name ? state.undoable : [] });
 }
 
-classes.start((choice) => answer("label", choice));
-history.start(
-  (position) => act(async () => show({ ...await call("row", { row: position }), correcting: true })),
-  complain,
-);
-$("skip").addEventListener("click", () => answer("skip"));
-$("undo").addEventListener("click", undo);
-$("open-history").addEventListener("click", history.show);
-$("person").addEventListener("click", () => $("naming").showModal());
-$("naming").addEventListener("submit", () => {
-  $("person").textContent = person.name = $("who").value.trim();
-  done.length = 0;
-});
-$("naming").addEventListener("close", classes.reset);
-addEventListener("keydown", onKey);
+for (const part of [card, choices, outlook, rows, review, classes, results, keys]) part.start();
+for (const name of Object.keys(ON_ENTRY))
+  $(`tab-${name}`).onclick = () => (name === state.view ? ON_ENTRY[name]() : show(name));
+$("skip").onclick = choices.onClick((by) => answer(null, by));
+$("undo").onclick = choices.onClick(undo);
+$("open-history").onclick = rows.showHistory;
+$("person").onclick = () => $("naming").showModal();
+$("naming").onsubmit = rename;
+$("naming").onclose = $("goal-dialog").onclose = choices.focusBox;
 addEventListener("pagehide", () => call("leave"));
-tick();
+addEventListener("beforeunload", (event) => state.saving && event.preventDefault());
+addEventListener("online", poll);
+document.addEventListener("visibilitychange", () => document.hidden || poll());
+
+watch(({ view }) => view, drawView);
+watch(
+  ({ status }) => status && [status.name, status.counts, status.owner, status.to_review, who()],
+  drawHeader,
+);
+watch(({ status }) => status && [status.progress, status.in_files, status.owner], drawNews);
+watch(
+  ({ row, origin, undoable, saved, hint }) => [row?.row, origin, undoable.length, saved, hint],
+  drawAnswer,
+);
+watch(
+  ({ lost, fault, status }) => [lost, fault, status?.trouble],
+  ({ lost, fault, status }) => say($("trouble"), plainly(lost || fault || status?.trouble || "")),
+);
+poll();

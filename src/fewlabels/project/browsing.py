@@ -1,0 +1,164 @@
+"""Looking through a project's rows and their answers. The model's guesses are never among it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewlabels._arrays import Label, blocks
+from fewlabels.io.references import OTHER_FIELDS
+from fewlabels.project.saved_learner import SavedLearner
+
+PAGE = 30
+_LONGEST_LIST = 16
+# A search gives way after this long, so that nobody's next row waits for it.
+_SEARCH_SECONDS = 0.03
+_ROWS_AT_ONCE, _ANSWERS_AT_ONCE = 1_024, 128
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What has been said of a row.
+
+    Attributes
+    ----------
+    who
+        Who gave the label that counts, or else who skipped the row.
+    votes
+        Each person's label since the row was last settled.
+    seen
+        The position of the row's latest answer, for `Seat.answer`.
+    """
+
+    row: int
+    id: str
+    label: Label
+    who: str | None
+    skipped: bool
+    votes: dict[str | None, Label]
+    in_review: bool
+    seen: int | None
+
+    @property
+    def disputed(self) -> bool:
+        return len(set(self.votes.values())) > 1
+
+
+class Found(NamedTuple):
+    """Some rows, and the `cursor` at which the search goes on, or None at its end."""
+
+    rows: list[int]
+    cursor: int | None
+
+
+def identity(project: SavedLearner) -> str:
+    """Differs between projects, and between copies of one."""
+    return f"{project.pool.settings['project']} {project.path.resolve()}"
+
+
+def moment(project: SavedLearner) -> int:
+    """Grows with all that happens in the project, but for the asking for rows."""
+    history = project.state.history
+    return history.version + len(history.pursuits) + len(history.freezes)
+
+
+def has_goal(project: SavedLearner) -> bool:
+    """Whether a goal is set. Unlike `goal`, this trains no model."""
+    return project.state.history.pursuit is not None
+
+
+def has_come_up(project: SavedLearner, row: int) -> bool:
+    """Whether a row has ever been asked for or answered."""
+    history = project.state.history
+    return row in history.asked or row in history.answered
+
+
+def in_review(project: SavedLearner) -> list[int]:
+    """The labelled rows that wait for a second look."""
+    return list(project.state.history.in_review)
+
+
+def confirmed(project: SavedLearner) -> set[int]:
+    """The rows whose label has had a second look."""
+    return set(project.state.history.confirmed)
+
+
+def standings(project: SavedLearner, rows: Sequence[int]) -> list[Standing]:
+    """What has been said of each row."""
+    history, found = project.state.history, []
+    for row, id in zip(rows, project.ids(rows), strict=True):
+        votes, answers = dict(history.votes.get(row, {})), history.answers(row)
+        skipped = row in history.skipped
+        who = history.entries[answers[-1]].who if skipped else next(reversed(votes), None)
+        label, seen = history.labels.get(row), answers[-1] if answers else None
+        found.append(Standing(row, id, label, who, skipped, votes, row in history.in_review, seen))
+    return found
+
+
+def cells(project: SavedLearner, rows: Sequence[int]) -> list[dict[str, str]]:
+    """Each row's cells that a labeller may see, as text."""
+    return as_text(_readable(project.table(rows)))
+
+
+def as_text(frame: pd.DataFrame) -> list[dict[str, str]]:
+    """Each row's cells as text, with a gap as ""."""
+    lines = frame.astype("str").to_numpy(dtype=object, na_value="")
+    return [dict(zip(frame.columns, line, strict=True)) for line in lines]
+
+
+def search(project: SavedLearner, text: str, *, answered: bool, cursor: int | None = None) -> Found:
+    """The next rows that have `text` in a cell, the id, the label or a person's name.
+
+    They come in the pool's order or, if only the `answered` are searched, newest first. Later
+    answers shift no page. A page may be short, or empty, before the search has ended.
+    """
+    history = project.state.history
+    places: Sequence[int]
+    if answered:
+        at = {place: row for row, place in history.answered.items()}
+        places = sorted((place for place in at if cursor is None or place <= cursor), reverse=True)
+    else:
+        places = range(cursor or 0, sum(history.segments))
+    found: list[int] = []
+    deadline = time.monotonic() + _SEARCH_SECONDS
+    for block in blocks(len(places), _ANSWERS_AT_ONCE if answered else _ROWS_AT_ONCE):
+        if block.start and time.monotonic() > deadline:
+            return Found(found, places[block.start])
+        here = {at[place] if answered else place: place for place in places[block]}
+        for row in _matching(project, [row for row in here if row not in history.withdrawn], text):
+            if len(found) == PAGE:
+                return Found(found, here[row])
+            found.append(row)
+    return Found(found, None)
+
+
+def _readable(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without a reference file's spare tags, and without embeddings."""
+    lists = frame.select_dtypes(include="object", exclude="str")
+    vectors = [name for name in lists if any(map(_is_vector, lists[name]))]
+    return frame.drop(columns=[OTHER_FIELDS, *vectors], errors="ignore")
+
+
+def _is_vector(cell: object) -> bool:
+    return isinstance(cell, np.ndarray) and cell.dtype.kind == "f" and len(cell) > _LONGEST_LIST
+
+
+def _matching(project: SavedLearner, rows: list[int], text: str) -> list[int]:
+    if not (text := text.strip()) or not rows:
+        return rows
+    frame = _readable(project.table(rows))
+    if set(text).difference("0123456789+-.e"):
+        frame = frame.select_dtypes(exclude="number")  # Spelling numbers out is the slow part.
+    columns = [frame[name].astype("str") for name in frame]
+    columns.append(pd.Series(map(_words, standings(project, rows)), index=rows, dtype="str"))
+    hits = sum(column.str.contains(text, case=False, regex=False) for column in columns)
+    return [row for row, count in zip(rows, hits, strict=True) if count]  # type: ignore[call-overload]
+
+
+def _words(standing: Standing) -> str:
+    marks = ["skipped"] * standing.skipped + ["disagreement"] * standing.disputed
+    words = [standing.id, standing.who, *standing.votes, *standing.votes.values(), *marks]
+    return "\n".join(str(word) for word in words if word is not None)

@@ -1,0 +1,59 @@
+"""The classes as labellers see them: each with its key and its description."""
+
+from typing import NamedTuple
+
+from fewlabels._arrays import Label
+from fewlabels.errors import unknown_name
+from fewlabels.project.saved_learner import SavedLearner
+from fewlabels.state.history import Entry
+
+_KEYS = "1234567890"
+
+
+class Choice(NamedTuple):
+    """A class, the digit that gives it if it has one, and what labellers are told of it."""
+
+    label: Label
+    key: str | None
+    description: str
+
+
+def choices(project: SavedLearner) -> list[Choice]:
+    """The classes in the order of their keys. A class that is new gets its key here, for good."""
+    history = project.state.history
+    if _new_keys(project):
+        with history.writing() as entries:
+            new = _new_keys(project).items()
+            entries += [Entry("describe", label=label, detail={"key": key}) for label, key in new]
+    order = "0123456789" if "0" in map(str, history.keys) else _KEYS
+    found = [
+        Choice(label, history.keys.get(label), history.descriptions.get(label, ""))
+        for label in _in_order(project)
+    ]
+    return sorted(found, key=lambda choice: order.index(choice.key) if choice.key else len(order))
+
+
+def describe_class(project: SavedLearner, label: Label, description: str) -> None:
+    """Record what labellers are told of a class."""
+    history = project.state.history
+    with history.writing() as entries:
+        if label not in project.classes:
+            raise unknown_name("class", label, project.classes)
+        if description != history.descriptions.get(label, ""):
+            entries.append(Entry("describe", label=label, detail={"description": description}))
+
+
+def _in_order(project: SavedLearner) -> list[Label]:
+    return list(dict.fromkeys([*project.declared_classes, *project.classes]))
+
+
+def _new_keys(project: SavedLearner) -> dict[Label, str]:
+    """A class named by a digit has that key. No other gets a digit that begins a class's name."""
+    history, classes = project.state.history, _in_order(project)
+    free = [key for key in _KEYS if key not in history.spent_keys]
+    keyless = [label for label in classes if label not in history.keys]
+    own = {label: str(label) for label in keyless if str(label) in free}
+    initials = {str(label)[0] for label in classes}
+    # Key 3 must not give the class -1 or 12.
+    worded = [label for label in keyless if any(map(str.isalpha, str(label)))]
+    return own | dict(zip(worded, (key for key in free if key not in initials), strict=False))

@@ -1,0 +1,75 @@
+"""The slow work on an open project. Each function runs in a `Worker`, and gives plain data."""
+
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.project import Project, browsing
+
+_MOST_SHARES = 4
+
+
+@lru_cache(maxsize=1)
+def _opened(path: Path, handle: str) -> Project:
+    """The project, with its model kept between jobs. `handle` tells apart files of one name."""
+    return Project(path)
+
+
+def prepare(path: Path, handle: str) -> dict[str, Any]:
+    """Work out the features of a project that was made without them."""
+    _opened(path, handle).prepare()
+    return {}
+
+
+def draw(path: Path, handle: str, n: int) -> dict[str, Any]:
+    """Draw up to `n` more rows, which come back through the file. `dry` says that none came."""
+    project = _opened(path, handle)
+    pending = project.pending
+    dry = set(project.ask(len(pending) + n)) <= set(pending)
+    with project.snapshot():
+        return _goal(project) | {"dry": dry}
+
+
+def figures(path: Path, handle: str) -> dict[str, Any]:
+    """What the page shows beside the row."""
+    with _opened(path, handle).snapshot() as project:
+        advice = project.advice()
+        found: dict[str, Any] = {"advice": advice.text, "accuracy": None, "shares": []}
+        if advice.stage != "screening" and project.counts.labeled:
+            shares = sorted(project.prevalence().items(), key=lambda item: -item[1].value)
+            found["accuracy"] = _figure(project.accuracy())
+            found["shares"] = [{"name": str(c), **_figure(e)} for c, e in shares[:_MOST_SHARES]]
+        found["disagreements"] = len(project.disagreements())
+        judged = len(set(project.labels.values())) > 1
+        return _goal(project) | {
+            "figures": found,
+            "suspects": project.suspects() if judged else None,
+        }
+
+
+def export(path: Path, handle: str, people_only: bool, target: Path) -> dict[str, Any]:
+    """Write the rows with their labels."""
+    return {"note": _opened(path, handle).export(target, people_only=people_only)}
+
+
+def report(path: Path, handle: str, target: Path) -> dict[str, Any]:
+    """Write the report."""
+    from fewlabels.web.report import write_report
+
+    write_report(_opened(path, handle), target)
+    return {}
+
+
+def _goal(project: Project) -> dict[str, Any]:
+    names = "kind", "target", "met", "labels_left", "text", "advice"
+    goal = project.goal
+    view = goal and {name: getattr(goal, name) for name in names}
+    if view:
+        view["wanted"] = getattr(goal, "wanted", None)
+    return {"moment": browsing.moment(project), "goal": view}
+
+
+def _figure(estimate: Estimate) -> dict[str, Any]:
+    return asdict(estimate) | {"informative": bool(estimate.informative)}

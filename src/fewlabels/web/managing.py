@@ -1,0 +1,149 @@
+"""What only the person who started the server may do with an open project."""
+
+from collections import Counter
+from typing import Any
+
+from fewlabels._arrays import Label
+from fewlabels.errors import InputError, unknown_name
+from fewlabels.io.writing import table_format
+from fewlabels.labels.spelling import as_class
+from fewlabels.project import Project, answering, browsing, class_list
+from fewlabels.project.handouts import FILES
+from fewlabels.web import jobs, views
+from fewlabels.web.body import Body
+from fewlabels.web.desk import Desk, Reply, Visit
+from fewlabels.web.errands import Errands
+
+_LONGEST_DESCRIPTION = 1_000
+
+
+class Manager:
+    """One method for each action."""
+
+    ACTIONS = (
+        *("search", "review", "decide", "take_back", "set_goal", "options", "export", "report"),
+        *("classes", "add_class", "rename_class", "describe_class", "remove_class"),
+    )
+
+    def __init__(self, desk: Desk, errands: Errands, link: str | None) -> None:
+        self._desk, self._project, self._errands, self._link = desk, desk.project, errands, link
+
+    def search(self, visit: Visit) -> Reply:
+        return self._desk.search(visit.body, answered=False)
+
+    def review(self, visit: Visit) -> Reply:
+        """The first disagreements and suspect labels, and how many there are of each."""
+        project, supply, most = self._project, self._desk.supply, visit.body.number("most")
+        disputed, labels = project.disagreements(), project.labels
+        looked_at = {*disputed, *browsing.in_review(project), *browsing.confirmed(project)}
+        suspects = {
+            suspect.row: {"suggested": str(suspect.suggested), "chance": suspect.chance}
+            for suspect in supply.suspects or []
+            if labels.get(suspect.row) == suspect.label and suspect.row not in looked_at
+        }
+        first = views.listed(project, list(suspects)[:most], self._desk.images)
+        return {
+            "disagreements": views.listed(project, list(disputed)[:most], self._desk.images),
+            "suspects": [item | suspects[item["row"]] for item in first],
+            "counts": {"disagreements": len(disputed), "suspects": len(suspects)},
+            "in_review": len(browsing.in_review(project)),
+            "judged": supply.suspects is not None,
+            "fresh": supply.fresh,
+        }
+
+    def decide(self, visit: Visit) -> Reply:
+        """Settle a row's label or, with none, send the row back."""
+        body = visit.body
+        label = None if body.get("label") is None else self._class(body, "label")
+        seen = body.number_if_any("seen")
+        answering.decide(self._project, body.number("row"), label, who=visit.who, seen=seen)
+        return {}
+
+    def take_back(self, visit: Visit) -> Reply:
+        """Let the page have the rows that are out in batch files."""
+        self._project.handouts.release(FILES)
+        return {}
+
+    def set_goal(self, visit: Visit) -> Reply:
+        set_goal(self._project, visit.body.part("goal"))
+        self._desk.supply.forget_goal()
+        return {}
+
+    def classes(self, visit: Visit) -> Reply:
+        counts = Counter(self._project.labels.values())
+        listed = [
+            {"name": str(label), "key": key, "description": description, "count": counts[label]}
+            for label, key, description in class_list.choices(self._project)
+        ]
+        return {"classes": listed}
+
+    def add_class(self, visit: Visit) -> Reply:
+        classes = self._project.classes
+        if (label := as_class(visit.body.text("name"), classes)) in classes:
+            raise InputError(f"There is a class {label!r} already.")
+        self._project.add_classes([label])
+        return self.classes(visit)
+
+    def rename_class(self, visit: Visit) -> Reply:
+        """A merger cannot be undone, so it is refused unless it was asked for as one."""
+        old = self._class(visit.body, "name")
+        others = [label for label in self._project.classes if label != old]
+        new = as_class(visit.body.text("to"), others)
+        if new in others and not visit.body.get("merge"):
+            raise InputError(f"There is a class {new!r} already. To join the two, choose Merge.")
+        self._project.rename_class(old, new)
+        return self.classes(visit)
+
+    def describe_class(self, visit: Visit) -> Reply:
+        description = visit.body.text("description", _LONGEST_DESCRIPTION, empty=True)
+        class_list.describe_class(self._project, self._class(visit.body, "name"), description)
+        return self.classes(visit)
+
+    def remove_class(self, visit: Visit) -> Reply:
+        self._project.remove_class(self._class(visit.body, "name"))
+        return self.classes(visit)
+
+    def options(self, visit: Visit) -> Reply:
+        """The format that the rows came in, and the colleagues' link if there is one."""
+        link = self._link and f"{self._link}?token={self._desk.token}"
+        return {"ending": self._project.ending, "link": link, "path": str(self._project.path)}
+
+    def export(self, visit: Visit) -> Reply:
+        ending = table_format(f"rows{visit.body.text('ending')}")
+        if not (people_only := bool(visit.body.get("people_only"))):
+            self._check_prepared()
+        return self._errand(f"labelled{ending}", jobs.export, people_only)
+
+    def report(self, visit: Visit) -> Reply:
+        self._check_prepared()
+        return self._errand("report.html", jobs.report)
+
+    def _check_prepared(self) -> None:
+        if not self._desk.supply.prepared:
+            raise InputError("There is no model until the rows have been read. Try again then.")
+
+    def _errand(self, name: str, job: Any, *arguments: Any) -> Reply:
+        path, handle = self._project.path, self._desk.handle
+        return self._errands.start(job, path, handle, *arguments, file=f"{path.stem}-{name}")
+
+    def _class(self, body: Body, key: str) -> Label:
+        classes = self._project.classes
+        if (label := as_class(body.text(key), classes)) not in classes:
+            raise unknown_name("class", label, classes)
+        return label
+
+
+def set_goal(project: Project, goal: Body) -> None:
+    """Set the goal that the page's form describes, or clear it."""
+    target: Any = goal.get("target")
+    match goal.get("kind"):
+        case "right":
+            project.set_goal(right=target)
+        case "find":
+            wanted = as_class(goal.text("class"), project.classes)
+            about = goal.text("about", _LONGEST_DESCRIPTION, empty=True)
+            project.set_goal(find=wanted, recall=target, about=about or None)
+        case "width":
+            project.set_goal(width=target)
+        case _:
+            project.clear_goal()

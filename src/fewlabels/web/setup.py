@@ -1,0 +1,97 @@
+"""From the start page's choices to a project. `preview` and `create` run in a `Worker`."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from fewlabels.errors import FewLabelsError, InputError
+from fewlabels.io.reading import read_table
+from fewlabels.project import Project, browsing
+from fewlabels.web.body import Body
+from fewlabels.web.managing import set_goal
+
+_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 5, 200, 200
+_SPECIAL = ("id", "label", "guess", "confidence")
+
+
+def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> dict[str, Any]:
+    """The first rows, and how a project would take each column; or the `fault` that stops it."""
+    names = (f"{source.name.partition('.')[0]}{f'-{n}' * (n > 1)}" for n in count(1))
+    found: dict[str, Any] = {"name": next(n for n in names if not (folder / f"{n}.fl").exists())}
+    with _named_plainly(source), tempfile.TemporaryDirectory(prefix="fewlabels-") as scratch:
+        table = None if source.is_dir() else read_table(source, **_reading(choices))
+        try:
+            with _made(Path(scratch, "draft.fl"), source, choices, images) as draft:
+                found |= {"count": draft.counts.rows, "classes": list(map(str, draft.classes))}
+                columns = [_column(use.name, use.kind, use.reason) for use in draft.columns]
+                first = table.frame if table else draft.table(range(min(_ROWS, found["count"])))
+                notes = table.notes if table else draft.notes
+        except InputError as error:
+            if table is None:
+                raise
+            first, notes = table.frame, table.notes
+            found |= {"count": len(first), "classes": [], "fault": str(error)}
+            columns = [_column(name, "", "") for name in first]
+    first = first.iloc[:_ROWS, :_MOST_COLUMNS]
+    rows = [[cell[:_LONGEST_CELL] for cell in row.values()] for row in browsing.as_text(first)]
+    shown = {"columns": columns[:_MOST_COLUMNS], "header": list(first), "rows": rows}
+    return found | shown | {"width": len(columns), "notes": notes}
+
+
+def create(source: Path, choices: Body, images: Path | None, target: Path) -> dict[str, Any]:
+    """Make the project with its goal, or nothing."""
+    goal = choices.part("goal")
+    # A search ranks by words, so nobody waits for a model.
+    by_words = choices.get("embedding") == "tfidf" or goal.get("kind") == "find"
+    with _named_plainly(source):
+        project = _made(
+            target, source, choices, images, **{"embedding": "tfidf"} if by_words else {}
+        )
+    try:
+        with project:
+            set_goal(project, goal)
+    except FewLabelsError:
+        target.unlink()
+        raise
+    return {"path": str(target)}
+
+
+def _made(path: Path, source: Path, choices: Body, images: Path | None, **more: Any) -> Project:
+    """A project as `init` makes it, but with its features left for later."""
+    uses = choices.part("uses")
+    named = {use: [name for name in uses if uses[name] == use] for use in _SPECIAL}
+    return Project.create(
+        path,
+        source,
+        id=next(iter(named["id"]), None),
+        label=next(iter(named["label"]), None),
+        guesses=named["guess"],
+        guess_confidence=named["confidence"],
+        kinds={name: use for name, use in uses.items() if use not in _SPECIAL},
+        classes=choices.texts("classes") or None,
+        images=images,
+        prepare=False,
+        **_reading(choices),
+        **more,
+    )
+
+
+def _reading(choices: Body) -> dict[str, Any]:
+    return {name: value for name, value in choices.part("reading").items() if value != ""}
+
+
+def _column(name: str, kind: str, reason: str) -> dict[str, Any]:
+    return {"name": name, "kind": kind, "reason": reason}
+
+
+@contextmanager
+def _named_plainly(source: Path) -> Iterator[None]:
+    """An upload's temporary folder means nothing to whoever sent it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).replace(f"{source.parent}{os.sep}", "")) from error

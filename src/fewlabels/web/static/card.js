@@ -1,0 +1,92 @@
+// The row on screen, or the reason why there is none.
+
+import { leaveOpenedRow } from "./answering.js";
+import { link } from "./api.js";
+import { $, button, element, fill, progress, say, signalMore, text } from "./dom.js";
+import { show, state, update, watch } from "./state.js";
+import { plainly, standing } from "./words.js";
+
+const LONGEST_CELL = 60;
+const LONG_TEXT = 600;
+
+export const pictureLink = (row, column, size = "full") =>
+  link("picture", { project: state.project, row, column, size });
+
+function picture({ name, value, picture: found }, row) {
+  const lack = (why) => text("p", `The picture ${value} ${why}.`, "lack");
+  if (found === "missing") return lack("is not in the folder");
+  const image = element("img", { src: pictureLink(row, name), alt: value });
+  image.onerror = () => image.replaceWith(lack("cannot be shown"));
+  return image;
+}
+
+function block(cell, row) {
+  const content = cell.picture
+    ? picture(cell, row)
+    : text("p", cell.value, cell.value.length > LONG_TEXT ? "long" : "");
+  return element("div", {}, text("h3", cell.name), content);
+}
+
+async function drawRow({ row }) {
+  const cells = row?.fields ?? [];
+  const large = ({ picture, value }) =>
+    picture || value.length > LONGEST_CELL || value.includes("\n") || (value && cells.length === 1);
+  const small = cells.filter((cell) => !large(cell));
+  $("row-id").textContent = row ? `Row ${row.id}` : "";
+  fill(
+    $("prose"),
+    cells.filter(large).map((cell) => block(cell, row.row)),
+  );
+  fill(
+    $("fields"),
+    small.map(({ name, value }) => element("div", {}, text("dt", name), text("dd", value))),
+  );
+  $("card").dataset.row = row?.row ?? "";
+  $("card").scrollTop = 0;
+  // A picture cannot be judged before it is there.
+  update({ shownAt: Number.POSITIVE_INFINITY });
+  await Promise.allSettled([...$("prose").querySelectorAll("img")].map((image) => image.decode()));
+  if (state.row?.row === row?.row) update({ shownAt: performance.now() });
+}
+
+function drawNote({ row, origin }) {
+  const held = row?.held ? " Someone else has it now." : "";
+  const note = origin
+    ? `This row is ${standing(row)}.${held}`
+    : row?.in_review && "This row is back for a second look.";
+  say($("note"), note && text("span", note), origin && button("Leave it as it is", leaveOpenedRow));
+}
+
+function notice({ status, refused, lost }) {
+  if (refused) return [text("h2", "This tab cannot go on"), text("p", refused)];
+  if (lost || status?.trouble) return [text("h2", "No row to show")];
+  const results = status?.owner && button("Get the results", () => show("results"), "primary");
+  const goal =
+    status?.goal && text("p", plainly(status.stage === "dry" ? status.goal.advice : status.goal.text));
+  return (
+    {
+      done: [element("div", { className: "tick" }, "✓"), text("h2", "The job is done"), goal, results],
+      finished: [
+        element("div", { className: "tick" }, "✓"),
+        text("h2", "Every row is labelled or skipped"),
+        results,
+      ],
+      held: [
+        text("h2", "The rows that are needed now are with others"),
+        text("p", "More may come once they answer."),
+      ],
+      dry: [text("h2", "No more rows are needed for now"), goal],
+    }[status?.stage] ?? [progress({ doing: "Choosing rows" })]
+  );
+}
+
+export function start() {
+  signalMore($("card"));
+  watch(({ row }) => row, drawRow);
+  watch(({ row, origin }) => [row?.row, row?.seen, origin], drawNote);
+  watch(
+    ({ row, status, refused, lost }) =>
+      row === null && [status?.stage, status?.goal, status?.trouble, refused, lost],
+    (now) => say($("notice"), now.row ? [] : notice(now)),
+  );
+}

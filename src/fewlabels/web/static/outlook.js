@@ -1,0 +1,99 @@
+// The goal, the forecast, the advice and the figures, beneath the row.
+
+import { poll } from "./answering.js";
+import { $, button, element, fill, progress, text } from "./dom.js";
+import { goalForm } from "./goal-form.js";
+import { call, state, watch } from "./state.js";
+import { count, plainly, plural, range } from "./words.js";
+
+const percent = (share) => `${Math.round(100 * share)}%`;
+
+function bar({ low, high }, className) {
+  const span = element("div");
+  Object.assign(span.style, { marginLeft: percent(low), width: percent(high - low) });
+  return element("div", { className: `track ${className}` }, span);
+}
+
+// A value is given only if its interval says something.
+function estimate(name, figure) {
+  const value = figure.informative && element("b", {}, `${percent(figure.value)} `);
+  return element(
+    "div",
+    { className: "estimate" },
+    text("span", name),
+    element("span", {}, value, range(figure)),
+    bar(figure, figure.informative ? "" : "vague"),
+  );
+}
+
+function drawFigures({ status }) {
+  const { accuracy, shares } = status?.figures ?? {};
+  $("figures").hidden = !accuracy?.n;
+  if (!accuracy?.n) return;
+  fill(
+    $("figures"),
+    text("h3", `95% intervals, from ${plural(accuracy.n, "row")} drawn at random`),
+    estimate("The model’s accuracy", accuracy),
+    shares.map((share) => estimate(`Share of ${share.name}`, share)),
+  );
+}
+
+function forecast({ met, labels_left: left }, { labeled }) {
+  if (met) return [text("p", "Done", "forecast"), bar({ low: 0, high: 1 }, "done")];
+  if (left === null) return [text("p", "Too early for a forecast", "forecast early")];
+  return [
+    text(
+      "p",
+      `About ${count(Number(left.toPrecision(2)))} more ${left === 1 ? "label" : "labels"}`,
+      "forecast",
+    ),
+    bar({ low: 0, high: labeled / (labeled + left || 1) }, ""),
+  ];
+}
+
+function changeGoal() {
+  const form = goalForm(state.status.goal);
+  form.suggest(state.status.classes.map(({ name }) => name));
+  fill($("goal-choice"), form.node);
+  $("goal-fault").hidden = true;
+  $("goal-form").onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      await call("set_goal", { goal: form.read() });
+      $("goal-dialog").close();
+      poll();
+    } catch (error) {
+      Object.assign($("goal-fault"), { textContent: error.message, hidden: false });
+    }
+  };
+  $("goal-dialog").showModal();
+}
+
+function drawGoal({ status }) {
+  if (!status) return;
+  const goal = status.has_goal && status.goal;
+  const advice = goal ? goal.advice : !status.has_goal && status.figures?.advice;
+  fill(
+    $("goal"),
+    element(
+      "h3",
+      {},
+      status.has_goal ? "Goal" : "No goal is set",
+      status.owner && button(status.has_goal ? "Change" : "Set one", changeGoal, "link"),
+    ),
+    goal && forecast(goal, status.counts),
+    goal && text("p", plainly(goal.text)),
+    advice
+      ? text("p", plainly(advice), "advice")
+      : !status.trouble && progress({ doing: "Working out where things stand" }),
+  );
+}
+
+export function start() {
+  $("goal-cancel").onclick = () => $("goal-dialog").close();
+  watch(({ status }) => status?.figures, drawFigures);
+  watch(
+    ({ status: now }) => now && [now.has_goal, now.goal, now.figures?.advice, now.owner, now.trouble],
+    drawGoal,
+  );
+}

@@ -1,0 +1,80 @@
+// The start page: choosing a project to reopen, or a file to start from.
+
+import { link, post, send } from "./api.js";
+import { $, element, fill, progress, say, text } from "./dom.js";
+import * as setup from "./setup.js";
+import { openProject, state, update, watch, working } from "./start-state.js";
+import { plainly } from "./words.js";
+
+const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
+const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : megabytes(bytes));
+const when = (seconds) =>
+  new Date(1000 * seconds).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const line = (name, note, onclick) => element("button", { onclick }, text("span", name), text("small", note));
+
+const browse = (folder) =>
+  working("Looking", async () => update({ listing: await post("browse", { folder }) }));
+
+function upload(file) {
+  if (!file) return;
+  working(`Copying ${file.name}`, async () => {
+    const most = state.listing.largest_upload;
+    if (file.size > most) {
+      throw new Error(
+        `${file.name} has ${size(file.size)}, and the limit here is ${megabytes(most)}. Take it from its folder, below.`,
+      );
+    }
+    setup.begin((await send(link("upload", { name: file.name }), { body: file })).path);
+  });
+}
+
+function draw({ listing }) {
+  if (!listing) return;
+  const { projects, files, folders, folder, parent } = listing;
+  const reopen = ({ name, changed, path }) =>
+    line(name, when(changed), () => working(`Opening ${name}`, () => openProject(path)));
+  say($("projects"), projects.length > 0 && text("h2", "Go on with a project"), projects.map(reopen));
+  $("limit").textContent = `Up to ${megabytes(listing.largest_upload)}. It stays on this machine.`;
+  $("folder").textContent = folder;
+  $("home").textContent = listing.home;
+  fill(
+    $("entries"),
+    (listing.pictures || (folder !== listing.home && folders.length > 0)) &&
+      line("The pictures in this folder, and in those within it", "start", () => setup.begin(folder)),
+    files.map(({ name, size: bytes, path }) => line(name, size(bytes), () => setup.begin(path))),
+    folders.map(({ name, path }) => line(`${name}/`, "folder", () => browse(path))),
+    parent && line("../", "the folder above", () => browse(parent)),
+  );
+}
+
+setup.start();
+$("choose").onclick = () => $("file").click();
+$("file").onchange = () => {
+  upload($("file").files[0]);
+  $("file").value = "";
+};
+for (const kind of ["dragover", "dragleave", "drop"]) {
+  addEventListener(kind, (event) => {
+    event.preventDefault();
+    $("drop").classList.toggle("over", kind === "dragover");
+    if (kind === "drop") upload(event.dataTransfer.files[0]);
+  });
+}
+watch(({ listing }) => listing, draw);
+watch(
+  ({ source, listing }) => [source, Boolean(listing)],
+  ({ source, listing }) => {
+    $("choosing").hidden = Boolean(source) || !listing;
+    $("setting-up").hidden = !source;
+  },
+);
+watch(
+  ({ working: work }) => work,
+  ({ working: work }) => say($("working"), work && progress(work)),
+);
+watch(
+  ({ fault }) => fault,
+  ({ fault }) => say($("trouble"), plainly(fault)),
+);
+await browse();
+if (state.listing?.offered) setup.begin(state.listing.offered);

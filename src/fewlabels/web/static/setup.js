@@ -1,0 +1,172 @@
+// Setting a project up: how its file is read, what its columns are for, its classes and its goal.
+
+import { finish, post } from "./api.js";
+import { $, element, field, fill, say, select, text } from "./dom.js";
+import { goalForm } from "./goal-form.js";
+import { openProject, state, update, watch, working } from "./start-state.js";
+import { plural } from "./words.js";
+
+const USES = {
+  text: "Text",
+  category: "Category",
+  number: "Number",
+  date: "Date",
+  picture: "A picture’s file name",
+  ignore: "Shown, but not learned from",
+  id: "The id of each row",
+  label: "Labels that people gave",
+  guess: "A machine’s guesses",
+  confidence: "How sure the machine was",
+};
+const ONLY_ONE = ["id", "label"];
+const goal = goalForm(null);
+
+const classNames = () =>
+  $("class-names")
+    .value.split("\n")
+    .map((name) => name.trim())
+    .filter(Boolean);
+const choices = () => ({
+  source: state.source,
+  reading: state.reading,
+  uses: Object.fromEntries(state.uses),
+  classes: classNames(),
+});
+
+function look() {
+  working("Reading the file", async (report, isLatest) => {
+    const preview = await finish(await post("preview", choices()), report);
+    if (!isLatest()) return;
+    $("project-name").value ||= preview.name;
+    // Where the choices cannot work, the columns keep what was last known of them.
+    const columns = preview.fault && state.preview ? state.preview.columns : preview.columns;
+    update({ preview: { ...preview, columns }, fault: preview.fault ?? "" });
+  });
+}
+
+export function begin(source) {
+  $("project-name").value = $("class-names").value = "";
+  update({ source, reading: {}, uses: new Map(), preview: null });
+  look();
+}
+
+function setUse(name, use) {
+  const others = [...state.uses].filter(([, old]) => old !== use || !ONLY_ONE.includes(use));
+  update({ uses: new Map([...others, [name, use]]) });
+  look();
+}
+
+function setReading(name, value) {
+  update({ reading: { ...state.reading, [name]: value }, uses: new Map(), preview: null });
+  look();
+}
+
+function drawReading() {
+  const changes = (name, read) => ({
+    onchange: ({ target }) => setReading(name, target.value && read(target.value)),
+  });
+  const typed = (name) => element("input", { placeholder: "as found", ...changes(name, String) });
+  const lines = (name) =>
+    element("input", { placeholder: "as found", type: "number", min: 0, ...changes(name, Number) });
+  const last = [
+    ["", "As found"],
+    ["keep", "Keep it"],
+    ["drop", "Drop it: it is a total"],
+  ];
+  fill(
+    $("reading-fields"),
+    field("Sheet", typed("sheet")),
+    field("Lines to skip at the top", lines("skip_lines")),
+    field("Header lines (0 for none)", lines("header_lines")),
+    field(
+      "The last row",
+      select(
+        last,
+        "",
+        changes("keep_last", (choice) => choice === "keep"),
+      ),
+    ),
+    field("Separator", typed("separator")),
+    field("Encoding, such as cp1250", typed("encoding")),
+  );
+}
+
+function column({ name, kind, reason }) {
+  const answers = reason.includes("looks like the answers");
+  const chosen = state.uses.get(name) ?? kind;
+  const uses = Object.entries(chosen in USES ? USES : { [chosen]: chosen, ...USES });
+  const why = answers ? "This looks like the answers. If it is, say whose: people’s or a machine’s." : reason;
+  return element(
+    "label",
+    { className: "use" },
+    text("b", name),
+    select(uses, chosen, { name, onchange: ({ target }) => setUse(name, target.value) }),
+    text("small", why, answers ? "warn" : ""),
+  );
+}
+
+function drawPreview({ preview }) {
+  $("setup").hidden = !preview;
+  if (!preview) return fill($("first-rows"));
+  const { columns, header, rows, count, width, notes, classes } = preview;
+  const cells = (tag, line) =>
+    element(
+      "tr",
+      {},
+      line.map((cell) => text(tag, cell)),
+    );
+  const shown = width > columns.length ? `, of which the first ${columns.length} are shown` : "";
+  fill(
+    $("first-rows"),
+    text("p", `${plural(count, "row")} and ${plural(width, "column")}${shown}. The first rows:`),
+    element(
+      "div",
+      { className: "wide" },
+      element(
+        "table",
+        {},
+        cells("th", header),
+        rows.map((row) => cells("td", row)),
+      ),
+    ),
+    notes.map((note) => text("p", note, "soft")),
+  );
+  const focused = document.activeElement.closest("#columns select")?.name;
+  fill($("columns"), columns.map(column));
+  [...$("columns").querySelectorAll("select")].find(({ name }) => name === focused)?.focus();
+  say($("found-classes"), classes.length > 0 && `So far: ${classes.join(", ")}.`);
+  $("texts").hidden = !columns.some(({ kind }) => kind === "text");
+}
+
+function create(event) {
+  event.preventDefault();
+  working("Making the project", async (report) => {
+    const rest = { name: $("project-name").value, embedding: $("embedding").value, goal: goal.read() };
+    const { path } = await finish(await post("create", { ...choices(), ...rest }), report);
+    await openProject(path);
+  });
+}
+
+export function start() {
+  fill($("goal-choice"), goal.node);
+  goal.node.addEventListener("focusin", () =>
+    goal.suggest([...new Set([...classNames(), ...state.preview.classes])]),
+  );
+  $("setup").onsubmit = create;
+  $("back").onclick = () => working("Looking", () => update({ source: null }));
+  watch(
+    ({ source }) => source,
+    ({ source }) => {
+      $("source").textContent = source?.split(/[\\/]/).at(-1) ?? "";
+      drawReading();
+    },
+  );
+  watch(({ preview, uses }) => [preview, [...uses]], drawPreview);
+  watch(
+    ({ working: work, fault }) => [Boolean(work), fault],
+    ({ working: work, fault, preview }) => {
+      $("create").disabled = Boolean(work);
+      if (fault && !preview) $("reading").open = true;
+    },
+  );
+}

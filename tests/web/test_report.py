@@ -1,0 +1,54 @@
+"""The report: what it says, and that it fits a phone and a sheet of paper."""
+
+import re
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewlabels import Project
+from fewlabels.web.report import write_report
+
+
+def report(project):
+    write_report(project, path := project.path.with_suffix(".html"), force=True)
+    return path.read_text("utf-8")
+
+
+def test_no_figure_stands_out_on_few_labels(project, orders):
+    empty = report(project)
+    assert str(date.today().year) in empty and "No label looks" not in empty
+    rows = project.ask(1, audit_only=True)
+    project.tell(rows, orders[1][rows])
+    one = report(project)
+    assert "Too few rows to say" in one and "From 1 row." in one
+    assert not re.search(r"\b1 (\w+ )?(rows|labels)", one)
+
+
+def test_a_search_shows_no_figure_of_the_classifier(project, orders):
+    project.set_goal(find="large")
+    rows = project.ask(30)
+    project.tell(rows, orders[1][rows])
+    page = report(project)
+    assert "Rows read" in page and not re.search("Accuracy|Recall|<b>", page)
+
+
+@pytest.mark.parametrize("width", [340, 680])
+def test_every_figure_is_in_sight_beside_long_names(browser, tmp_path, width):
+    """680 pixels are the width of A4 within its margins."""
+    x = np.random.default_rng(0).random(300)
+    names = np.array([f"{letter}_very_long_name" * 5 for letter in "abcd"])
+    y = names[(4 * x).astype(int)]
+    y[::25] = names[0]
+    with Project.create(tmp_path / "p.fl", pd.DataFrame({"x": x}), audit=0.5) as project:
+        rows = project.ask(150)
+        project.tell(rows, y[rows])
+        text, suspects = report(project), project.suspects()
+    assert "<b>" in text and "The weakest classes (estimated)" in text
+    assert suspects and text.count("<small>Row ") == len(suspects)
+    with browser.new_page(viewport={"width": width, "height": 800}) as page:
+        page.emulate_media(media="print" if width == 680 else "screen")
+        page.set_content(text)
+        cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
+        assert page.locator("html, td, th, .card").evaluate_all(cut) == []

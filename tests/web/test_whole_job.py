@@ -1,0 +1,90 @@
+"""In Chromium: from a file to the labelled file, with no terminal."""
+
+import threading
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from fewlabels import Project
+from fewlabels.web import jobs
+
+
+def test_from_a_workbook_to_a_workbook(serve, visit, tmp_path, orders, run, monkeypatch):
+    frame, y = orders[0][:12], orders[1][:12]
+    frame.assign(llm=y).to_excel(tmp_path / "orders.xlsx", index=False)
+    (tmp_path / "scan.csv").write_bytes(b"%PDF-1.7")
+    go_on, prepare = threading.Event(), jobs.prepare
+    monkeypatch.setattr(jobs, "prepare", lambda *project: go_on.wait(120) and prepare(*project))
+    monkeypatch.setattr("fewlabels.web.supply._PAUSE_SECONDS", 0)
+    tab = visit(serve().link)
+
+    tab["#file"].set_input_files(tmp_path / "scan.csv")
+    refusal = run("init", "x.fl", "scan.csv", fails=True).removeprefix("Error: ").strip()
+    expect(tab["#trouble"]).to_have_text(refusal)
+    tab["#back"].click()
+    tab["#file"].set_input_files(tmp_path / "orders.xlsx")
+    tab.says("12 rows and 5 columns", "#first-rows")
+    for column, use in {"order": "id", "days": "ignore", "llm": "guess"}.items():
+        tab[f"select[name={column}]"].select_option(use)
+    tab["#class-names"].fill("small\nlarge")
+    tab["[aria-label='Percentage of right labels']"].fill("70")
+    tab["#create"].click()
+
+    tab.says("Meanwhile you can label", "#news")
+    expect(tab["#card dt"]).to_have_text(["amount", "days", "region"])
+    tab.press("1" if y[tab.row] == "small" else "2")
+    go_on.set()
+    while True:
+        tab.page.wait_for_selector("#card:not([data-row='']), #notice .tick")
+        if tab["#notice .tick"].count():
+            break
+        tab.press("1" if y[tab.row] == "small" else "2")
+    tab.says("The job is done", "#notice")
+    tab.page.get_by_text("Get the results").click()
+    expect(tab["#format"]).to_have_value(".xlsx")
+    with tab.page.expect_download() as download:
+        tab["#export"].click()
+    assert download.value.suggested_filename == "orders-labelled.xlsx"
+    assert pd.read_excel(download.value.path(), engine="openpyxl")["label"].tolist() == list(y)
+    tab["#make-report"].click()
+    expect(tab.page.frame_locator("#report iframe").locator(".met")).to_contain_text("70%")
+
+    tab.page.get_by_role("link", name="Projects").click()
+    tab["#projects button"].click()
+    tab.says("orders.fl", "#name")
+    with Project(tmp_path / "orders.fl") as project:
+        assert [use.kind for use in project.columns][::2] == ["id", "ignore", "guess"]
+
+
+def test_managing_classes_and_searching_rows(serve, visit, project):
+    project.tell([0, 1], ["small", "large"])
+    tab = visit(serve(project).link)
+
+    def change(name, action, text=None):
+        line = tab[".class"].filter(has=tab.page.get_by_text(name, exact=True))
+        line.get_by_role("button", name=action).click()
+        if text:
+            tab.keys.type(text)
+            tab["#class-list .primary"].click()
+            expect(tab["#class-list form"]).to_have_count(0)
+
+    tab["#tab-classes"].click()
+    for name in ("slip", "tiny"):
+        tab["#new-class"].fill(name)
+        tab.keys.press("Enter")
+        tab.says(name, "#class-list")
+    change("slip", "Remove")
+    expect(tab[".class"]).to_have_count(3)
+    change("small", "Merge", "tiny")
+    change("large", "Describe", "Over 50")
+    tab["#tab-label"].click()
+    expect(tab["#classes button"]).to_have_text(["2largeOver 50", "4tiny"])
+    assert project.labels == {0: "tiny", 1: "large"}
+
+    tab["#tab-rows"].click()
+    tab["#scope-all"].check()
+    tab["#row-search"].fill(str(project.table([150])["amount"].item()))
+    tab["#row-list button"].filter(has_text="Row 150").click()
+    tab.says("without a label", "#note")
+    tab.press("4")
+    assert project.labels[150] == "tiny"
