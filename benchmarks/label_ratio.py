@@ -62,30 +62,23 @@ def peer_of(name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEE
     return best_peer(name, folder, protocol, seeds, models, features)
 
 
-def against_best(names, folder: str, protocol=USUAL, seeds: int = SEEDS, *, shipped: bool = False):
+def against_best(names, folder: str, protocol=USUAL, seeds: int = SEEDS, *, audits=(0,)):
     table = {}
     for name in names:
         model, peer = peer_of(name, folder, protocol, seeds)
-        curve = ours(name, folder, protocol, seeds).accuracy
-        table[name] = {
-            "best peer model": model,
-            "peer's mean": peer.mean(),
-            "our mean": curve.mean(),
-            "peer's last": peer.iloc[-1],
-            "our last": curve.iloc[-1],
-            "label ratio": label_ratio(curve, peer),
-        }
-        if shipped:
-            curve = ours(name, folder, protocol, seeds, SHIPPED_AUDIT).accuracy
-            table[name]["our mean with the audit"] = curve.mean()
-            table[name]["label ratio with the audit"] = label_ratio(curve, peer)
+        row = {"best peer model": model, "peer's mean": peer.mean(), "peer's last": peer.iloc[-1]}
+        for audit in audits:
+            curve, suffix = ours(name, folder, protocol, seeds, audit).accuracy, f", audit={audit}"
+            row["our mean" + suffix], row["our last" + suffix] = curve.mean(), curve.iloc[-1]
+            row["label ratio" + suffix] = label_ratio(curve, peer)
+        table[name] = row
     ratios = pd.DataFrame(table).T.filter(like="label ratio").astype(float)
     return pd.DataFrame(table | {"all": ratios.apply(geometric_mean).to_dict()}).T
 
 
 def tables(folder: str) -> pd.DataFrame:
     """The twelve tables."""
-    return against_best(TABLES, folder, shipped=True)
+    return against_best(TABLES, folder, audits=[SHIPPED_AUDIT, 0])
 
 
 def further(folder: str) -> pd.DataFrame:
@@ -95,12 +88,12 @@ def further(folder: str) -> pd.DataFrame:
 
 def unseen(folder: str) -> pd.DataFrame:
     """Tables that played no part in designing the model."""
-    return against_best(UNSEEN, folder, shipped=True)
+    return against_best(UNSEEN, folder, audits=[SHIPPED_AUDIT])
 
 
 def text(folder: str) -> pd.DataFrame:
     """Texts."""
-    return against_best(TEXTS, folder, shipped=True)
+    return against_best(TEXTS, folder, audits=[SHIPPED_AUDIT, 0])
 
 
 def noise(folder: str) -> pd.DataFrame:

@@ -24,7 +24,6 @@ from fewlabels import FewLabelsClassifier, Learner, Project, load_model
 from fewlabels.errors import InputError
 from fewlabels.models.stored import from_bytes, to_bytes
 from fewlabels.models.training import Trainer
-from fewlabels.project.pipelines import save_model
 
 SAVED = Path(__file__).with_name("saved")
 RELEASED = sorted(path.stem for path in SAVED.glob("*.json"))
@@ -35,6 +34,16 @@ Y = np.where(ROWS["size"] + (ROWS["town"] == "Ely") > 0.5, "large", "small")
 
 class Custom(LogisticRegression):
     """A type that skops does not know."""
+
+
+class Plain:
+    """A model that is not scikit-learn's."""
+
+    def fit(self, X, y):
+        self.inner = LogisticRegression().fit(X, y)
+
+    def predict_proba(self, X):
+        return self.inner.predict_proba(X)
 
 
 def released(name):
@@ -86,7 +95,7 @@ def test_the_certified_model_outlives_labels_an_append_and_the_processor(tmp_pat
     with Project(tmp_path / "p.fl") as project:
         named = np.array(["vast", "small"])[expected.argmax(axis=1)]
         assert (project.predict(ROWS, certified=True) == named).all()
-        save_model(project, tmp_path / "m", force=False, certified=True)
+        project.export_model(tmp_path / "m", certified=True)
     assert np.array_equal(load_model(tmp_path / "m").predict_proba(ROWS), expected)
     ROWS.to_parquet(tmp_path / "rows.parquet")
     script = (
@@ -101,7 +110,7 @@ def test_the_certified_model_outlives_labels_an_append_and_the_processor(tmp_pat
 @pytest.mark.parametrize(
     "model",
     [
-        Custom(),
+        Plain(),
         HistGradientBoostingClassifier(max_iter=3, min_samples_leaf=3),
         make_pipeline(StandardScaler(), FewLabelsClassifier()),
     ],
@@ -112,15 +121,16 @@ def test_a_users_certified_model_opens_where_that_model_is_given(model, tmp_path
         assert (project.predict(ROWS, certified=True) == project.classes_[expected]).all()
 
 
-def test_a_users_own_type_is_built_only_when_trusted(tmp_path):
-    expected = certified(tmp_path / "p.fl", Custom())
-    with Project(tmp_path / "p.fl") as project, pytest.raises(InputError, match=r"Custom.*model="):
+@pytest.mark.parametrize("kind", [Custom, Plain])
+def test_a_users_own_type_is_built_only_when_trusted(kind, tmp_path):
+    expected = certified(tmp_path / "p.fl", kind())
+    with Project(tmp_path / "p.fl") as project, pytest.raises(InputError, match=r"own.*model="):
         project.predict(ROWS, certified=True)
-    with Project(tmp_path / "p.fl", model=Custom()) as project:
+    with Project(tmp_path / "p.fl", model=kind()) as project:
         project.export_model(tmp_path / "m")
     with pytest.raises(InputError, match="trusted="):
         load_model(tmp_path / "m")
-    model = load_model(tmp_path / "m", trusted=[f"{__name__}.Custom"])
+    model = load_model(tmp_path / "m", trusted=[f"{__name__}.{kind.__name__}"])
     assert np.array_equal(model.predict_proba(ROWS), expected)
 
 

@@ -15,6 +15,7 @@ from fewlabels.features.featurizer import Featurizer
 from fewlabels.features.typed import Typed
 from fewlabels.models.classifier import FewLabelsClassifier, restore
 from fewlabels.models.fitted import Fitted, class_array
+from fewlabels.models.own import Adapter
 from fewlabels.models.parts import MANIFEST, checking, pack, require, unpack
 
 _OUR_TYPES = Featurizer, Typed, FewLabelsClassifier
@@ -52,6 +53,7 @@ def from_bytes(data: bytes, *, trusted: Iterable[str] = ()) -> Pipeline:
         "typed": Typed,
         "classes": _fitted,
         "classifier": restore,
+        "adapter": _adapter,
         "one_class": lambda: DummyClassifier().fit([[0]], [0]),
         "skops": lambda file: _from_skops(file.tobytes(), trusted=trusted),
     }
@@ -88,6 +90,8 @@ def _described(value: Any) -> dict[str, Any]:
             "scales": value.scales_,
             "ensemble": getattr(value, "ensemble_", None),
         }
+    if kind is Adapter:
+        return {"part": "adapter", "model": value.model, "classes": value.classes_.tolist()}
     if kind is DummyClassifier and value.n_classes_ == 1:
         return {"part": "one_class"}
     return {"part": "skops", "file": np.frombuffer(_to_skops(value), np.uint8)}
@@ -97,6 +101,12 @@ def _fitted(estimator: Any, classes: list[Any], present: np.ndarray) -> Fitted:
     require(np.isin(present, range(len(classes))).all(), "a class has no name")
     require(len(getattr(estimator, "classes_", present)) == len(present), "the classes differ")
     return Fitted(estimator, class_array(classes), present)
+
+
+def _adapter(model: Any, classes: list[Any]) -> Adapter:
+    adapter = Adapter(model)
+    adapter.classes_ = class_array(classes)
+    return adapter
 
 
 def _to_skops(estimator: Any) -> bytes:
