@@ -200,6 +200,11 @@ def test_json_lines_keep_their_types():
     assert cells(json.dumps(objects, indent=2)) == expected
 
 
+def test_options_on_lines_are_refused_for_json():
+    with pytest.raises(InputError, match="for delimited text and sheets"):
+        cells('{"a": 1}', header_lines=0)
+
+
 def test_half_an_emoji_does_not_stop_the_reading():
     assert cells('{"a": "cut \\ud83d", "b": ["\\ud83d"]}') == {"a": ["cut ?"], "b": ['["?"]']}
 

@@ -168,10 +168,19 @@ def _parts(source: Opened, found: Table, reading: Reading, *, whole: bool) -> It
             without_footer(cells, found.notes, keep_last=reading.get("keep_last"), whole=True)
         ]
     elif source.head.startswith(PARQUET):
+        _refuse_line_options(reading)
         found.ending, parts = ".parquet", _parquet_parts(source)
     else:
         parts = _text_parts(source, found, reading, whole=whole)
     return map(_checked, parts)
+
+
+def _refuse_line_options(reading: Reading) -> None:
+    if any(reading.get(name) is not None for name in ("skip_lines", "header_lines", "keep_last")):
+        raise InputError(
+            "Its format names the columns and rows itself; the options on header, skipped and "
+            "last lines are for delimited text and sheets."
+        )
 
 
 def _text_parts(
@@ -179,6 +188,8 @@ def _text_parts(
 ) -> Iterator[pa.Table]:
     text, found.encoding = source.text(reading.get("encoding"))
     head = source.start(found.encoding) if reading.get("separator") is None else ""
+    if is_json(head) or references.is_references(head) or arff.is_arff(head):
+        _refuse_line_options(reading)
     if is_json(head):
         found.ending = ".jsonl"
         return object_tables(_json_rows(text, reading.get("sheet"), found.notes))
