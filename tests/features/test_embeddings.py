@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from fewlabels.errors import EmbeddingError
 from fewlabels.features.encoders import text
 from fewlabels.features.encoders.pretrained import hub, layout
 from fewlabels.features.encoders.pretrained.sentence import SentenceModel
-from fewlabels.features.encoders.text import TextModel, embed
+from fewlabels.features.encoders.text import embed
 
 TEXTS = ["my card is lost", "lost card", "what is the rate", "my card is lost lost lost"]
 
@@ -104,7 +105,10 @@ def test_the_english_model_is_the_same_with_no_onnxruntime(monkeypatch):
     featurizer = Featurizer()
     vectors = featurizer.fit_transform(texts)
     assert "all-MiniLM-L6-v2, as the texts are English" in featurizer.columns_[0].reason
-    assert vectors[0] @ vectors[1] > 0.7 > 0.3 > vectors[0] @ vectors[2]
+    assert featurizer.columns_[0].blocks == [(0, 384), (384, 768)]
+    last = embed(texts, hub.ENGLISH)
+    np.testing.assert_allclose(vectors[:, :384], last, atol=1e-6)
+    assert last[0] @ last[1] > 0.7 > 0.3 > last[0] @ last[2]
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     before = featurizer.transform(texts)
     assert not np.array_equal(before, vectors)
@@ -168,7 +172,9 @@ def test_text_without_spaces_is_text(sentence):
 def test_all_of_a_long_text_is_read(folder):
     start, end = "my card is lost " * 5, "what is the rate " * 5
     cut = embed([start, end, start + end], str(folder))
-    whole = embed([start, start + end], TextModel(str(folder), "whole"))
+    whole = SentenceModel(replace(layout.find_layout(str(folder)), whole=True))(
+        [start, start + end]
+    )
     np.testing.assert_allclose([cut[2], whole[0]], cut[[0, 0]], atol=1e-6)
     assert np.linalg.matrix_rank([cut[0], cut[1], whole[1]], tol=1e-5) == 2
     assert not np.allclose(whole[1], cut[0], atol=1e-3)

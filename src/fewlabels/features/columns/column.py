@@ -49,7 +49,10 @@ class Column:
     @property
     def blocks(self) -> list[tuple[int, int]]:
         """The `(start, stop)` of each vector that is compared whole, such as an embedding."""
-        return [(self.start, self.stop)] if self.kind in ("text", "picture", "vector") else []
+        if self.kind not in ("text", "picture", "vector"):
+            return []
+        width = (self.stop - self.start) // self.encoding.get("blocks", 1)
+        return [(start, start + width) for start in range(self.start, self.stop, width)]
 
 
 Values = Floats | Distinct

@@ -19,6 +19,7 @@ from fewlabels.features.encoders.pretrained.language import other_language
 from fewlabels.features.encoders.pretrained.layout import (
     Layout,
     UnsupportedError,
+    default_layout,
     find_layout,
     layout_of_0_2,
 )
@@ -28,20 +29,21 @@ from fewlabels.features.encoders.pretrained.sentence import SentenceModel
 
 DEFAULT_EMBEDDING = "auto"
 _TEXTS_A_STEP = 256
+_LAYOUTS = {"default": default_layout, "reference": find_layout, "0.2": layout_of_0_2}
 _SAMPLE = 400
 _PROBE = "Is this the model that read the pool? Ist es dasselbe? 是同一个吗?"
 _OFFLINE = 'To work with no model and no network, use embedding="tfidf" or --embedding tfidf.'
 
 
 class TextModel(NamedTuple):
-    """A model's name or folder, and how it reads: "whole", as the "reference" does, or as "0.2"."""
+    """A model's name or folder, and the key of `_LAYOUTS` that says how it is run."""
 
     name: str
     reading: str = "reference"
 
 
 def encode_texts(column: Column, distinct: Distinct, settings: Settings) -> Piece:
-    """Give each text a vector of length one, and a gap zeros."""
+    """Give each text a vector of length one in each block, and a gap zeros."""
     texts = distinct.values.to_pylist()
     if counts_words(settings.embedding):
         return _word_piece(column, distinct, fit=settings.fit)
@@ -79,7 +81,7 @@ def model_identity(model: str | TextModel) -> str:
 
 
 def embed(texts: Sequence[str], model: str | TextModel = hub.ENGLISH) -> Floats:
-    """Give each of one or more texts a float32 vector of length one, computing each only once."""
+    """Give each of one or more texts its float32 vector, computing each only once."""
     model = TextModel(model) if isinstance(model, str) else model
     with _explained(model.name):
         run = _load(model)
@@ -103,7 +105,7 @@ def _choose_model(column: Column, settings: Settings) -> None:
             hub.MULTILINGUAL,
             f"{other[1]:.0%} of the texts are not English (most: {other[0]})",
         )
-    column.encoding = {"chosen": name, "reading": "whole"}
+    column.encoding = {"chosen": name, "reading": "default", "blocks": 2}
     column.reason += f"; read by {name.partition('/')[2]}, as {why}"
 
 
@@ -128,22 +130,22 @@ def _word_piece(column: Column, distinct: Distinct, *, fit: bool) -> Piece:
 
 def _load(model: TextModel) -> SentenceModel | ReferenceModel:
     try:
-        layout = (layout_of_0_2 if model.reading == "0.2" else find_layout)(model.name)
+        layout = _LAYOUTS[model.reading](model.name)
     except UnsupportedError:
         if find_spec("sentence_transformers"):
             return _reference_model(model.name)
         raise
     stamps = tuple((file.stat().st_size, file.stat().st_mtime_ns) for file in layout.files())
-    return _sentence_model(layout, model.reading == "whole", stamps)
+    return _sentence_model(layout, stamps)
 
 
 _reference_model = lru_cache(maxsize=1)(ReferenceModel)
 
 
 @lru_cache(maxsize=2)
-def _sentence_model(layout: Layout, whole: bool, stamps: Any) -> SentenceModel:
+def _sentence_model(layout: Layout, stamps: Any) -> SentenceModel:
     """Loaded once, and again if the `stamps` of its files change."""
-    return SentenceModel(layout, whole=whole)
+    return SentenceModel(layout)
 
 
 @contextmanager

@@ -27,9 +27,10 @@ _BELOW = np.float32(
 
 
 class Bert:
-    """Gives each token's last hidden state, for texts of equal length."""
+    """Gives the tokens' last hidden states, then those after `inner` layers. Texts are unpadded."""
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, inner: int) -> None:
+        self._inner = inner
         config = json.loads(weights.with_name("config.json").read_bytes())
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
@@ -38,7 +39,7 @@ class Bert:
             for name, values in load_file(weights).items()
         }
 
-    def __call__(self, tokens: Ints) -> Floats:
+    def __call__(self, tokens: Ints) -> list[Floats]:
         count, length = tokens.shape
         words, places, types = (
             self._weights[f"embeddings.{table}_embeddings.weight"]
@@ -46,6 +47,7 @@ class Bert:
         )
         states = (words[tokens] + places[:length] + types[0]).reshape(count * length, -1)
         states = self._normalise(states, "embeddings")
+        kept = []
         for number in range(self._layers):
             layer = f"encoder.layer.{number}"
             attended = self._attend(states, f"{layer}.attention.self", count)
@@ -55,7 +57,9 @@ class Bert:
             _gelu(inner.reshape(-1))
             states += self._dense(inner, f"{layer}.output.dense")
             states = self._normalise(states, f"{layer}.output")
-        return states.reshape(count, length, -1)
+            if number + 1 == self._inner:
+                kept.append(states.copy())
+        return [each.reshape(count, length, -1) for each in (states, *kept)]
 
     def _dense(self, states: Floats, name: str) -> Floats:
         product = states @ self._weights[f"{name}.weight"].T

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,11 @@ class UnsupportedError(ValueError):
 
 @dataclass(frozen=True)
 class Layout:
-    """`modules` follow the pooling: a Dense folder and its activation, or "Normalize"."""
+    """`modules` follow the pooling: a Dense folder and its activation, or "Normalize".
+
+    With `whole`, a long text is read in windows and not cut off. With `inner`, the mean of the
+    tokens after so many layers is a second vector.
+    """
 
     folder: Path
     weights: Path
@@ -31,6 +35,8 @@ class Layout:
     prompt: str = ""
     lower_case: bool = False
     modules: tuple[tuple[str, str], ...] = ()
+    whole: bool = False
+    inner: int = 0
 
     def files(self) -> list[Path]:
         """The files that the vectors depend on, beyond the settings above."""
@@ -79,6 +85,19 @@ def find_layout(name: str) -> Layout:
     tokens = transformer.get("max_seq_length") or stated
     lower_case = bool(transformer.get("do_lower_case"))
     return Layout(folder, weights, tokens, pooling, prompt, lower_case, modules)
+
+
+def default_layout(name: str) -> Layout:
+    """The English or the multilingual model, as it is run when the user names none.
+
+    The last layers are tuned to what a text is about. Two thirds of the way up, more is left of
+    its form and tone, which many classes turn on.
+    """
+    layout = find_layout(name)
+    if name != hub.ENGLISH:  # Only that model's ONNX file is known well enough to look inside.
+        layout = replace(layout, weights=layout.folder / _SAFETENSORS)
+    layers = _read(layout.folder / "config.json")["num_hidden_layers"]
+    return replace(layout, whole=True, inner=2 * layers // 3)
 
 
 def layout_of_0_2(name: str) -> Layout:

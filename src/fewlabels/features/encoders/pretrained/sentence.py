@@ -26,19 +26,15 @@ _POOLINGS = {
 
 
 class SentenceModel:
-    """Turns texts into vectors of length one. It loads when it is first run.
+    """Turns texts into unit vectors, or two side by side. It loads when it is first run."""
 
-    With `whole`, a text that is too long for the model is read in equal windows, and their vectors
-    are averaged. Otherwise it is cut off.
-    """
-
-    def __init__(self, layout: Layout, *, whole: bool) -> None:
-        self._layout, self._whole = layout, whole
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
 
     @cached_property
     def identity(self) -> str:
         """Changes with anything that the vectors depend on."""
-        settings = replace(self._layout, folder=Path(), weights=Path()), self._whole
+        settings = replace(self._layout, folder=Path(), weights=Path())
         return hashlib.sha256(f"{settings} {files_hash(self._layout.files())}".encode()).hexdigest()
 
     def __call__(self, texts: Sequence[str]) -> Floats:
@@ -53,17 +49,17 @@ class SentenceModel:
                 rows, tokens = zip(*alike[block], strict=True)
                 for row, vector in zip(rows, self._vectors(np.stack(tokens)), strict=True):
                     sums[row] += vector
-        return unit(np.stack([sums[row] for row in range(len(texts))]))
+        return unit(np.stack([sums[row] for row in range(len(texts))])).reshape(len(texts), -1)
 
     def tokens(self, texts: Sequence[str]) -> list[list[Ints]]:
         """Cut each text into windows of tokens, each between the model's special tokens."""
         layout, (tokenizer, opening, closing) = self._layout, self._tokenizer
-        most = None if self._whole else _CHARACTERS_A_TOKEN * layout.tokens
+        most = None if layout.whole else _CHARACTERS_A_TOKEN * layout.tokens
         texts = [layout.prompt + text[:most] for text in texts]
         texts = [text.lower() for text in texts] if layout.lower_case else texts
         room, found = layout.tokens - len(opening) - len(closing), []
         for text in tokenizer.encode_batch(texts, add_special_tokens=False):
-            ids = np.array(text.ids[: None if self._whole else room], np.int64)
+            ids = np.array(text.ids[: None if layout.whole else room], np.int64)
             parts = np.array_split(ids, max(1, -(-len(ids) // room)))
             found.append([np.array([*opening, *part, *closing] or [0]) for part in parts])
         return found
@@ -86,13 +82,13 @@ class SentenceModel:
         return tokenizer, full[:at], full[at + len(bare) :]
 
     @cached_property
-    def _network(self) -> Callable[[Ints], Floats]:
-        """From tokens to their hidden states, or to whole texts' vectors."""
+    def _network(self) -> Callable[[Ints], list[Floats]]:
+        """From tokens to their last hidden states, or to texts' vectors; and any inner states."""
         if self._layout.weights.suffix == ".onnx":
-            return _onnx_network(self._layout.weights)
+            return _onnx_network(self._layout.weights, self._layout.inner)
         from fewlabels.features.encoders.pretrained.bert import Bert
 
-        return Bert(self._layout.weights)
+        return Bert(self._layout.weights, self._layout.inner)
 
     @cached_property
     def _dense(self) -> dict[str, dict[str, Floats]]:
@@ -102,15 +98,15 @@ class SentenceModel:
         return {path: load_file(self._layout.folder / path / "model.safetensors") for path in paths}
 
     def _vectors(self, tokens: Ints) -> Floats:
-        states = self._network(tokens.astype(np.int64))
+        states, *inner = self._network(tokens.astype(np.int64))
         if states.ndim == 2:
-            return states
+            return states[:, None]
         vectors = _POOLINGS[self._layout.pooling](states)
         for path, last_step in self._layout.modules:
             if dense := self._dense.get(path):
                 vectors = vectors @ dense["linear.weight"].T + dense.get("linear.bias", 0)
             vectors = {"Tanh": np.tanh, "Normalize": unit}.get(last_step, np.asarray)(vectors)
-        return vectors
+        return np.stack([vectors, *(layer.mean(axis=1) for layer in inner)], axis=1)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -118,17 +114,19 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
-def _onnx_network(weights: Path) -> Callable[[Ints], Floats]:
+def _onnx_network(weights: Path, inner: int) -> Callable[[Ints], list[Floats]]:
     runtime = onnxruntime()
     options = runtime.SessionOptions()
     threads = os.environ.get("OMP_NUM_THREADS", "")
     options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
-    session = runtime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-    output = session.get_outputs()[0].name
-    if "logits" in output:
-        raise ValueError(f"it gives {output}, and no embedding")
+    inside = [f"/encoder/layer.{inner - 1}/output/LayerNorm/Add_1_output_0"] * bool(inner)
+    model = weights.read_bytes() + _further_output(*inside) if inside else weights
+    session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    outputs = [session.get_outputs()[0].name, *inside]
+    if "logits" in outputs[0]:
+        raise ValueError(f"it gives {outputs[0]}, and no embedding")
 
-    def run(tokens: Ints) -> Floats:
+    def run(tokens: Ints) -> list[Floats]:
         places = np.indices(tokens.shape, np.int64)[1]
         given = {
             "input_ids": tokens,
@@ -136,6 +134,14 @@ def _onnx_network(weights: Path) -> Callable[[Ints], Floats]:
             "position_ids": places,
         }
         inputs = {port.name: given.get(port.name, 0 * tokens) for port in session.get_inputs()}
-        return session.run([output], inputs)[0].astype(np.float32)
+        return [states.astype(np.float32, copy=False) for states in session.run(outputs, inputs)]
 
     return run
+
+
+def _further_output(name: str) -> bytes:
+    """Appended to an ONNX file, this adds an output: protobuf merges messages that are joined."""
+    message = name.encode()
+    for field in (1, 12, 7):  # The name, of an output, of the model's graph; each under 128 bytes.
+        message = bytes([field << 3 | 2, len(message)]) + message
+    return message
