@@ -10,20 +10,11 @@ from fewlabels._arrays import Floats, Ints
 from fewlabels._compiled import compiled
 
 # erf(x) is x times a ratio of these polynomials in x squared, to single precision up to |x| = 4.
-_ABOVE = np.float32(
-    [
-        2.72614226e-10,
-        -2.77068142e-08,
-        2.10102402e-06,
-        5.69250639e-05,
-        7.34990630e-04,
-        2.95459981e-03,
-        1.60960333e-02,
-    ]
+_ABOVE = np.array(
+    [2.726142e-10, -2.770681e-8, 2.101024e-6, 5.692506e-5, 7.349906e-4, 2.954600e-3, 1.609603e-2],
+    np.float32,
 )
-_BELOW = np.float32(
-    [1.45660718e-05, 2.13374055e-04, 1.68282697e-03, 7.37332917e-03, 1.42647391e-02]
-)
+_BELOW = np.array([1.456607e-5, 2.133741e-4, 1.682827e-3, 7.373329e-3, 1.426474e-2], np.float32)
 
 
 class Bert:

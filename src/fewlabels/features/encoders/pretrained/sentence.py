@@ -23,6 +23,11 @@ _POOLINGS = {
     "max": lambda states: states.max(axis=1),
     "cls": lambda states: states[:, 0],
 }
+_LAST_STEPS: dict[str, Any] = {
+    "Tanh": np.tanh,
+    "Identity": np.asarray,
+    "Normalize": lambda v: unit(v),
+}
 
 
 class SentenceModel:
@@ -69,7 +74,7 @@ class SentenceModel:
         """The tokenizer, and the special tokens that it puts before and after a text."""
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self._layout.folder / "tokenizer.json"))
+        tokenizer: Any = Tokenizer.from_file(str(self._layout.folder / "tokenizer.json"))
         if hasattr(tokenizer, "compile"):
             tokenizer.padding = tokenizer.truncation = None
             tokenizer = tokenizer.compile()
@@ -105,7 +110,7 @@ class SentenceModel:
         for path, last_step in self._layout.modules:
             if dense := self._dense.get(path):
                 vectors = vectors @ dense["linear.weight"].T + dense.get("linear.bias", 0)
-            vectors = {"Tanh": np.tanh, "Normalize": unit}.get(last_step, np.asarray)(vectors)
+            vectors = _LAST_STEPS[last_step](vectors)
         return np.stack([vectors, *(layer.mean(axis=1) for layer in inner)], axis=1)
 
 
