@@ -208,10 +208,10 @@ class Featurizer(TransformerMixin, BaseEstimator):
         return json.dumps(state)
 
     @classmethod
-    def from_json(cls, saved: str) -> Self:
+    def from_json(cls, text: str) -> Self:
         """Restore what `to_json` gave."""
         featurizer = cls()
-        featurizer.__setstate__({"json": saved})
+        featurizer.__setstate__({"json": text})
         return featurizer
 
     def __getstate__(self) -> dict[str, Any]:

@@ -51,7 +51,7 @@ class Column:
         """The `(start, stop)` of each vector that is compared whole, such as an embedding."""
         if self.kind not in ("text", "picture", "vector"):
             return []
-        width = (self.stop - self.start) // self.encoding.get("blocks", 1)
+        width = (self.stop - self.start) // self.encoding.get("blocks", 1) or 1
         return [(start, start + width) for start in range(self.start, self.stop, width)]
 
 
