@@ -125,14 +125,15 @@ class Trial:
         row, deadline = None, time.monotonic() + 60
         while row is None and time.monotonic() < deadline:
             with suppress(OSError):
-                row = post(port, "next")["row"]
+                first = post(port, "next")
+                row = first["row"]
             time.sleep(0.02)
         assert row is not None, "the page never answered"
         timer = threading.Timer(self.rng.uniform(0, 0.3), victim.kill)
         timer.start()
         with suppress(OSError, http.client.HTTPException):
             while row is not None:
-                reply = post(port, "label", row=row["row"], label="yes")
+                reply = post(port, "label", project=first["project"], row=row["row"], label="yes")
                 self.acknowledged[row["row"]], row = "yes", reply["row"]
         timer.join()
         killed = kill(victim)
@@ -140,6 +141,9 @@ class Trial:
             # The answer in flight may have been saved without its acknowledgement arriving.
             if row is not None and row["row"] in project.labels:
                 self.acknowledged[row["row"]] = "yes"
+            # The dead page's hold on its row would lapse at some moment during a later trial.
+            for holder in project.handouts.holds():
+                project.handouts.release(holder)
         return killed
 
     def reopened(self) -> Project:

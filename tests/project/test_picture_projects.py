@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from fewlabels import Project
+from fewlabels.errors import FewLabelsError
 from fewlabels.features.encoders import pictures
 
 Image = pytest.importorskip("PIL.Image")
@@ -74,3 +75,13 @@ def test_a_table_names_its_pictures(run, table, options):
     with Project("p.fl") as project:
         assert project.picture_folder.samefile("pics")
         assert project.machine_labels().labels.tolist() == truth
+
+
+def test_a_project_that_could_never_be_prepared_is_not_made(run, monkeypatch):
+    paint("photos", "red")
+    with Project.create("p.fl", "photos", prepare=False) as project:
+        assert not project.prepared and project.columns[0].kind == "picture"
+    monkeypatch.setattr(pictures, "find_spec", lambda name: None)
+    with pytest.raises(FewLabelsError, match=r"fewlabels\[pictures\]"):
+        Project.create("q.fl", "photos", prepare=False)
+    assert not Path("q.fl").exists()

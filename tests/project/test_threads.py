@@ -49,7 +49,7 @@ def test_a_scan_on_threads_leaves_the_blas_limits_as_they_were():
 
 
 def test_threads_change_no_feature_and_no_byte_of_an_export(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_LEAST_FOR_A_THREAD", 1_000)
+    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 2**14)
     rng, count = np.random.default_rng(0), 40_000
     frame = pd.DataFrame(
         {

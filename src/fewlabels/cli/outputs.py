@@ -1,19 +1,40 @@
 """The commands that write results: `export`, `predict`, `export-model` and `history`."""
 
+from __future__ import annotations
+
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fewlabels.cli import options
 from fewlabels.cli.rows import data_options, read_data
 
+if TYPE_CHECKING:
+    from fewlabels.project import Project
+
 _verbatim_option = click.option(
     "--verbatim",
     is_flag=True,
     help="Write texts unchanged to CSV, even those that a spreadsheet would run as a formula.",
 )
+_threshold_options = options.together(
+    click.option("--costly", metavar="CLASS", help="Give this class from a threshold of its own."),
+    click.option("--precision", type=float, help="The precision that --costly should have: 0.9."),
+    click.option("--recall", type=float, help="Or the recall that it should have."),
+)
+
+
+def _set_threshold(project: Project, how: dict[str, Any]) -> None:
+    """Replace the options of a threshold with the threshold."""
+    from fewlabels.labels.spelling import as_class
+
+    costly, wanted = how.pop("costly"), {name: how.pop(name) for name in ("precision", "recall")}
+    if costly is not None:
+        how["threshold"] = project.threshold(as_class(costly, project.classes), **wanted)
+    elif any(value is not None for value in wanted.values()):
+        raise click.UsageError("Name the class with --costly.")
 
 
 @click.command("export")
@@ -25,6 +46,7 @@ _verbatim_option = click.option(
     help="Whose labels fill the unlabelled rows: the certified model's, or the newest model's.",
 )
 @click.option("--people-only", is_flag=True, help="Write only the rows that people labelled.")
+@_threshold_options
 @_verbatim_option
 @options.dask_option
 def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> None:
@@ -38,6 +60,7 @@ def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> N
     """
     project = options.open_project(path)
     with project.snapshot():
+        _set_threshold(project, how)
         note, counts = project.export(output, people_only=people_only, **how), project.counts
     rows = options.plural(counts.labeled if people_only else counts.rows, "row")
     click.echo(f"Wrote {rows} to {output}; people labelled {counts.labeled:,} of them. {note}")
@@ -55,6 +78,7 @@ def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> N
     type=float,
     help="Mark each row 'accept' or 'review', so that this share of the accepted is right: 0.95.",
 )
+@_threshold_options
 @_verbatim_option
 @data_options
 @options.dask_option
@@ -70,6 +94,7 @@ def predict_command(path: Path, data: Path, output: Path, **how: Any) -> None:
     """
     options.check_output(output, data, how["features"])
     project, rows = options.open_project(path), read_data(data, how)
+    _set_threshold(project, how)
     with warnings.catch_warnings(record=True) as caught:  # Such as of unreadable pictures.
         note = project.export_predictions(rows, output, **how)
     for warning in caught:

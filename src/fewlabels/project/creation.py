@@ -18,6 +18,7 @@ from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.io import parts, references
 from fewlabels.io.names import column_named, likely_answers, plain
+from fewlabels.labels.keys import class_key
 from fewlabels.project import intake
 from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
@@ -26,6 +27,7 @@ from fewlabels.project.sources import Source
 from fewlabels.project.stored import StoredPool
 from fewlabels.state.history import Entry
 
+_MANY_NUMBERS = 11
 _MACHINE = re.compile(
     r"llm|gpt|claude|gemini|llama|mistral|bert\b|predict|guess|machine|zero.?shot|pseudo|suggest"
     r"|\b(?:ai|ml|auto|model|pred|weak)\b"
@@ -122,7 +124,7 @@ def _refer_to_folder(ledger: Ledger, folder: Path, found: Sequence[parts.Part]) 
         ledger.add_ids(intake.checked_ids(cells, name), 0)
 
 
-def notes(settings: dict[str, Any], *, all_labelled: bool) -> list[str]:
+def notes(settings: dict[str, Any], classes: list[Label], *, all_labelled: bool) -> list[str]:
     """What someone who has just made a project should know about its columns."""
     told = [
         f"Column {name!r} looks like the answers, so it is not used. To start from its labels, "
@@ -133,5 +135,10 @@ def notes(settings: dict[str, Any], *, all_labelled: bool) -> list[str]:
         told.append(
             f"The labels in column {name!r} count as people's, and every figure trusts them. If a "
             f"machine gave them, make the project with --guess {quote(name)} in place of --label."
+        )
+    if name and sum(class_key(label).lstrip("-").isdigit() for label in classes) > _MANY_NUMBERS:
+        told.append(
+            f"Each whole number in column {name!r} is a class of its own, in no order. If they are "
+            "counts or measurements, group them into ranges: fewlabels does not predict numbers."
         )
     return told

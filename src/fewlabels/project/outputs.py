@@ -15,6 +15,7 @@ from fewlabels._arrays import Floats, blocks
 from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, NoLabelsError
+from fewlabels.io.names import find_column
 from fewlabels.io.parts import Part, as_written
 from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.layout import Layout
@@ -22,11 +23,12 @@ from fewlabels.project.pipelines import pipeline
 from fewlabels.project.saved_learner import SavedLearner
 
 if TYPE_CHECKING:
+    from fewlabels.evaluation.thresholds import Threshold
     from fewlabels.evaluation.triage import Triage
 
 
 def exported(
-    project: SavedLearner, *, certified: bool | None, people_only: bool
+    project: SavedLearner, *, certified: bool | None, people_only: bool, threshold: Threshold | None
 ) -> tuple[Iterator[pd.DataFrame], str]:
     """The pool's rows with their labels, a run at a time, and a sentence on the machine's labels.
 
@@ -37,19 +39,21 @@ def exported(
     by_person[list(told)] = True
     confidence: Floats
     if people_only:
-        if certified is not None:
-            raise InputError("People's labels alone come from no model, certified or not.")
+        if certified is not None or threshold:
+            raise InputError("People's labels alone come from no model, and need no threshold.")
         if not told:
             raise NoLabelsError("No row has a label yet. Label a batch first.")
         labels, confidence = np.full(len(pool), None), np.ones(len(pool))
         wanted, note = by_person, "The other rows are left out."
     else:
-        machine = project.machine_labels(certified=certified)
+        machine = project.machine_labels(certified=certified, threshold=threshold)
         labels, confidence, note = machine.labels, machine.confidence, machine.note
         wanted = np.ones(len(pool), bool)
         wanted[list(history.withdrawn)] = False
         if history.pursuit and history.pursuit.detail["kind"] == "right":
-            extra["proved"] = machine.certified
+            # A column of the user's keeps this name, under which `add` knows it again.
+            taken = find_column("proved", pool.layout.columns)
+            extra["fewlabels_proved" if taken else "proved"] = machine.certified
     labels[list(told)], confidence[list(told)] = list(told.values()), 1.0
     # One type for the whole column, whichever classes a run of rows happens to hold.
     kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
@@ -62,7 +66,7 @@ def exported(
                 continue
             table = run if len(here) == len(run) else run.take(here - start)
             ids = id_texts(pa.array(here) if pool.layout.id is None else table[pool.layout.id])
-            yield pool.layout.for_writing(as_written(table), extra).assign(
+            yield pool.layout.for_writing(as_written(table)).assign(
                 row_id=ids.to_pandas().array,
                 label=pd.array(labels[here], dtype=kind),
                 source=pd.Categorical.from_codes(
@@ -81,12 +85,14 @@ def predictions(
     *,
     certified: bool = False,
     triage: Triage | None = None,
+    threshold: Threshold | None = None,
 ) -> Iterator[pd.DataFrame]:
     """New rows with `label` and `confidence`, a part at a time, on the cluster if there is one."""
     pool = project.pool
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
-    work = partial(_predicted, pipeline(project, certified=certified), pool.layout, headers, triage)
+    model = pipeline(project, certified=certified)
+    work = partial(_predicted, model, pool.layout, headers, triage, threshold)
     if isinstance(rows, pd.DataFrame):
         pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
     else:
@@ -95,16 +101,26 @@ def predictions(
 
 
 def _predicted(
-    model: Any, layout: Layout, headers: list[str], triage: Triage | None, rows: pd.DataFrame | Part
+    model: Any,
+    layout: Layout,
+    headers: list[str],
+    triage: Triage | None,
+    threshold: Threshold | None,
+    rows: pd.DataFrame | Part,
 ) -> pd.DataFrame:
     frame = as_written(rows.read()) if isinstance(rows, Part) else rows
     named = frame.set_axis(headers, axis=1)
     guesses, sure = layout.guesses_in(named)
     guessed = {} if guesses is None else {"guesses": guesses, "guess_confidence": sure}
     probabilities = model.predict_proba(named, **guessed)
-    confidence = probabilities.max(axis=1).astype(float)
+    codes = (
+        threshold.decide(probabilities, model.classes_)
+        if threshold
+        else probabilities.argmax(axis=1)
+    )
+    confidence = probabilities[np.arange(len(codes)), codes].astype(float)
     ours = {
-        "label": model.classes_[probabilities.argmax(axis=1)],
+        "label": model.classes_[codes],
         "confidence": confidence.round(4),
     }
     if triage:

@@ -34,6 +34,7 @@ from fewlabels.state.audit_split import checked_audit
 
 if TYPE_CHECKING:
     from fewlabels.evaluation.goals.goal import Goal
+    from fewlabels.evaluation.thresholds import Threshold
 
 
 class Project(SavedLearner):
@@ -147,11 +148,15 @@ class Project(SavedLearner):
                 if prepare or source.folder:
                     project.pool.compute(frame)
                     project.pool.save_caches()
+                elif "picture" in settings["kinds"].values():
+                    from fewlabels.features.encoders.pictures import embed_pictures
+
+                    embed_pictures([])  # Without the extra, it could never be prepared.
                 merged = project._merge_references()
         project = cls(path)
         project.notes = [
             *source.notes,
-            *creation.notes(settings, all_labelled=project.finished),
+            *creation.notes(settings, project.classes, all_labelled=project.finished),
             *merged,
         ]
         return project
@@ -252,6 +257,7 @@ class Project(SavedLearner):
         *,
         certified: bool | None = None,
         people_only: bool = False,
+        threshold: Threshold | None = None,
         verbatim: bool = False,
         force: bool = False,
     ) -> str:
@@ -263,7 +269,9 @@ class Project(SavedLearner):
         """
         self._check_table(path, force)
         with self.snapshot():
-            frames, note = outputs.exported(self, certified=certified, people_only=people_only)
+            frames, note = outputs.exported(
+                self, certified=certified, people_only=people_only, threshold=threshold
+            )
             notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
         return " ".join([note, *notes])
 
@@ -274,6 +282,7 @@ class Project(SavedLearner):
         *,
         certified: bool = False,
         accuracy: float | None = None,
+        threshold: Threshold | None = None,
         verbatim: bool = False,
         features: np.ndarray | None = None,
         images: str | PathLike[str] | None = None,
@@ -283,6 +292,8 @@ class Project(SavedLearner):
 
         With `accuracy` they gain a `decision`, as `triage` makes it. Gives what that rests on.
         """
+        if threshold and (certified or accuracy is not None):
+            raise InputError("A threshold goes with neither the certified model nor an accuracy.")
         if certified and accuracy is not None:
             raise InputError("Rows are marked to accept or review by the newest model only.")
         self._check_table(path, force)
@@ -290,9 +301,11 @@ class Project(SavedLearner):
         rows = list(source.parts) or source.frame
         with self.snapshot():
             triage = None if accuracy is None else self.triage(accuracy)
-            frames = outputs.predictions(self, rows, certified=certified, triage=triage)
+            frames = outputs.predictions(
+                self, rows, certified=certified, triage=triage, threshold=threshold
+            )
             notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
-        return " ".join([*[str(triage)] * bool(triage), *source.notes, *notes])
+        return " ".join([*map(str, filter(None, [triage, threshold])), *source.notes, *notes])
 
     def export_model(
         self, path: str | PathLike[str], *, certified: bool = False, force: bool = False
