@@ -100,7 +100,7 @@ def test_a_failed_download_is_an_error_that_names_tfidf(tmp_path):
     assert "EmbeddingError" in result.stderr and 'embedding="tfidf"' in result.stderr
 
 
-def test_the_english_model_is_the_same_with_no_onnxruntime(monkeypatch):
+def test_the_english_model_is_the_same_with_no_onnxruntime(online, monkeypatch):
     texts = ["My card was stolen.", "Someone took my card", "What is the exchange rate?"]
     featurizer = Featurizer()
     vectors = featurizer.fit_transform(texts)
@@ -241,7 +241,7 @@ def test_an_e5_model_gets_its_prefix(folder):
     assert layout.layout_of_0_2(str(folder)).prompt == ""
 
 
-def test_a_half_filled_hub_cache_is_filled_or_refused(tmp_path, monkeypatch):
+def test_a_half_filled_hub_cache_is_filled_or_refused(online, tmp_path, monkeypatch):
     import huggingface_hub
 
     name = "sentence-transformers/all-MiniLM-L6-v2@main"

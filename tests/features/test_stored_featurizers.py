@@ -15,7 +15,9 @@ SAVED = json.loads((Path(__file__).parent / "saved" / "featurizer-1.json").read_
 
 
 @pytest.mark.parametrize("embedding", SAVED["featurizers"])
-def test_a_featurizer_of_0_2_gives_the_same_features_also_once_saved_again(embedding):
+def test_a_featurizer_of_0_2_gives_the_same_features_also_once_saved_again(embedding, request):
+    if embedding != "tfidf":
+        request.getfixturevalue("online")
     saved = SAVED["featurizers"][embedding]
     opened = Featurizer.from_json(saved["json"])
     again = Featurizer.from_json(Featurizer.from_json(opened.to_json()).to_json())
