@@ -20,7 +20,7 @@ RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
 GUESSED = ["misinfo", "stance", "tweet_sentiment", "imagenet_v2"]
 HARMED = ["guessed/misinfo", "guessed/stance", "spambase", "satimage", "letter"]
 STOPS, BATCH = (0, 100, 300), 25
-SEEDS = {"gain": 3, "harm": 10}
+SEEDS = {"gain": 3, "harm": 20}
 
 
 def label(learner: Learner, truth: np.ndarray, labels: int) -> Learner:
@@ -128,6 +128,10 @@ def main() -> None:
             RESULTS.mkdir(exist_ok=True)
             runs.round(4).to_csv(RESULTS / f"guesses-{part.__name__}.csv", index=False)
         means = 100 * runs.drop(columns="seed").groupby(["set", "labels"], sort=False).mean()
+        if part is harm:
+            loss = 100 * (runs["none"] - runs["random"])
+            by_set = loss.groupby([runs["set"], runs["labels"]]).agg(["mean", "sem"])
+            means = means.join(by_set.add_prefix("loss to random: "))
         print(means.round(1).to_string(), flush=True)
     if "cost" in options.only:
         print(cost().round(2))
