@@ -106,7 +106,7 @@ def _known_rows(
     if layout.id is not None:
         ids = intake.checked_ids(new[layout.id], layout.id)
         found = project.find_ids(ids)
-        rows = np.array([found.get(id, -1) for id in ids], dtype=np.intp)
+        rows: Ints = np.array([found.get(id, -1) for id in ids], dtype=np.intp)
         at = np.flatnonzero(rows >= 0)
         _check_same(
             old.select(shared).take(rows[at]), new.select(shared).take(at), [*np.take(ids, at)]

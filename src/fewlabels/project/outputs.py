@@ -91,6 +91,8 @@ def predictions(
     pool = project.pool
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
+    if project.state.trainer.uses_features:
+        pool.check_model()
     model = pipeline(project, certified=certified)
     work = partial(_predicted, model, pool.layout, headers, triage, threshold)
     if isinstance(rows, pd.DataFrame):

@@ -202,9 +202,18 @@ class Project(SavedLearner):
 
     def set_goal(self, **goal: Any) -> Goal:
         """As `Learner.set_goal`. A goal to find a class also merges duplicate records."""
-        standing = super().set_goal(**goal)
+        from fewlabels.evaluation import goals
+
+        self.record_goal(**goal)
+        return goals.standing(self.state)
+
+    def record_goal(self, **goal: Any) -> None:
+        """As `set_goal`, but without working out where the goal stands, which may take long."""
+        from fewlabels.evaluation import goals
+
+        unset = dict.fromkeys(["right", "find", "recall", "about", "width"])
+        goals.set_goal(self.state, **unset | goal)
         self.notes = self._merge_references()
-        return (self.notes and self.goal) or standing
 
     def merge_duplicates(self) -> list[duplicates.Merge]:
         """Withdraw the later records of each paper, known by its DOI, or its title and year."""

@@ -25,6 +25,7 @@ from fewlabels.io.parts import Part, unpacked
 from fewlabels.project.intake import conformed
 from fewlabels.project.layout import Layout
 from fewlabels.project.ledger import Ledger
+from fewlabels.project.old_embeddings import check_same_vectors, unprobed
 from fewlabels.project.results import from_bytes, to_bytes
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 # Raise this when a stored featurizer would give other features: old caches are then made anew.
 _CACHE_VERSION = b"1"
 _CACHE_BYTES = 2**22
+_CHECKED_ROWS = 8
 _RUN_ROWS = 32_768
 
 
@@ -122,12 +124,21 @@ class StoredPool(Pool):
         return self.featurizer.typed(self.inputs_of(X))
 
     def new_features(self, X: Data) -> Matrix:
+        self.check_model()
         return self.featurizer.transform(self.inputs_of(X))
+
+    def check_model(self) -> None:
+        """Before anything new is embedded: refuse another model than the one that read the rows."""
+        if unprobed(self.featurizer):
+            some = slice(_CHECKED_ROWS)
+            rows = self.frame(some, self.layout.inputs)
+            check_same_vectors(self.featurizer, rows, self.features[some])
 
     def embedded(self, texts: list[str]) -> Floats:
         """They are kept in the file, so that a copy of it needs no embedding model either."""
         kept = {text: self._ledger.cache(f"text {text}") or b"" for text in texts}
         if missing := [text for text, data in kept.items() if not data]:
+            self.check_model()
             vectors = super().embedded(missing)
             kept |= dict(zip(missing, map(to_bytes, vectors), strict=True))
             for text in missing:
@@ -227,6 +238,7 @@ class StoredPool(Pool):
 
     def grown(self, frame: pd.DataFrame) -> Computed:
         """What `compute` is to find once the pool has become `frame`. Nothing here changes."""
+        self.check_model()
         featurizer = type(self.featurizer).from_json(self.featurizer.to_json(private=True))
         features = featurizer.refit_transform(self._located(frame), start=len(self))
         return Computed(featurizer, features, _originals(frame, featurizer.columns_))
