@@ -20,7 +20,6 @@ from screening_peer import BATCH, RECALL, REVIEWS, SEEDS, UNSEEN, known_rows, re
 
 from fewlabels import Learner
 from fewlabels.errors import NoLabelsError
-from fewlabels.evaluation.thresholds import threshold
 
 RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
 REPEATS = 3
@@ -62,16 +61,14 @@ def reviews(folder: str, peer: dict, names: list[str] = REVIEWS + UNSEEN) -> pd.
             **pd.DataFrame(runs).mean(),
         }
     means = pd.DataFrame(table).T
-    for ours, theirs in [("finds 95%", "peer finds 95%"), *[(r, "peer stops") for r in _RULES]]:
+    peers = {"finds 95%": "peer finds 95%", "proof": "peer stops", "estimate": "peer stops"}
+    for ours, theirs in peers.items():
         means[f"{ours} / peer"] = means[ours] / means[theirs]
     shares = [name for name in means if name.endswith(("reached", "held"))]
     for group, members in {"all": names, "unseen": [n for n in names if n in UNSEEN]}.items():
         ratios = np.exp(np.log(means.loc[members].filter(like="/ peer")).mean())
         means.loc[group] = pd.concat([ratios, means.loc[members, shares].mean()])
     return means
-
-
-_RULES = ["proof", "estimate"]
 
 
 def table(folder: str, peer: dict) -> pd.DataFrame:
@@ -134,14 +131,12 @@ def thresholds(folder: str, peer: dict) -> pd.DataFrame:
         learner, rare = Learner(parts.pool, seed=seed), int(np.bincount(parts.pool_y).argmin())
         for _ in range(6):
             learner.tell(rows := learner.ask(50), parts.pool_y[rows])
-        probabilities, members = learner.predict_proba(parts.test), parts.test_y == rare
+        members = parts.test_y == rare
         for measure in ("precision", "recall"):
             run = {"set": name, "wanted": f"{measure} 0.8", "refused": 1.0}
             with suppress(NoLabelsError):
-                cut = threshold(
-                    learner.state, rare, **{"precision": None, "recall": None, measure: 0.8}
-                )
-                given = learner.classes_[cut.decide(probabilities, learner.classes_)] == rare
+                cut = learner.threshold(rare, **{measure: 0.8})
+                given = learner.predict(parts.test, threshold=cut) == rare
                 true = {"precision": members[given].mean(), "recall": given[members].mean()}
                 held = [getattr(cut, m).low <= true[m] <= getattr(cut, m).high for m in true]
                 run |= {"refused": 0.0, "reached": float(true[measure] >= 0.8), **true}

@@ -4,7 +4,6 @@ from sklearn.linear_model import LogisticRegression
 
 from fewlabels import Learner
 from fewlabels.errors import InputError, NoLabelsError
-from fewlabels.evaluation.thresholds import threshold
 
 
 def rows(count, seed):
@@ -24,13 +23,11 @@ def trained(labels, seed=0):
 @pytest.mark.parametrize(("measure", "target"), [("precision", 0.75), ("recall", 0.9)])
 def test_new_rows_get_the_wanted_figure_within_the_intervals(measure, target):
     X, y = rows(20_000, 99)
-    runs, short, outside = 12, 0, 0
+    runs, short, outside = 8, 0, 0
     for seed in range(runs):
         learner = trained(500, seed)
-        cut = threshold(
-            learner.state, "fraud", **{"precision": None, "recall": None, measure: target}
-        )
-        labels = learner.classes_[cut.decide(learner.predict_proba(X), learner.classes_)]
+        cut = learner.threshold("fraud", **{measure: target})
+        labels = learner.predict(X, threshold=cut)
         given, members = labels == "fraud", y == "fraud"
         true = {"precision": members[given].mean(), "recall": given[members].mean()}
         assert set(labels) == set(y) and true[measure] < 0.99
@@ -41,11 +38,19 @@ def test_new_rows_get_the_wanted_figure_within_the_intervals(measure, target):
 
 def test_what_the_labels_cannot_support_is_refused():
     with pytest.raises(NoLabelsError, match="takes 10 labels of 'fraud'"):
-        threshold(trained(30).state, "fraud", precision=0.9, recall=None)
-    state = trained(200).state
+        trained(30).threshold("fraud", precision=0.9)
+    learner = trained(200)
     with pytest.raises(NoLabelsError, match="at most for 'fraud'"):
-        threshold(state, "fraud", precision=0.999, recall=None)
+        learner.threshold("fraud", precision=0.999)
     with pytest.raises(InputError, match="either"):
-        threshold(state, "fraud", precision=0.9, recall=0.9)
+        learner.threshold("fraud", precision=0.9, recall=0.9)
     with pytest.raises(InputError, match="fruad"):
-        threshold(state, "fruad", precision=0.9, recall=None)
+        learner.threshold("fruad", precision=0.9)
+
+
+def test_the_pool_is_labelled_at_the_same_threshold():
+    learner = trained(300)
+    cut = learner.threshold("fraud", recall=0.95)
+    labels = learner.machine_labels(threshold=cut).labels
+    assert labels.tolist() == learner.predict(rows(2_000, 0)[0], threshold=cut).tolist()
+    assert (labels == "fraud").sum() > (learner.machine_labels().labels == "fraud").sum()

@@ -21,8 +21,10 @@ from fewlabels.estimates.estimate import TAIL
 # The 5% is shared out beforehand: the second part among the cases of 1, 2, 3... undecided rows.
 _RISK, _RISK_UNDECIDED = 0.049, 0.001
 _SLOPES = np.linspace(0, 3, 25)[:, None]
+# The share of wanted rows that are unlike all the others, so that they may have any rank.
+_UNRANKED, _UNRANKED_PRIOR = np.array([0, 0.03, 0.1]), np.array([0.6, 0.25, 0.15])
 _FEWEST_READ = 30
-_MOST_STRETCHES = 4_000
+_MOST_STRETCHES = 300
 
 
 def allowed_misses(found: int, recall: float) -> int:
@@ -81,9 +83,9 @@ class Unfound:
 def unfound(read: Bools, found: Bools) -> Unfound | None:
     """Extend the fall in the rate of finds to the unread rows. Rows are in the order of rank.
 
-    The rate is taken to be a power of the odds of a row's rank, with a flat prior on the power and
-    Jeffreys' on the level. It is fitted after the first half of the finds, when the model has
-    learnt. Wanted rows that are unlike all those found break this, so it proves nothing.
+    The rate is taken to be a power of the odds of a row's rank, plus a floor. The prior is flat for
+    the power and Jeffreys' for the level. It is fitted after the first half of the finds, when the
+    model has learnt. A cluster of wanted rows far down the order breaks this: it proves nothing.
     """
     finds = np.flatnonzero(found)
     start = finds[(len(finds) - 1) // 2] + 1 if len(finds) else 0
@@ -94,11 +96,14 @@ def unfound(read: Bools, found: Bools) -> Unfound | None:
         np.unique(np.geomspace(start + 1, len(read) + 1, _MOST_STRETCHES).round().astype(int)) - 1
     )
     odds = logit((edges[:-1] + edges[1:]) / 2 / len(read))
-    logs = -_SLOPES * (odds - odds[0])
+    sizes = np.diff(edges)
+    falling = np.exp(-_SLOPES * (odds - odds[0]))
+    # The fitted rows hold half of the finds, so a share of all finds counts twice among them.
+    rates = falling / (falling @ sizes)[:, None] + 2 * _UNRANKED[:, None, None] / len(read)
     seen, hits = (np.add.reduceat(rows.astype(int), edges[:-1]) for rows in (read, found))
-    exposed = np.exp(logs) @ seen
-    left = np.exp(logs) @ (np.diff(edges) - seen) + (~read[:start]).sum()
-    fit = logs @ hits - hits.sum() * np.log(exposed)
-    weights = np.exp(fit - fit.max())
-    shares = left / (left + exposed)
+    exposed = rates @ seen
+    left = rates @ (sizes - seen) + rates[..., 0] * (~read[:start]).sum()
+    fit = np.log(rates) @ hits - hits.sum() * np.log(exposed)
+    weights = (_UNRANKED_PRIOR[:, None] * np.exp(fit - fit.max())).ravel()
+    shares = (left / (left + exposed)).ravel()
     return Unfound(weights / weights.sum(), hits.sum() + 0.5, shares, int((~read).sum()))

@@ -33,14 +33,10 @@ def ranked(round: Round, query: Query, n: int) -> Ints:
     Long texts are ranked by their words, and all else by the classifier. With nothing to rank by,
     long texts come at random, and the default strategy explores other rows.
     """
-    texts = round.trainer.pool.texts
-    if "long texts" not in round.memo:
-        characters = sum(texts[name].str.len().sum() for name in texts)
-        round.memo["long texts"] = characters > _LONG_TEXT * len(texts)
-    by_words = round.trainer.model is None and round.memo["long texts"]
+    by_words = round.trainer.model is None and _has_long_texts(round)
     if not by_words and query.wanted in round.classes and len(round.classes) > 1:
         scores = round.probabilities(round.candidates)[:, round.classes.index(query.wanted)]
-    elif by_words or (query.about and len(texts.columns)):
+    elif by_words or (query.about and len(round.trainer.pool.texts.columns)):
         scores = _word_scores(round, query)
     elif query.guessed is not None:
         scores = query.guessed[round.candidates]
@@ -50,6 +46,14 @@ def ranked(round: Round, query: Query, n: int) -> Ints:
         scores = np.zeros(len(round.candidates))
     # Ties are broken at random, or a model with few distinct answers would follow the file's order.
     return round.candidates[np.lexsort([round.rng.random(len(scores)), -scores])[:n]]
+
+
+def _has_long_texts(round: Round) -> bool:
+    if "long texts" not in round.memo:
+        texts = round.trainer.pool.texts
+        characters = sum(texts[name].str.len().sum() for name in texts)
+        round.memo["long texts"] = characters > _LONG_TEXT * len(texts)
+    return round.memo["long texts"]
 
 
 def _word_scores(round: Round, query: Query) -> Floats:

@@ -15,8 +15,9 @@ from fewlabels.labels.keys import class_key
 from fewlabels.state.history import Entry, Purpose
 from fewlabels.state.state import State, positions
 
-# The proof starts when the estimate gives the target this chance of being missed still.
-_START_PROVING = 0.2
+# The proof starts when the estimate gives the target this chance of being missed still. A frozen
+# order learns no more, so a sample that would spare few rows waits until it is below their share.
+_START_PROVING = 0.3
 _KEYS = 8
 
 
@@ -183,7 +184,8 @@ class _Search:
     def should_freeze(self) -> bool:
         if self.freezes:
             return self.order is None
-        return bool(self.belief and self.belief.chance_over(self.allowed) <= _START_PROVING)
+        start = min(_START_PROVING, 1 - recall.sample_rate(self.allowed, 0))
+        return bool(self.belief and self.belief.chance_over(self.allowed) <= start)
 
     def freeze(self) -> Entry:
         """Fix the order. After an append it is made anew, still blind to what the sample showed."""

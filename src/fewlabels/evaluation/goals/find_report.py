@@ -12,6 +12,8 @@ from fewlabels.errors import examples
 from fewlabels.estimates import recall
 from fewlabels.evaluation.goals.goal import Goal
 
+_UNLIKELY = 0.05
+
 
 @dataclass(frozen=True)
 class Search(Goal):
@@ -31,7 +33,7 @@ class Search(Goal):
     unfound
         Not proved: an estimate of the wanted rows that are unread, then the ends of its interval.
     likely_met
-        Not proved: whether that whole interval is within the target.
+        Not proved: whether the estimate gives the target a chance of 95% or more.
     methods
         A paragraph for a methods section, with the counts for a PRISMA diagram.
     """
@@ -71,9 +73,9 @@ def report(
     if left == 0 and undecided <= allowed:
         missed = min(missed, allowed)
     met = missed <= allowed
-    unfound = None
-    if belief or not unread:
-        middle, low, high = (min(n, missed) for n in (belief.summary() if belief else (0, 0, 0)))
+    unfound = None if unread else (0, 0, 0)
+    if belief:
+        middle, low, high = (min(n, missed) for n in belief.summary())
         unfound = middle, low, high
     points = enumerate((np.flatnonzero(finds) + 1).tolist(), start=1)
     search = Search(
@@ -94,7 +96,7 @@ def report(
         proved_recall=found / (found + missed) if found + missed else 1.0,
         missed_at_most=missed,
         unfound=unfound,
-        likely_met=met or (unfound is not None and unfound[2] + skipped <= allowed),
+        likely_met=met or bool(belief and belief.chance_over(allowed - skipped) <= _UNLIKELY),
         phase="done" if met else "searching" if left is None else "proving",
         methods="",
     )
@@ -105,6 +107,8 @@ def report(
 def _text(s: Search) -> str:
     if s.met and not s.found:
         return f"All {_count(s.rows)} have been read, and none is {s.wanted!r}."
+    if not s.read:
+        return f"The goal is to find {_percent(s.target)} of {s.wanted!r} in {_count(s.rows)}."
     text = f"Found {_count(s.found)} of class {s.wanted!r} in {s.read:,} read, of {s.rows:,}."
     if not s.missed_at_most and not s.unread:
         return f"{text} Every row has been read, so none is missed."
@@ -129,7 +133,8 @@ def _advice(s: Search, classes: list[Label]) -> str:
     if not s.found:
         if len(classes) > 1 and s.wanted not in classes:
             return f"The labels so far are {examples(classes)}: check the name of the class."
-        return "Label a row that you know to be wanted, describe what you want, or keep reading."
+        start = "Keep reading." if s.read else "Start reading."
+        return f"{start} If you know of a wanted row, label it: that speeds up the search."
     advice = "Keep reading."
     if s.labels_left:
         advice = f"Keep reading: the proof needs {_count(s.labels_left, 'more row')}"
