@@ -1,11 +1,12 @@
 """The probability from which a costly class is given, for a wanted precision or recall."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewlabels._arguments import share
-from fewlabels._arrays import Floats, Ints, Label
+from fewlabels._arrays import Bools, Floats, Ints, Label
 from fewlabels.errors import InputError, NoLabelsError, unknown_name
 from fewlabels.estimates import confusion
 from fewlabels.estimates.calibration import Prior, calibrate, typical_error
@@ -140,17 +141,13 @@ def _audited(state: State, k: int, cut: float) -> tuple[Estimate, Estimate]:
         kept_in=against_all(audit.kept_in),
     )
     given, label = audit.held_out[:, 0] >= 0.5, state.training.classes[k]
-    cases = [
-        (confusion.precision, given, given, f"new rows that are given {label!r}"),
-        (confusion.recall, audit.truth == 0, True, f"new rows of {label!r}"),
-    ]
-    precision, recall = (
-        Estimate(
-            *confusion.either_way(audit, figure)[:, 0].tolist(),
-            n=int((rows & audit.known).sum()),
-            unknown=int((unsure & ~audit.known).sum()),
-            describes=describes,
-        )
-        for figure, rows, unsure, describes in cases
+
+    def estimate(figure: Callable[..., Floats], rows: Bools, describes: str) -> Estimate:
+        value, low, high = confusion.either_way(audit, figure)[:, 0].tolist()
+        n, unknown = int((rows & audit.known).sum()), int((rows & ~audit.known).sum())
+        return Estimate(value, low, high, n, unknown, describes)
+
+    return (
+        estimate(confusion.precision, given, f"new rows that are given {label!r}"),
+        estimate(confusion.recall, audit.truth <= 0, f"new rows of {label!r}"),
     )
-    return precision, recall
