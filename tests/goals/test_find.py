@@ -165,3 +165,26 @@ def test_a_sentence_matches_in_any_script(texts):
 
     words = word_matrix(pd.DataFrame({"text": [*texts, ""]}), texts[0][2:6] + " доза")
     assert ((words @ words[-1].T).toarray().ravel()[:3] > 0).tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize("options", [{}, {"debias": "tempered"}, {"strategy": "upal"}])
+def test_asking_for_a_class_reaches_the_audit_split_and_training_goes_on(options):
+    rng = np.random.default_rng(0)
+    y = np.where(np.arange(200) < 20, "in", "out")
+    X = rng.normal(size=(200, 2)) + 8 * (y == "in")[:, None]
+    learner = Learner(X, LogisticRegression(), audit=0.5, **options)
+    learner.tell([0, 199], y[[0, 199]])
+    assert sorted(rows := learner.ask(19, find="in")) == list(range(1, 20))
+    learner.tell(rows, y[rows])
+    learner.tell(rows := learner.ask(10), y[rows])
+    assert learner.predict(X[:1]) == "in"
+
+
+def test_a_table_with_guesses_is_searched_to_the_end():
+    rng = np.random.default_rng(0)
+    y = np.where(np.arange(150) < 20, "in", "out")
+    X = rng.normal(size=(150, 2)) + 4 * (y == "in")[:, None]
+    learner = Learner(X, guesses=np.where(rng.random(150) < 0.2, "maybe", y))
+    learner.set_goal(find="in")
+    goal = read(learner, y, n=25)
+    assert goal.met and goal.found == 20 and goal.curve[19][0] < 50
