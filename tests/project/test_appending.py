@@ -177,3 +177,22 @@ def test_features_can_wait(tmp_path):
         with Project(later.path) as other:
             other.prepare()
         assert later.prepared and (*first, later.ask(10).tolist()) == expected
+
+
+def test_labels_in_a_column_that_the_project_lacks(run):
+    papers(0, 30).to_csv("a.csv", index=False)
+    papers(30, 33, answer=["bus", "", "tram"]).to_csv("b.csv", index=False)
+    run("init", "p.fl", "a.csv")
+    assert "--label answer" in run("append", "p.fl", "b.csv") and not labels()
+    assert "another use" in run("append", "p.fl", "b.csv", "--label", "kind", fails=True)
+    assert "Added 0 rows" in run("append", "p.fl", "b.csv", "--label", "answer")
+    assert labels() == {30: "bus", 32: "tram"}
+
+
+def test_of_another_projects_export_only_rows_and_peoples_labels_are_taken(run, started):
+    papers(30, 40, t=["bus", "tram"] + [""] * 8).to_csv("b.csv", index=False)
+    run("init", "q.fl", "b.csv", "--label", "t")
+    run("export", "q.fl", "-o", "out.csv")
+    assert "Took 2 label" in run("append", "p.fl", "out.csv", "--label", "label")
+    with Project("p.fl") as project:
+        assert [column.name for column in project.columns] == ["pages", "kind", "topic", "t"]

@@ -22,6 +22,7 @@ _row_arguments = options.together(
 @click.command("append")
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
+@click.option("--label", metavar="COL", help="The column of labels, if it is not the one of init.")
 @options.who_option
 @new_class_option
 @click.option("--keep-copies", is_flag=True, help="Also add rows whose cells equal a known row's.")

@@ -1,6 +1,8 @@
 """Adding rows to a project. What was read stays read."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,12 @@ from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import fingerprints
 from fewlabels.io import references
 from fewlabels.io.mangling import survives_as
+from fewlabels.io.names import column_named, likely_answers
 from fewlabels.io.parts import as_written
 from fewlabels.labels.spelling import as_class, read_labels
 from fewlabels.project import creation, intake
-from fewlabels.project.answers import spelled
-from fewlabels.project.layout import VECTOR_PREFIX, Layout
+from fewlabels.project.answers import MARK, spelled
+from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.stored import StoredPool
@@ -29,6 +32,7 @@ def append(
     project: SavedLearner,
     frame: pd.DataFrame,
     *,
+    label: str | None,
     who: str | None,
     new_classes: Iterable[str],
     keep_copies: bool,
@@ -42,20 +46,22 @@ def append(
                 "This project's rows are in a folder; rows cannot be appended to it."
             )
         start = len(pool)
-        given = intake.as_table(_fitted_columns(frame, pool))
+        answers = intake.as_table(_fitted_columns(frame, pool))
+        asked = _with_label(pool, answers, label)
+        given = answers.drop_columns(_not_stored(pool.layout, answers, asked.label))
         old, table = intake.aligned(pool.table(slice(None)), given)
         rows = _known_rows(project, old, table, set(given.column_names), keep_copies)
         is_new = rows < 0
         rows[is_new] = start + np.arange(is_new.sum())
         # Bad labels are refused, and the slow work is done, before others are locked out.
-        _labels(history, pool.layout, given, rows, who, new_classes)
+        _labels(history, asked, answers, rows, who, new_classes)
         if len(new := table.filter(pa.array(is_new))):
             layout = pool.layout.widened(table.column_names)
             grown = pool.grown(pa.concat_tables([old, new]).to_pandas()[layout.inputs])
         with history.writing() as entries:
             if sum(history.segments) != start:
                 continue  # Someone else has appended meanwhile.
-            told = _labels(history, pool.layout, given, rows, who, new_classes)
+            told = _labels(history, asked, answers, rows, who, new_classes)
             notes = _label_notes(history, told)
             if len(new):
                 _store(project, new, pool)
@@ -66,6 +72,8 @@ def append(
                 entries.append(Entry("rows", detail={"count": len(new)}))
                 notes += _column_notes(pool, old, given) + grown.featurizer.notes_
             entries += told
+        if asked.label not in answers.column_names:
+            notes += _unread_answers(pool, given, history.classes)
         if known := len(rows) - len(new):
             way = "" if pool.layout.id else " To add them as further rows: --keep-copies."
             notes.insert(0, f"Passed over {known:,} row(s) that the project already has.{way}")
@@ -92,6 +100,27 @@ def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
             f"from: {examples(pool.used_columns or layout.guesses)}."
         )
     return frame
+
+
+def _with_label(pool: StoredPool, table: pa.Table, label: str | None) -> Layout:
+    """The layout, with the label column that was named for this file."""
+    if label is None:
+        return pool.layout
+    name = column_named(label, table.column_names)
+    if name in pool.used_columns or pool.layout.special.get(name, "label") != "label":
+        raise InputError(f"Column {name!r} has another use in the project, so it holds no labels.")
+    return replace(pool.layout, label=name)
+
+
+def _not_stored(layout: Layout, table: pa.Table, label: str | None) -> list[str]:
+    """The new columns that are no part of the rows: labels, and those that we wrote."""
+    known, names = set(layout.columns), table.column_names
+    ours = OURS if set(OURS) <= {name.removeprefix("fewlabels:") for name in names} else ()
+    return [
+        name
+        for name in names
+        if name not in known and (name in (label, MARK, *ours) or name.startswith("fewlabels:"))
+    ]
 
 
 def _known_rows(
@@ -207,6 +236,16 @@ def _label_notes(history: History, entries: list[Entry]) -> list[str]:
     if fresh := sorted(set(labels.values()).difference(history.classes)):
         notes.append(f"New classes: {examples(fresh, most=20)}.")
     return notes
+
+
+def _unread_answers(pool: StoredPool, given: pa.Table, classes: list[Label]) -> list[str]:
+    others = set(given.column_names).difference(pool.layout.columns).union(pool.settings["answers"])
+    frame = given.select([name for name in given.column_names if name in others]).to_pandas()
+    return [
+        f"Column {name!r} looks like the answers. To take its labels, append the file again with "
+        f"--label {quote(name)}."
+        for name in likely_answers(frame, classes)
+    ]
 
 
 def _column_notes(pool: StoredPool, old: pa.Table, given: pa.Table) -> list[str]:

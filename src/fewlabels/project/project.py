@@ -176,6 +176,7 @@ class Project(SavedLearner):
         *,
         features: np.ndarray | None = None,
         images: str | PathLike[str] | None = None,
+        label: str | None = None,
         who: str | None = None,
         new_classes: Iterable[str] = (),
         keep_copies: bool = False,
@@ -183,9 +184,9 @@ class Project(SavedLearner):
     ) -> Ints:
         """Add the rows that the project does not have yet, and any labels. Gives their positions.
 
-        `notes` then says what was done. Labels are checked as those of a batch are, so a class that
-        looks like a slip must be among `new_classes`. Without an id column, a row is known by its
-        cells, unless you `keep_copies`.
+        `notes` then says what was done. Labels come from the project's label column, or from
+        `label`; one that looks like a slip must be among `new_classes`. Without an id column, a
+        row is known by its cells, unless you `keep_copies`.
         """
         source = read_source(data, features, reading, images, self.picture_folder)
         if source.folder:
@@ -193,6 +194,7 @@ class Project(SavedLearner):
         rows, self.notes = appending.append(
             self,
             source.seen_from(self.picture_folder),
+            label=label,
             who=who,
             new_classes=new_classes,
             keep_copies=keep_copies,
