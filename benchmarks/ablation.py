@@ -15,10 +15,6 @@ _PROTOCOL = Protocol(budget=200, batch=20)
 _SEEDS = 2
 
 
-def _additive_share(share: float):
-    return patch.object(classifier, "_additive_share", lambda classes, rows: share)
-
-
 def _without_kernel(kind: str):
     return patch.dict(kernel._PRIORS, {kind: (-30.0, 0.0)})
 
@@ -35,8 +31,7 @@ def _errors(folder: str, **options) -> pd.Series:
 def ablation(folder: str) -> pd.DataFrame:
     """Mean error over 200 labels in batches of 20, relative to the defaults'; two seeds."""
     changes = {
-        "no Gaussian process": (_additive_share(1 - 1e-9), {}),
-        "no additive model": (_additive_share(0), {}),
+        "no additive model": (patch.object(classifier, "_additive_share", lambda *_: 0), {}),
         **{f"no {kind} kernel": (_without_kernel(kind), {}) for kind in kernel._PRIORS},
         "no tuning": (patch.object(tuning, "_LEARNING_RATE", 0), {}),
         "batches by covering alone": (patch.object(auto, "_MOST_INFORMED", -1), {}),
