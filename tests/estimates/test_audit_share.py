@@ -151,3 +151,24 @@ def test_rows_that_a_goal_chose_do_not_bias_the_figures(goal):
         accuracy, truth = learner.accuracy(), np.mean(learner.predict(test) == test_y)
         errors.append([accuracy.value - truth, learner.prevalence()[1].value - y.mean()])
     assert (np.abs(np.mean(errors, axis=0)) < 0.03).all()  # Three standard errors.
+
+
+def test_the_checks_of_a_proved_finish_count():
+    (X, y), (test, test_y), held = blobs(1500), blobs(20_000, 1), np.zeros(2)
+    for seed in range(10):
+        learner = Learner(X, GaussianNB(), "margin", seed=seed)
+        learner.set_goal(right=0.92)
+        while not learner.goal.met:
+            label(learner, y, 1, 100)
+        accuracy, share = learner.accuracy(), learner.prevalence()[1]
+        assert accuracy.n >= learner.goal.checks > len(audited(learner))
+        truth = np.mean(learner.predict(test) == test_y)
+        held += accuracy.low <= truth <= accuracy.high, share.low <= y.mean() <= share.high
+    assert (held >= 8).all()  # A 95% interval fails this once in a hundred times.
+
+
+@pytest.mark.parametrize("n", [1, 2, 4])
+def test_a_few_rows_of_one_class_do_not_rule_the_other_out(n):
+    learner = Learner(blobs()[0], classes=["small", "large"])
+    learner.tell(learner.ask(n, audit_only=True), ["small"] * n)
+    assert learner.prevalence()["large"].high > 0.45

@@ -8,7 +8,7 @@ from fewlabels._display import Tabular
 TAIL = 0.025
 """The chance that an interval may miss on each side."""
 Z = NormalDist().inv_cdf(1 - TAIL)
-_WIDEST_INFORMATIVE = 0.3
+_WIDEST_INFORMATIVE, _LEAST_INFORMATIVE = 0.3, 10
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ class Estimate(Tabular):
 
     @property
     def informative(self) -> bool:
-        """Whether the interval is at most 30 points wide. If not, `value` alone would mislead."""
-        return self.width <= _WIDEST_INFORMATIVE
+        """Whether it is exact, or at most 30 points wide on 10 labels or more."""
+        return not self.width or (
+            self.width <= _WIDEST_INFORMATIVE and self.n >= _LEAST_INFORMATIVE
+        )
 
     def __str__(self) -> str:
         if not self.n and (self.low, self.high) == (0, 1):

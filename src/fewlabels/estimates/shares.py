@@ -13,6 +13,8 @@ from fewlabels.estimates.proportions import proportion
 _IMAGINED = 0.5
 # Until the audit's guesses vary by this much, the model is mostly taken at its word.
 _PULL = 3.0
+# With fewer labels, the audit cannot vouch for the model, and the plain interval stands.
+_LEAST_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def shares(audit: Audit, guesses: Floats, count: Count) -> Floats:
     unknown = audit.counts[1] / size
     centre = left * corrections[0]
     estimate = counted + centre + np.sqrt(max(left, unknown)) * (corrections - corrections[0])
-    return _within(estimate, plain_shares(audit), count)
+    return _within(estimate, plain_shares(audit), count, few=audit.counts[0] < _LEAST_LABELS)
 
 
 def _trust(audit: Audit, guesses: Floats) -> float:
@@ -106,14 +108,14 @@ def _upper_mean(values: Floats, rows: Ints, extreme: Floats, extra_variance: Flo
     return mean + np.sqrt(variance) * 2 * step * (3 + 3 * skew * step + (skew * step) ** 2)
 
 
-def _within(estimate: Floats, plain: Floats, count: Count) -> Floats:
+def _within(estimate: Floats, plain: Floats, count: Count, *, few: bool) -> Floats:
     """Keep to what the labels allow, with values that sum to 1, and to the plain width."""
     least = count.labeled / count.rows
     room = count.unlabeled / count.rows
     value, low, high = np.clip(estimate, least, least + room)
     value = least + room * (value - least) / (value - least).sum()
     plain_low, plain_high = np.clip(plain[1:], least, least + room)
-    wider = high - low > plain[2] - plain[1]
+    wider = few | (high - low > plain[2] - plain[1])
     low, high = np.where(wider, plain_low, low), np.where(wider, plain_high, high)
     shift = value - np.clip(value, low, high)
     return np.stack([value, np.clip(low + shift, least, value), np.clip(high + shift, value, 1)])

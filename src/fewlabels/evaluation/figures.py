@@ -12,6 +12,7 @@ from fewlabels.estimates import confusion
 from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.shares import Count, shares
+from fewlabels.evaluation.checks import checked_rows
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.evaluation.scoring import latest_audit, scored_rest
 from fewlabels.evaluation.weak_classes import ClassScore, weakest
@@ -102,7 +103,7 @@ def share_inputs(state: State) -> tuple[Floats, Count]:
     )
     sample = audit_sample(state)
     # A row that was labelled for another reason is in the count with its label, audit or no audit.
-    drawn = np.isin(sample.rows, history.drawn_for("audit", "sample", "certify"))
+    drawn = np.isin(sample.rows, history.drawn_for("audit", "sample") + checked_rows(history))
     exact = audit.known & ~sample.lent & ~drawn
     guesses = np.where(sample.lent[:, None], audit.kept_in, audit.held_out)
     return np.where(exact[:, None], audit.outcomes, guesses), count

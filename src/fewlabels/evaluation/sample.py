@@ -34,7 +34,7 @@ class Sample:
 
 
 def audit_sample(state: State) -> Sample:
-    """The first stretch of the audit's order, declared random rows, and certifications' checks."""
+    """The first stretch of the audit's order, declared random rows, and checks of frozen labels."""
     return state.cached("sample", lambda: _sample(state))
 
 
