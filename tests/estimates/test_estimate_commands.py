@@ -134,6 +134,6 @@ def test_the_report_stands_alone_and_keeps_text_as_text(run, path, labels):
         with Project(path) as project:
             assert f"was {project.accuracy()}" in page
         assert "&lt;script&gt;" in page
-        assert "data:image/svg+xml" in page
+        assert "<polyline" in page
     assert "already exists" in run("report", path, "-o", output, fails=True)
     assert "never overwritten" in run("report", path, "-o", path, "--force", fails=True)
