@@ -188,3 +188,12 @@ def test_a_table_with_guesses_is_searched_to_the_end():
     learner.set_goal(find="in")
     goal = read(learner, y, n=25)
     assert goal.met and goal.found == 20 and goal.curve[19][0] < 50
+
+
+def test_a_project_is_searched_in_spite_of_gaps_and_numbers_among_its_texts(tmp_path):
+    X, y = papers()
+    X = X.assign(abstract=X["abstract"].mask((y == "out") & (X.index % 9 == 0)), code=range(300))
+    options = {"embedding": "tfidf", "kinds": {"code": "text"}}
+    with Project.create(tmp_path / "p.fl", X, **options) as project:
+        project.set_goal(find="in", about="aspirin for migraine")
+        assert (y[project.ask(10)] == "in").all()

@@ -51,7 +51,7 @@ def ranked(round: Round, query: Query, n: int) -> Ints:
 def _has_long_texts(round: Round) -> bool:
     if "long texts" not in round.memo:
         texts = round.trainer.pool.texts
-        characters = sum(texts[name].str.len().sum() for name in texts)
+        characters = sum(texts[name].astype("str").str.len().sum() for name in texts)
         round.memo["long texts"] = characters > _LONG_TEXT * len(texts)
     return round.memo["long texts"]
 

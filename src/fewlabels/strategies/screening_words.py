@@ -25,6 +25,7 @@ def word_matrix(texts: pd.DataFrame, about: str = "") -> Matrix:
     >>> (words @ words[-1].T).toarray().ravel() > 0
     array([ True, False,  True])
     """
+    texts = texts.astype("str").fillna("")
     columns = [pa.array([*texts[name], about], pa.large_string()) for name in texts]
     whole = pc.binary_join_element_wise(*columns, pa.scalar(" ", pa.large_string()))
     shorter = sorted(columns, key=lambda column: column.nbytes)[:-1]
