@@ -80,7 +80,7 @@ def redrawn(learner: Learner, parts, seed: int) -> dict:
         rows, ahead = np.split(rng.integers(len(chances), size=n + more), [n])
         scored, confidences = chances[rows], chances[ahead].max(axis=1)
         plain = np.ones(n, int), scored, scored, np.zeros(n)
-        new = Audit(parts.test_y[rows], *plain, confidences, np.arange(n))
+        new = Audit(parts.test_y[rows], *plain, confidences, np.arange(n), audit.overlap)
         _, low, high = confusion.either_way(new, partial(confusion.accuracy, luck=new.luck))
         held.append(low <= truth <= high)
     _, low, high = confusion.either_way(audit, confusion.accuracy)

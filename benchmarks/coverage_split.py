@@ -1,6 +1,6 @@
 """What the growing audit costs in accuracy, in runs paired with those of `coverage_intervals.py`.
 
-They are set against a fixed fifth and, with `--release`, against another release's defaults.
+They are set against a fixed fifth or, with `--release`, against another release's defaults.
 """
 
 import os
@@ -32,24 +32,20 @@ def main() -> None:
     from coverage_intervals import run
 
     ours = results("coverage", run, options).query("figure == 'accuracy' and labels == 300")
-    others = {"a fixed fifth": results("fifth", fifth, options)}
     if options.release:
         if not options.keep:
             raise SystemExit("--release needs --keep, through which its runs come back.")
         environment = os.environ | {"PYTHONPATH": options.release}
         subprocess.run([sys.executable, *sys.argv], env=environment, check=True)
-        others["the release"] = results("release", fifth, options)
+    other = results("release" if options.release else "fifth", fifth, options)
     accuracy = 100 * ours.set_index(["set", "seed"])["truth"]
-    table = accuracy.groupby("set").mean().to_frame("accuracy")
-    table.loc["all"] = accuracy.mean()
-    for name, other in others.items():
-        gains = accuracy - 100 * other.set_index(["set", "seed"])["truth"]
-        by_set = gains.groupby("set")
-        table[f"less {name}"] = pd.concat([by_set.mean(), pd.Series({"all": gains.mean()})])
-        table[f"standard error, {name}"] = pd.concat(
-            [by_set.sem(), pd.Series({"all": gains.sem()})]
-        )
-    publish("estimates-split", table)
+    gains = accuracy - 100 * other.set_index(["set", "seed"])["truth"]
+    rows = {
+        name: {"accuracy": accuracy[part.index].mean(), "gain": part.mean(), "error": part.sem()}
+        for name, part in [*gains.groupby("set"), ("all", gains)]
+    }
+    against = "release" if options.release else "fifth"
+    publish(f"estimates-against-{against}", pd.DataFrame(rows).T)
 
 
 if __name__ == "__main__":

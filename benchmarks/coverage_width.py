@@ -9,9 +9,12 @@ from result_files import publish
 from fewlabels import Learner
 
 WIDTH, BATCH, TIMED_RUNS = 0.1, 20, 2
+# The audit's design effect was chosen on the seeds before this one.
+FIRST_SEED = 100
 
 
 def run(name: str, folder: str, seed: int) -> list[dict]:
+    timed, seed = seed < TIMED_RUNS, seed + FIRST_SEED
     parts, forecasts, rounds = cut(name, folder, seed), [], 0
     learner = started(parts, seed)
     learner.set_goal(width=WIDTH)
@@ -32,7 +35,7 @@ def run(name: str, folder: str, seed: int) -> list[dict]:
         "shares held": 100 * np.mean(held),
         "forecasts within 1.5 times": 100 * np.mean(off <= np.log(1.5)) if forecasts else None,
     }
-    if seed < TIMED_RUNS:
+    if timed:
         plain = started(parts, seed)
         start = time.process_time()
         label_until(plain, parts.pool_y, BATCH * np.arange(2, rounds + 2))

@@ -51,7 +51,7 @@ def test_the_goal_goes_past_the_audit_split(audit):
     learner.set_goal(width=0.08)
     pursue(learner, y)
     assert widest(learner) <= 0.08
-    assert 120 < learner.accuracy().n < len(learner.labels) < 450
+    assert 120 < learner.accuracy().n < len(learner.labels) < len(X)
     assert learner.advice().stop
     assert not len(learner.ask(5))
 

@@ -8,6 +8,8 @@ import numpy as np
 from fewlabels._arrays import Bools, Floats, Ints
 
 _PULL, _STEEPEST = 0.3, 1.5
+# Measured with the default model, when the audit's labels are all that it has.
+_CROSS_FITTING_VARIANCE = 0.8
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Audit:
     confidences, comparable
         The held-out models' confidence on further random rows, which have no label; and which
         lines were drawn just as those rows were.
+    overlap
+        The share of the model's training labels that are the audit's own.
     """
 
     truth: Ints
@@ -38,6 +42,7 @@ class Audit:
     seen: Floats
     confidences: Floats = field(default_factory=lambda: np.empty(0))
     comparable: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    overlap: float = 0.0
 
     @property
     def known(self) -> Bools:
@@ -47,6 +52,14 @@ class Audit:
     def counts(self) -> tuple[int, int]:
         """The number of labels, and of rows whose class is unknown."""
         return int(self.known.sum()), int(self.rows[~self.known].sum())
+
+    @property
+    def design_effect(self) -> float:
+        """The factor on a score's variance, as each audit row helps train the others' scorers.
+
+        Their errors are correlated, the more so the fewer other labels the models rest on.
+        """
+        return 1 + _CROSS_FITTING_VARIANCE * float(self.overlap) ** 2
 
     @cached_property
     def outcomes(self) -> Floats:

@@ -4,6 +4,7 @@ Each function gives value, low and high, stacked along the first axis.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,11 @@ class Table(NamedTuple):
     counts: Floats
     noise: Floats
     unknown: Floats
+    design_effect: float
+
+    @property
+    def proportion(self) -> Callable[..., Floats]:
+        return partial(proportion, design_effect=self.design_effect)
 
 
 def either_way(audit: Audit, figure: Callable[[Table], Floats]) -> Floats:
@@ -37,7 +43,8 @@ def either_way(audit: Audit, figure: Callable[[Table], Floats]) -> Floats:
     if not audit.seen.any():
         return one
     parts = _table(audit, audit.held_out, 1 - audit.seen), _table(audit, audit.kept_in, audit.seen)
-    other = figure(Table(*map(np.add, *parts)))
+    counts, noise, unknown, _ = map(np.add, *parts)
+    other = figure(Table(counts, noise, unknown, audit.design_effect))
     ends = np.minimum(one[1], other[1]), np.maximum(one[2], other[2])
     return np.stack([(one[0] + other[0]) / 2, *ends])
 
@@ -48,21 +55,25 @@ def accuracy(table: Table, luck: tuple[float, float] = (0, 0)) -> Floats:
     right = np.clip(table.counts.trace() - lucky, 0, rows)
     rate = (right + 2) / (rows + 4)
     extra = table.noise.sum() - min(explained, _MOST_EXPLAINED * rows * rate * (1 - rate))
-    return proportion(right, rows - right, extra, may_hit=unknown, may_miss=unknown)
+    return table.proportion(right, rows - right, extra, may_hit=unknown, may_miss=unknown)
 
 
 def precision(table: Table) -> Floats:
     """For each class, the share of the rows predicted as it that belong to it."""
     right, unknown = table.counts.diagonal(), table.unknown
     wrong = table.counts.sum(axis=0) - right
-    return proportion(right, wrong, table.noise.sum(axis=0), may_hit=unknown, may_miss=unknown)
+    return table.proportion(
+        right, wrong, table.noise.sum(axis=0), may_hit=unknown, may_miss=unknown
+    )
 
 
 def recall(table: Table) -> Floats:
     """For each class, the share of its rows that are predicted as it."""
     right, unknown = table.counts.diagonal(), table.unknown
     missed, others = table.counts.sum(axis=1) - right, unknown.sum() - unknown
-    return proportion(right, missed, table.noise.sum(axis=1), may_hit=unknown, may_miss=others)
+    return table.proportion(
+        right, missed, table.noise.sum(axis=1), may_hit=unknown, may_miss=others
+    )
 
 
 def cells(table: Table) -> Floats:
@@ -71,8 +82,8 @@ def cells(table: Table) -> Floats:
     # A shared label of one class might have been any other, within its predicted class.
     noise = table.noise.sum(axis=0)
     could, all_unknown = table.unknown, table.unknown.sum()
-    low = proportion(table.counts, others, noise, may_miss=all_unknown)
-    high = proportion(table.counts, others + all_unknown - could, noise, may_hit=could)
+    low = table.proportion(table.counts, others, noise, may_miss=all_unknown)
+    high = table.proportion(table.counts, others + all_unknown - could, noise, may_hit=could)
     return np.stack([low[0], low[1], np.maximum(high[2], low[0])])
 
 
@@ -92,7 +103,7 @@ def macro_f1(table: Table, among: Bools) -> Floats:
     hits, errors = np.zeros((2, _SIMULATIONS, len(right)))
     for true, guess in np.argwhere(table.counts):
         count = table.counts[true, guess]
-        scale = 1 + table.noise[true, guess] / count
+        scale = table.design_effect + table.noise[true, guess] / count
         mass = rng.gamma(count / scale, scale, _SIMULATIONS)
         if true == guess:
             hits[:, true] += mass
@@ -130,4 +141,6 @@ def _table(audit: Audit, probabilities: Floats, parts: Floats) -> Table:
         for values in (rows, noise * parts)
     )
     unknown = np.bincount(guesses[~known], rows[~known], classes)
-    return Table(counts.astype(float), noise.astype(float), unknown.astype(float))
+    return Table(
+        counts.astype(float), noise.astype(float), unknown.astype(float), audit.design_effect
+    )

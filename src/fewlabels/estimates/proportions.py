@@ -20,15 +20,20 @@ def wilson(hits: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
     return np.where(hits > 0, low, 0), np.where(hits < n, high, 1)
 
 
-def lower_bound(hits: ArrayLike, n: ArrayLike, extra_variance: ArrayLike = 0) -> Floats:
+def lower_bound(
+    hits: ArrayLike, n: ArrayLike, extra_variance: ArrayLike = 0, design_effect: float = 1
+) -> Floats:
     """The low end of a 95% interval; the high end is 1 less that of the misses.
 
     `extra_variance` is what the count has beyond a binomial's, and resizes the sample to match.
+    So does `design_effect`, a factor on the binomial's variance.
     Wilson's bound is too high after one to three hits, where a Poisson bound takes over.
     """
     hits, n = np.asarray(hits, dtype=float), np.asarray(n, dtype=float)
     rate = (hits + 2) / (n + 4)
-    worth = 1 / (1 + np.asarray(extra_variance) / (np.maximum(n, 1) * rate * (1 - rate)))
+    worth = 1 / (
+        design_effect + np.asarray(extra_variance) / (np.maximum(n, 1) * rate * (1 - rate))
+    )
     hits, n = hits * worth, n * worth
     low = wilson(hits, n)[0]
     few = (hits > 0) & (hits <= 3)
@@ -43,6 +48,7 @@ def proportion(
     *,
     may_hit: ArrayLike = 0,
     may_miss: ArrayLike = 0,
+    design_effect: float = 1,
 ) -> Floats:
     """Value, low and high, stacked. Each end takes the unknown rows that can pull it outwards.
 
@@ -50,8 +56,8 @@ def proportion(
     array([0.9 , 0.66, 0.96])
     """
     n = np.add(hits, misses)
-    low = lower_bound(hits, n + may_miss, extra_variance)
-    high = 1 - lower_bound(misses, n + may_hit, extra_variance)
+    low = lower_bound(hits, n + may_miss, extra_variance, design_effect)
+    high = 1 - lower_bound(misses, n + may_hit, extra_variance, design_effect)
     value = np.where(n > 0, hits / np.maximum(n, 1), 0.5)
     return np.stack(np.broadcast_arrays(value, low, high))
 

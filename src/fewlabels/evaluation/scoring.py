@@ -62,7 +62,8 @@ def audit_of(state: State, stage: Stage) -> Audit:
         ahead = ahead[:0]  # They would be scored by other models than the audit's rows are.
     unseen[trained], confidences = _cross_fitted(state, stage, sample.rows[trained], ahead)
     seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
-    return Audit(truth, sample.counts, unseen, kept_in, seen, confidences, comparable)
+    overlap = float(trained.sum() / len(stage.used))
+    return Audit(truth, sample.counts, unseen, kept_in, seen, confidences, comparable, overlap)
 
 
 def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
