@@ -196,3 +196,13 @@ def test_of_another_projects_export_only_rows_and_peoples_labels_are_taken(run, 
     assert "Took 2 label" in run("append", "p.fl", "out.csv", "--label", "label")
     with Project("p.fl") as project:
         assert [column.name for column in project.columns] == ["pages", "kind", "topic", "t"]
+
+
+def test_embeddings_from_json_join_those_from_parquet(run):
+    frame = pd.DataFrame({"v": np.random.default_rng(0).normal(size=(30, 4)).round(3).tolist()})
+    frame[:20].to_parquet("a.parquet")
+    frame[15:].to_json("b.jsonl", orient="records", lines=True)
+    run("init", "p.fl", "a.parquet")
+    assert "Added 10 rows" in run("append", "p.fl", "b.jsonl")
+    with Project("p.fl") as project:
+        assert list(map(list, project.column("v"))) == frame["v"].tolist()

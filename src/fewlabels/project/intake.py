@@ -1,5 +1,6 @@
 """Taking a user's table into a project: its cells and its ids."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -127,6 +128,10 @@ def _in_one_type(
     if new.type in worded and old.type not in worded:
         gaps = texts(new.combine_chunks()).codes < 0
         cells = pc.if_else(gaps, None, pc.utf8_trim_whitespace(new))
+        if pa.types.is_nested(old.type):  # Text files spell a list as JSON.
+            with suppress(ValueError, pa.ArrowException):
+                lists = [cell and json.loads(cell) for cell in cells.to_pylist()]
+                cells = pa.chunked_array([lists], old.type)
     for kind in [old.type, *[pa.float64()] * pa.types.is_integer(old.type)]:
         with suppress(pa.ArrowException):
             return old.cast(kind), cells.cast(kind)
