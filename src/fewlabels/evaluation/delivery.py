@@ -88,7 +88,7 @@ def _certified_note(state: State, covered: Bools) -> str:
     standing = "certified" if now.correct.n and now.verdict in (None, "proved") else "frozen"
     note = f"The machine's labels are the {standing} ones. {now}"
     outside = ~covered
-    outside[list(state.history.labels)] = False
+    outside[[*state.history.labels, *state.history.withdrawn]] = False
     if outside.any():
         note += f" It does not cover {outside.sum():,} other rows that no person has labelled."
     return note
