@@ -70,7 +70,7 @@ def html_table(frame: pd.DataFrame, title: str = "", *, header: bool = True) -> 
 
 def _single_values(result: Any) -> dict[str, Any]:
     """An estimate among the fields gives its value under the field's name, and then its ends."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in ((field.name, getattr(result, field.name)) for field in fields(result)):
         if is_dataclass(value) and not isinstance(value, type) and "low" in (ends := asdict(value)):
             found |= {name: ends["value"], f"{name}_low": ends["low"], f"{name}_high": ends["high"]}

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ PAGE = 30
 _LONGEST_LIST = 16
 # A search gives way after this long, so that nobody's next row waits for it.
 _SEARCH_SECONDS = 0.03
-_ROWS_AT_ONCE, _ANSWERS_AT_ONCE = 1_024, 128
+_ROWS_AT_ONCE, _ANSWERS_AT_ONCE = 512, 64
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,8 @@ def cells(project: SavedLearner, rows: Sequence[int]) -> list[dict[str, str]]:
 
 def as_text(frame: pd.DataFrame) -> list[dict[str, str]]:
     """Each row's cells as text, with a gap as ""."""
-    lines = frame.astype("str").to_numpy(dtype=object, na_value="")
-    return [dict(zip(frame.columns, line, strict=True)) for line in lines]
+    lines = zip(*(map(_spelled, column.array) for _, column in frame.items()), strict=True)
+    return [dict(zip(frame.columns, line, strict=True)) for line in lines] or [{}] * len(frame)
 
 
 def search(project: SavedLearner, text: str, *, answered: bool, cursor: int | None = None) -> Found:
@@ -135,11 +136,18 @@ def search(project: SavedLearner, text: str, *, answered: bool, cursor: int | No
     return Found(found, None)
 
 
+def _spelled(cell: Any) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, pd.Timestamp) else str(cell)
+
+
 def _readable(frame: pd.DataFrame) -> pd.DataFrame:
     """Without a reference file's spare tags, and without embeddings."""
-    lists = frame.select_dtypes(include="object", exclude="str")
-    vectors = [name for name in lists if any(map(_is_vector, lists[name]))]
-    return frame.drop(columns=[OTHER_FIELDS, *vectors], errors="ignore")
+    lists = [name for name, kind in frame.dtypes.items() if kind == np.dtype(object)]
+    vectors = [name for name in lists if any(map(_is_vector, frame[name]))]
+    unread = frame.columns.intersection([OTHER_FIELDS, *vectors])
+    return frame.drop(columns=unread) if len(unread) else frame
 
 
 def _is_vector(cell: object) -> bool:
@@ -153,12 +161,16 @@ def _matching(project: SavedLearner, rows: list[int], text: str) -> list[int]:
     if set(text).difference("0123456789+-.e"):
         frame = frame.select_dtypes(exclude="number")  # Spelling numbers out is the slow part.
     columns = [frame[name].astype("str") for name in frame]
-    columns.append(pd.Series(map(_words, standings(project, rows)), index=rows, dtype="str"))
-    hits = sum(column.str.contains(text, case=False, regex=False) for column in columns)
-    return [row for row, count in zip(rows, hits, strict=True) if count]  # type: ignore[call-overload]
+    columns.append(pd.Series(project.ids(rows), dtype="str"))
+    hits = [column.str.contains(text, case=False, regex=False) for column in columns]
+    found, answered = set(compress(rows, np.any(hits, axis=0))), project.state.history.answered
+    for standing in standings(project, [row for row in rows if row in answered]):
+        if text.casefold() in _words(standing).casefold():
+            found.add(standing.row)
+    return [row for row in rows if row in found]
 
 
 def _words(standing: Standing) -> str:
     marks = ["skipped"] * standing.skipped + ["disagreement"] * standing.disputed
-    words = [standing.id, standing.who, *standing.votes, *standing.votes.values(), *marks]
+    words = [standing.who, *standing.votes, *standing.votes.values(), *marks]
     return "\n".join(str(word) for word in words if word is not None)

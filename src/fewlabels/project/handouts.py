@@ -40,7 +40,10 @@ class Handouts:
 
     def ask(self, holder: str, n: int, **how: Any) -> list[int]:
         """Like `take`, but draws what is missing, with the options of `Project.ask`."""
-        project = self._project
+        project, plain = self._project, all(v is None or v is False for v in how.values())
+        # Rows that a page drew ahead are no longer needed once the goal is met.
+        if len(project.pending) and plain and (goal := project.goal) and goal.met:
+            return self.take(holder, n, besides=set(project.pending.tolist()))
         while len(rows := self.take(holder, n)) < n:
             pending = len(project.pending)
             if len(project.ask(pending + n - len(rows), **how)) <= pending:

@@ -142,8 +142,7 @@ class Desk:
     @property
     def _done(self) -> bool:
         """Whether the goal is met, and no row waits for a second look."""
-        goal = self.supply.goal
-        return bool(goal and goal["met"]) and not browsing.in_review(self.project)
+        return self.supply.met and not browsing.in_review(self.project)
 
     def _with_row(self, visit: Visit, row: int | None) -> Reply:
         card = None if row is None else views.card(self.project, row, self.images)
@@ -156,9 +155,17 @@ class Desk:
             {"name": str(choice.label), "key": choice.key, "description": choice.description}
             for choice in class_list.choices(project)
         ]
+        with project.snapshot():
+            return self._standing(visit) | {"classes": classes}
+
+    def _standing(self, visit: Visit) -> Reply:
+        project, supply = self.project, self.supply
         counts, in_files = project.counts, project.handouts.holds().get(FILES)
-        if self._done or counts.finished:
-            stage = "done" if self._done else "finished"
+        in_doubt = supply.met and not supply.goal_is_fresh
+        if self._done:
+            stage = "judging" if in_doubt else "done"
+        elif counts.finished:
+            stage = "finished"
         else:
             stage = "choosing" if not supply.dry else "held" if counts.pending else "dry"
         return {
@@ -167,12 +174,11 @@ class Desk:
             "owner": visit.owner,
             "who": visit.name,
             "counts": asdict(counts),
-            "classes": classes,
             "closed": bool(project.declared_classes),
             "stage": stage,
             "in_files": len(in_files.rows) if in_files else 0,
             "has_goal": browsing.has_goal(project),
-            "goal": supply.goal,
+            "goal": None if in_doubt else supply.goal,
             "figures": supply.figures,
             "to_review": len(supply.suspects or [])
             + (supply.figures or {}).get("disagreements", 0),

@@ -77,6 +77,15 @@ class Supply:
         return self._scored_at == browsing.moment(self._project)
 
     @property
+    def met(self) -> bool:
+        """Whether the goal was met when last judged, which an answer may have changed since."""
+        return bool(self.goal and self.goal["met"])
+
+    @property
+    def goal_is_fresh(self) -> bool:
+        return self._goal_at == browsing.moment(self._project)
+
+    @property
     def progress(self) -> dict[str, Any] | None:
         """How far the features are, while they are being made."""
         if self.prepared:
@@ -107,7 +116,7 @@ class Supply:
             if slow and not project.handouts.free():
                 project.handouts.draw_at_random(1)
             return
-        if low and self._draws.is_free() and not self.dry and not (self.goal or {}).get("met"):
+        if low and self._draws.is_free() and not self.dry and not self.met:
             self._drawn_at, self._labeled_then = moment, project.counts.labeled
             self._draws.start(jobs.draw, *self._address, self._ahead)
         # The first rows come before the first figures.
@@ -129,7 +138,7 @@ class Supply:
             self._note_goal(scored)
             self._scored_at = scored["moment"]
             self.figures, self.suspects = scored["figures"], scored["suspects"]
-            self._scores.not_before = self._scores.started + _PAUSE_SECONDS
+            self._scores.not_before = self._scores.started + _PAUSE_SECONDS * (not self.met)
 
     def _note_goal(self, result: dict[str, Any]) -> None:
         if result["moment"] >= self._goal_at:

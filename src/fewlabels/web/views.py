@@ -14,22 +14,23 @@ _SUMMARY = 200
 def card(project: Project, row: int, folder: Folder | None) -> dict[str, Any]:
     """One row's cells, and what has been said of it. A row in review is shown without that."""
     [cells], [standing] = browsing.cells(project, [row]), browsing.standings(project, [row])
+    id_column = project.id_column
     fields = [
         {"name": name, "value": value, "picture": picture}
         for name, value in cells.items()
-        if (picture := _picture(folder, value)) or name != project.id_column
+        if (picture := _picture(folder, value)) or name != id_column
     ]
-    blind = {"label": None, "who": None, "votes": [], "disputed": False}
+    blind: dict[str, Any] = {"label": None, "who": None, "votes": [], "disputed": False}
     return said(standing) | (blind if standing.in_review else {}) | {"fields": fields}
 
 
 def listed(project: Project, rows: Sequence[int], folder: Folder | None) -> list[dict[str, Any]]:
     """Rows for a list: each with a line of its cells, and the column of its picture if any."""
-    items = []
+    items, id_column = [], project.id_column
     pairs = zip(browsing.standings(project, rows), browsing.cells(project, rows), strict=True)
     for standing, cells in pairs:
         picture = next((name for name in cells if _picture(folder, cells[name]) == "found"), None)
-        filled = {name: cell for name, cell in cells.items() if cell and name != project.id_column}
+        filled = {name: cell for name, cell in cells.items() if cell and name != id_column}
         prose = [cell for cell in filled.values() if len(cell) > 30 or len(filled) == 1]
         line = " · ".join(prose or [f"{name}: {cell}" for name, cell in filled.items()])
         summary = line if len(line) <= _SUMMARY else f"{line[:_SUMMARY]}…"

@@ -54,6 +54,7 @@ async function save(action, body, subject, onSaved) {
 }
 
 function ready(by) {
+  if (!who()) update({ hint: "Ignored: give your name first, at the top." });
   if (!state.row || !who()) return false;
   const needed = READING[state.surprise ? "surprise" : by];
   const early = performance.now() - state.shownAt < needed;

@@ -75,6 +75,7 @@ function notice({ status, refused, lost }) {
         text("h2", "The rows that are needed now are with others"),
         text("p", "More may come once they answer."),
       ],
+      judging: [progress({ doing: "Checking the goal" })],
       dry: [text("h2", "No more rows are needed for now"), goal],
     }[status?.stage] ?? [progress({ doing: "Choosing rows" })]
   );
