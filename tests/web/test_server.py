@@ -203,3 +203,13 @@ def test_a_goal_that_is_refused_leaves_no_project(site, tmp_path, orders):
     started = post("create", source="rows.csv", name="p", goal={"kind": "right", "target": 9}).json
     assert "error" in until(post, "errand", lambda reply: "progress" not in reply, **started)
     assert not (tmp_path / "p.fl").exists()
+
+
+def test_classes_that_only_guesses_name_can_be_managed(site, tmp_path, orders):
+    frame = orders[0].assign(llm=["small", "large", "big", "tiny"] * 50)
+    with Project.create(tmp_path / "p.fl", frame, guesses="llm") as project:
+        post = caller(site(project))
+        post("rename_class", name="big", to="large", merge=True)
+        post("remove_class", name="tiny")
+        post("add_class", name="other")
+        assert project.classes == ["large", "other", "small"]

@@ -32,13 +32,9 @@ def test_from_a_workbook_to_a_workbook(serve, visit, tmp_path, orders, run, monk
 
     tab.says("Meanwhile you can label", "#news")
     expect(tab["#card dt"]).to_have_text(["amount", "days", "region"])
-    tab.press("1" if y[tab.row] == "small" else "2")
-    go_on.set()
-    while True:
-        tab.page.wait_for_selector("#card:not([data-row='']), #notice .tick")
-        if tab["#notice .tick"].count():
-            break
+    for _ in range(9):
         tab.press("1" if y[tab.row] == "small" else "2")
+    go_on.set()
     tab.says("The job is done", "#notice")
     tab.page.get_by_text("Get the results").click()
     expect(tab["#format"]).to_have_value(".xlsx")
@@ -88,3 +84,15 @@ def test_managing_classes_and_searching_rows(serve, visit, project):
     tab.says("without a label", "#note")
     tab.press("4")
     assert project.labels[150] == "tiny"
+
+
+def test_the_page_stops_when_a_goal_set_on_it_is_met(serve, visit, project, orders):
+    project.tell(range(150), orders[1][:150])
+    tab = visit(serve(project).link)
+    tab.read()
+    tab.page.get_by_text("Set one").click()
+    tab["[aria-label='Percentage of right labels']"].fill("70")
+    tab.page.get_by_text("Set the goal").click()
+    tab.says("The job is done", "#notice")
+    tab.keys.press("1")
+    assert project.goal.target == 0.7 and len(project.labels) == 150

@@ -3,6 +3,7 @@
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.labels.checking import checked_labels
+from fewlabels.project.class_list import offered
 from fewlabels.project.handouts import Handouts
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry, History
@@ -53,7 +54,7 @@ class Seat:
                     return position
             if label is None and row in history.labels and row not in history.in_review:
                 return None
-            if label is not None and label not in (classes := self._project.classes):
+            if label is not None and label not in (classes := offered(self._project)):
                 if not new_class:
                     raise InputError(f"There is no class {label!r} now.")
                 [label] = checked_labels([label], classes)

@@ -28,7 +28,7 @@ def choices(project: SavedLearner) -> list[Choice]:
     order = "0123456789" if "0" in map(str, history.keys) else _KEYS
     found = [
         Choice(label, history.keys.get(label), history.descriptions.get(label, ""))
-        for label in _in_order(project)
+        for label in offered(project)
     ]
     return sorted(found, key=lambda choice: order.index(choice.key) if choice.key else len(order))
 
@@ -37,19 +37,22 @@ def describe_class(project: SavedLearner, label: Label, description: str) -> Non
     """Record what labellers are told of a class."""
     history = project.state.history
     with history.writing() as entries:
-        if label not in project.classes:
-            raise unknown_name("class", label, project.classes)
+        if label not in (classes := offered(project)):
+            raise unknown_name("class", label, classes)
         if description != history.descriptions.get(label, ""):
             entries.append(Entry("describe", label=label, detail={"description": description}))
 
 
-def _in_order(project: SavedLearner) -> list[Label]:
-    return list(dict.fromkeys([*project.declared_classes, *project.classes]))
+def offered(project: SavedLearner) -> list[Label]:
+    """The classes, the declared first; and the one that a goal is to find, even before it is."""
+    pursuit = project.state.history.pursuit
+    wanted = [] if pursuit is None or pursuit.wanted is None else [pursuit.wanted]
+    return list(dict.fromkeys([*project.declared_classes, *wanted, *project.classes]))
 
 
 def _new_keys(project: SavedLearner) -> dict[Label, str]:
     """A class named by a digit has that key. No other gets a digit that begins a class's name."""
-    history, classes = project.state.history, _in_order(project)
+    history, classes = project.state.history, offered(project)
     free = [key for key in _KEYS if key not in history.spent_keys]
     keyless = [label for label in classes if label not in history.keys]
     own = {label: str(label) for label in keyless if str(label) in free}

@@ -76,7 +76,7 @@ class Desk:
         return self._with_row(visit, None if self._done else seat.next())
 
     def label(self, visit: Visit) -> Reply:
-        label = as_class(visit.body.text("label"), self.project.classes)
+        label = as_class(visit.body.text("label"), class_list.offered(self.project))
         may_add = visit.owner or not self.project.declared_classes
         return self._answer(visit, label, new_class=may_add and bool(visit.body.get("new")))
 

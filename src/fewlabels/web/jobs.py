@@ -27,7 +27,8 @@ def draw(path: Path, handle: str, n: int) -> dict[str, Any]:
     """Draw up to `n` more rows, which come back through the file. `dry` says that none came."""
     project = _opened(path, handle)
     pending = project.pending
-    dry = set(project.ask(len(pending) + n)) <= set(pending)
+    met = bool((goal := project.goal) and goal.met)
+    dry = met or set(project.ask(len(pending) + n)) <= set(pending)
     with project.snapshot():
         return _goal(project) | {"dry": dry}
 
@@ -68,6 +69,7 @@ def _goal(project: Project) -> dict[str, Any]:
     view = goal and {name: getattr(goal, name) for name in names}
     if view:
         view["wanted"] = getattr(goal, "wanted", None)
+        view["labels_left"] = (left := view["labels_left"]) and int(float(f"{left:.2g}"))
     return {"moment": browsing.moment(project), "goal": view}
 
 

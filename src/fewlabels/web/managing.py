@@ -78,19 +78,20 @@ class Manager:
         return {"classes": listed}
 
     def add_class(self, visit: Visit) -> Reply:
-        classes = self._project.classes
+        classes = class_list.offered(self._project)
         if (label := as_class(visit.body.text("name"), classes)) in classes:
             raise InputError(f"There is a class {label!r} already.")
-        self._project.add_classes([label])
+        self._project.add_classes([*classes, label])
         return self.classes(visit)
 
     def rename_class(self, visit: Visit) -> Reply:
         """A merger cannot be undone, so it is refused unless it was asked for as one."""
         old = self._class(visit.body, "name")
-        others = [label for label in self._project.classes if label != old]
+        others = [label for label in class_list.offered(self._project) if label != old]
         new = as_class(visit.body.text("to"), others)
         if new in others and not visit.body.get("merge"):
             raise InputError(f"There is a class {new!r} already. To join the two, choose Merge.")
+        self._declare_if_guessed(old)
         self._project.rename_class(old, new)
         return self.classes(visit)
 
@@ -100,7 +101,8 @@ class Manager:
         return self.classes(visit)
 
     def remove_class(self, visit: Visit) -> Reply:
-        self._project.remove_class(self._class(visit.body, "name"))
+        self._declare_if_guessed(label := self._class(visit.body, "name"))
+        self._project.remove_class(label)
         return self.classes(visit)
 
     def options(self, visit: Visit) -> Reply:
@@ -126,8 +128,13 @@ class Manager:
         path, handle = self._project.path, self._desk.handle
         return self._errands.start(job, path, handle, *arguments, file=f"{path.stem}-{name}")
 
+    def _declare_if_guessed(self, label: Label) -> None:
+        """A class that only guesses or the goal name can be changed once the list is the project's own."""
+        if not self._project.declared_classes and label not in self._project.labels.values():
+            self._project.add_classes(class_list.offered(self._project))
+
     def _class(self, body: Body, key: str) -> Label:
-        classes = self._project.classes
+        classes = class_list.offered(self._project)
         if (label := as_class(body.text(key), classes)) not in classes:
             raise unknown_name("class", label, classes)
         return label
@@ -138,12 +145,12 @@ def set_goal(project: Project, goal: Body) -> None:
     target: Any = goal.get("target")
     match goal.get("kind"):
         case "right":
-            project.set_goal(right=target)
+            project.record_goal(right=target)
         case "find":
             wanted = as_class(goal.text("class"), project.classes)
             about = goal.text("about", _LONGEST_DESCRIPTION, empty=True)
-            project.set_goal(find=wanted, recall=target, about=about or None)
+            project.record_goal(find=wanted, recall=target, about=about or None)
         case "width":
-            project.set_goal(width=target)
+            project.record_goal(width=target)
         case _:
             project.clear_goal()

@@ -21,7 +21,7 @@ function inTurn(request) {
 }
 
 function take({ row, kept, answered, position, ...status }, changes = {}) {
-  const shown = row === undefined ? {} : { row, origin: null, surprise: false, hint: "" };
+  const shown = row === undefined ? {} : { row, origin: null, surprise: false, undone: false, hint: "" };
   update({ status, project: status.project, lost: "", refused: "", ...shown, ...changes });
 }
 
@@ -89,7 +89,7 @@ export function undo() {
   update(EMPTY_BOX);
   save("undo", { position: state.undoable.at(-1) }, "the undo", (reply) => {
     const saved = `Undid your answer. Row ${reply.answered.id} is ${standing(reply.answered)}.`;
-    take(reply, { saving: false, saved, undoable: state.undoable.slice(0, -1) });
+    take(reply, { saving: false, undone: true, saved, undoable: state.undoable.slice(0, -1) });
   });
 }
 
@@ -114,8 +114,10 @@ async function look() {
   const reply = await call(row ? "status" : "next", { holding: row?.row });
   if (state.saving || state.row !== row) return;
   // A class that is being typed was meant for this row, so the row stays until that is done.
-  if (!row || reply.kept || state.origin || state.typed) return take(reply);
-  const hint = `Row ${row.id} has been answered elsewhere, or has gone to someone else.`;
+  const needed = reply.kept && (reply.stage !== "done" || state.undone);
+  if (!row || needed || state.origin || state.typed) return take(reply);
+  const why = reply.kept ? "is no longer needed" : "has been answered elsewhere, or has gone to someone else";
+  const hint = `Row ${row.id} ${why}.`;
   take(reply, { row: null });
   take(await call("next"), { surprise: true, hint });
 }

@@ -7,6 +7,7 @@ import { show, state, update, watch } from "./state.js";
 import { plainly, standing } from "./words.js";
 
 const LONGEST_CELL = 60;
+const PHRASE = /^(\S+ ){3}|\n/;
 const LONG_TEXT = 600;
 
 export const pictureLink = (row, column, size = "full") =>
@@ -30,7 +31,7 @@ function block(cell, row) {
 async function drawRow({ row }) {
   const cells = row?.fields ?? [];
   const large = ({ picture, value }) =>
-    picture || value.length > LONGEST_CELL || value.includes("\n") || (value && cells.length === 1);
+    picture || value.length > LONGEST_CELL || PHRASE.test(value) || (value && cells.length === 1);
   const small = cells.filter((cell) => !large(cell));
   $("row-id").textContent = row ? `Row ${row.id}` : "";
   fill(

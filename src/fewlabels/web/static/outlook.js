@@ -42,11 +42,7 @@ function forecast({ met, labels_left: left }, { labeled }) {
   if (met) return [text("p", "Done", "forecast"), bar({ low: 0, high: 1 }, "done")];
   if (left === null) return [text("p", "Too early for a forecast", "forecast early")];
   return [
-    text(
-      "p",
-      `About ${count(Number(left.toPrecision(2)))} more ${left === 1 ? "label" : "labels"}`,
-      "forecast",
-    ),
+    text("p", `About ${count(left)} more ${left === 1 ? "label" : "labels"}`, "forecast"),
     bar({ low: 0, high: labeled / (labeled + left || 1) }, ""),
   ];
 }

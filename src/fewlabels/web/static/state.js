@@ -9,9 +9,10 @@ export const { state, update, watch } = store({
   status: null,
   name: null,
   view: "label",
-  // The row on screen; `origin` is the view from which it was opened, if it was not handed out.
+  // The row on screen. Unless it was handed out, it was opened from the view `origin`, or `undone`.
   row: null,
   origin: null,
+  undone: false,
   // Answers count only once the row and the classes have been in sight for a moment.
   shownAt: Number.POSITIVE_INFINITY,
   surprise: false,
