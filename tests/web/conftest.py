@@ -90,7 +90,9 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("these tests need `chromium` on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        options = [*QUIET, "--disable-gpu"]
+        with closing(playwright.chromium.launch(executable_path=chromium, args=options)) as browser:
+            yield browser
 
 
 class Tab:

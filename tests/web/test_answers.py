@@ -117,6 +117,19 @@ def test_a_lost_reply_is_neither_denied_nor_saved_twice(serve, visit, project):
     assert project.labels == {row: "small"} and list(project.history()["kind"]).count("label") == 1
 
 
+def test_a_hung_server_is_not_said_to_be_saving(serve, visit, project):
+    server = serve(project)
+    tab = visit(server.link)
+    row = tab.read()
+    with server.desk.lock:
+        tab.keys.press("1")
+        tab.says("It is not known yet")
+        tab.keys.press("2")
+        tab.says("still being saved", "#hint")
+    tab.says("Saved row")
+    assert project.labels == {row: "small"}
+
+
 def test_the_history_gives_the_keyboard_back(serve, visit, project):
     tab = visit(serve(project).link)
     first = tab.press("1")

@@ -22,7 +22,7 @@ def test_no_figure_stands_out_on_few_labels(project, orders):
     rows = project.ask(1, audit_only=True)
     project.tell(rows, orders[1][rows])
     one = report(project)
-    assert "Too few rows to say" in one and "From 1 row." in one
+    assert "<b>" not in one and "Too few rows to say" in one and "From 1 row." in one
     assert not re.search(r"\b1 (\w+ )?(rows|labels)", one)
 
 

@@ -1,6 +1,7 @@
 """The page's server, without a browser."""
 
 import mimetypes
+import random
 import time
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from fewlabels import Project
 from fewlabels.errors import InputError
+from fewlabels.project.handouts import FILES
 from fewlabels.web import app as routes
 from fewlabels.web import jobs
 from fewlabels.web.managing import Manager
@@ -121,6 +123,26 @@ def test_two_servers_never_give_out_one_row(site, project):
     assert not {"purpose", "chance", "suggested"} & set(rows[0])
     first("leave", tab="a")
     assert second("next", tab="e").json["row"] == rows[0]
+
+
+def test_holds_never_overlap(project):
+    rng, handouts = random.Random(0), project.handouts
+    for _ in range(120):
+        holder, waiting = rng.choice("abc"), project.pending.tolist()
+        match rng.randrange(5):
+            case 0:
+                handouts.ask(FILES, rng.randint(1, 4))
+            case 1:
+                project.ask(len(waiting) + 1)
+                assert handouts.take(holder, 1, seconds=90)
+            case 2:
+                handouts.release(rng.choice([holder, FILES]))
+            case 3 if waiting:
+                handouts.keep(holder, rng.choice(waiting), 90)
+            case 4 if waiting:
+                project.tell([rng.choice(waiting)], ["small"])
+        rows = [row for hold in handouts.holds().values() for row in hold.rows] + handouts.free()
+        assert sorted(rows) == sorted(project.pending)
 
 
 @pytest.mark.parametrize(

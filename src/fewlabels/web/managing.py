@@ -129,7 +129,7 @@ class Manager:
         return self._errands.start(job, path, handle, *arguments, file=f"{path.stem}-{name}")
 
     def _declare_if_guessed(self, label: Label) -> None:
-        """A class that only guesses or the goal name can be changed once the list is the project's own."""
+        """A class that only guesses or the goal name has to be declared to be changed."""
         if not self._project.declared_classes and label not in self._project.labels.values():
             self._project.add_classes(class_list.offered(self._project))
 

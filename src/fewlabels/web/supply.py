@@ -88,7 +88,7 @@ class Supply:
     @property
     def progress(self) -> dict[str, Any] | None:
         """How far the features are, while they are being made."""
-        if self.prepared:
+        if self.prepared or self._draws.job is None:
             return None
         return self._draws.worker.progress or {"doing": "Reading the rows", "share": None}
 
@@ -96,7 +96,8 @@ class Supply:
     def trouble(self) -> str | None:
         """Why the last job failed, until one has succeeded."""
         if self._draws.trouble:
-            return f"New rows could not be chosen. {self._draws.trouble}"
+            what = "New rows could not be chosen" if self.prepared else "The model could not start"
+            return f"{what}. {self._draws.trouble}"
         return self._scores.trouble and f"The figures are out of date. {self._scores.trouble}"
 
     def forget_goal(self) -> None:

@@ -3,7 +3,7 @@
 import { answer } from "./answering.js";
 import { $, element, fill, say, signalMore, text } from "./dom.js";
 import { offers, usableKey } from "./matching.js";
-import { state, update, watch } from "./state.js";
+import { lookAgain, state, update, watch } from "./state.js";
 import { quoted } from "./words.js";
 
 const classes = () => state.status?.classes ?? [];
@@ -92,6 +92,9 @@ export function start() {
   // A class that comes or goes moves the others, under the pointer and under the selection.
   watch(
     () => classes().map(({ name }) => name),
-    ({ shownAt }) => update({ selected: -1, shownAt: Math.max(shownAt, performance.now()) }),
+    () => {
+      update({ selected: -1 });
+      lookAgain();
+    },
   );
 }

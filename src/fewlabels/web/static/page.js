@@ -10,7 +10,7 @@ import * as outlook from "./outlook.js";
 import * as results from "./results.js";
 import * as review from "./review.js";
 import * as rows from "./rows.js";
-import { attempt, call, show, state, update, watch, who } from "./state.js";
+import { attempt, call, lookAgain, show, state, update, watch, who } from "./state.js";
 import { count, plainly, plural } from "./words.js";
 
 const ON_ENTRY = {
@@ -27,7 +27,7 @@ function drawView({ view }) {
     $(`tab-${name}`).ariaCurrent = name === view ? "page" : null;
   }
   // The row must be read again after a look elsewhere, and the click that led here is not for it.
-  update({ shownAt: Math.max(state.shownAt, performance.now()) });
+  lookAgain();
   ON_ENTRY[view]();
 }
 
@@ -103,4 +103,6 @@ watch(
   ({ lost, fault, status }) => [lost, fault, status?.trouble],
   ({ lost, fault, status }) => say($("trouble"), plainly(lost || fault || status?.trouble || "")),
 );
+// A banner that comes or goes moves the classes under the pointer.
+watch(() => [$("news").hidden, $("trouble").hidden], lookAgain);
 poll();

@@ -53,3 +53,6 @@ export async function attempt(action) {
 }
 
 export const show = (view) => update({ view, fault: "" });
+
+// Lets no answer count until the page, which has just changed, has been in sight for a moment.
+export const lookAgain = () => update({ shownAt: Math.max(state.shownAt, performance.now()) });
