@@ -49,7 +49,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--labels", type=int, default=300)
-    parser.add_argument("--pause", type=int, default=200, help="milliseconds on each row; 160 or more")
+    parser.add_argument(
+        "--pause", type=int, default=200, help="milliseconds on each row; 160 or more"
+    )
     given = parser.parse_args()
     X, y = make_classification(given.rows, 50, n_informative=10, n_classes=5, random_state=0)
     with tempfile.TemporaryDirectory() as folder:

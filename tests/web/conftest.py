@@ -38,6 +38,8 @@ def site(tmp_path, monkeypatch):
         thread = ThreadPoolExecutor(1)
         worker = SimpleNamespace(submit=thread.submit, progress=None, close=lambda: None)
         monkeypatch.setattr(offices, "Worker", lambda niceness: worker)
+        # Most tests need the figures once at most.
+        monkeypatch.setattr("fewlabels.web.supply._PAUSE_SECONDS", 600)
 
         def site(project=None, *, shared=False, images=None, who="ana"):
             office = stack.enter_context(closing(offices.Office(images)))

@@ -86,7 +86,8 @@ def test_managing_classes_and_searching_rows(serve, visit, project):
     assert project.labels[150] == "tiny"
 
 
-def test_the_page_stops_when_a_goal_set_on_it_is_met(serve, visit, project, orders):
+def test_the_page_stops_when_a_goal_set_on_it_is_met(serve, visit, project, orders, monkeypatch):
+    monkeypatch.setattr("fewlabels.web.supply._PAUSE_SECONDS", 0)
     project.tell(range(150), orders[1][:150])
     tab = visit(serve(project).link)
     tab.read()
