@@ -1,6 +1,6 @@
 """Labels saved on pictures against scikit-activeml, and the speed of embedding them.
 
-    python benchmarks/pictures.py FOLDER [--rows 1000] [--only labels speed]
+    python benchmarks/pictures.py FOLDER [--rows 600] [--only labels speed]
 
 FOLDER has NAME.csv.gz, with the columns `file` and `label`, and the pictures in NAME/.
 Every learner has the same embeddings. The peer gets its best penalty for each strategy.
@@ -22,7 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from fewlabels import Featurizer
 
 SETS = ["cifar10", "clothing"]
-PROTOCOL = Protocol(budget=150)
+PROTOCOL = Protocol(budget=90)
 PENALTIES = [10, 100]
 FEW_LABELS = ["TypiClust", "ProbCover", "MaxHerding", "DropQuery"]
 
@@ -107,7 +107,7 @@ def speed(folder: Path, rows: int) -> pd.DataFrame:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, default=1000)
+    parser.add_argument("--rows", type=int, default=600)
     parser.add_argument("--only", nargs="+", default=["labels", "speed"])
     given = parser.parse_args()
     for part in (labels, speed):
