@@ -126,13 +126,15 @@ def ask(frame, state, output):
     return wanted
 
 
-def test_the_first_days_labels_give_shares_and_no_accuracy():
+def test_the_first_days_labels_give_shares_and_an_accuracy():
     frame = mixed()
     ask(frame[:1000], "s", "monday.csv")
-    assert "No accuracy yet" in run("stream --state s --answers monday.csv")
+    said = run("stream --state s --answers monday.csv")
+    assert "Accuracy of today's model on rows like the recent ones" in said
+    before = summary("--state s")["accuracy"]
     ask(frame[1000:2000], "s", "tuesday.csv")
     found = summary("--state s")
-    assert found["accuracy"] is None
+    assert found["accuracy"] == before
     assert sum(share["value"] for share in found["prevalence"].values()) == pytest.approx(1)
     assert summary("--state s --answers tuesday.csv")["accuracy"]["value"] > 0.85
 
@@ -232,7 +234,7 @@ def test_words_for_a_gap_are_no_classes(gap, classes, option):
 
 def test_na_among_words_needs_the_classes(tmp_path):
     frame = numeric()
-    frame["y"] = np.where(frame.index < 2000, "NA", "EU")
+    frame["y"] = np.where((frame.index < 2000) | (frame["a"] > 0), "NA", "EU")
     frame.to_csv("a.csv", index=False)
     (tmp_path / "parts").mkdir()
     frame[:2000].to_parquet("parts/0.parquet")

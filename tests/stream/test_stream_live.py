@@ -48,7 +48,7 @@ KINDS = ["plain", "reversal", "late class", "sorted", "one class", "constant", "
 )
 def test_the_rate_holds_all_along_any_stream(kind, rate, rule, seed):
     X, y = make(10_000, kind, seed)
-    stream = StreamClassifier(rate=rate, rule=rule, seed=seed).fit(X, y)
+    stream = StreamClassifier(rate=rate, rule=rule, seed=seed).partial_fit(X, y)
     bought = np.cumsum(np.bincount(stream.sampled_, minlength=len(y)))
     due = rate * np.arange(1, len(y) + 1)
     assert np.all(np.abs(bought - due) <= np.clip(0.1 * due, 3, 30))
@@ -78,7 +78,7 @@ def test_classes_share_what_they_learn_of_the_columns(monkeypatch):
         return np.mean([stream.score(X[1500:], y[1500:]) for stream in runs])
 
     pooled = accuracy()
-    monkeypatch.setattr("fewlabels.stream.review._POOLING_ROUNDS", 0)
+    monkeypatch.setattr("fewlabels.stream.cold_start._POOLING_ROUNDS", 0)
     assert pooled > accuracy() + 0.03
 
 
@@ -101,19 +101,18 @@ def test_intervals_hold_with_labels_late_and_lost(kind):
     runs, held, errors = 40, np.zeros(2), []
     for seed in range(runs):
         X, y = make(3000, kind, seed)
-        stream, rng, right = StreamClassifier(seed=seed), np.random.default_rng(seed), 0
+        stream, rng = StreamClassifier(seed=seed), np.random.default_rng(seed)
         for block in np.split(np.arange(3000), 10):
             decisions = stream.ask(X[block])
-            right += np.sum(decisions.guesses == y[block])
             rows = rng.permutation(decisions.rows[decisions.wanted])
             stream.tell(rows[3:], y[rows[3:]])
         accuracy, share = stream.accuracy(), stream.prevalence()[0]
-        guessed = 3000 - 300  # The first block went by before there was a model.
+        right = stream.score(*(part[3000:] for part in make(6000, kind, seed + runs)))
         held += (
-            accuracy.low <= right / guessed <= accuracy.high,
+            accuracy.low <= right <= accuracy.high,
             share.low <= np.mean(y == 0) <= share.high,
         )
-        errors.append(accuracy.value - right / guessed)
+        errors.append(share.value - np.mean(y == 0))
     # At 95%, more than 6 misses in 40 have a chance of 0.3%.
     assert held.min() >= runs - 6
     assert abs(np.mean(errors)) < 3.5 * np.std(errors) / runs**0.5
@@ -129,8 +128,6 @@ def test_rows_before_the_first_label_bias_no_figure(classes, told_later):
         assert set(stream.ask(X[:1000]).guesses) == {None}
         stream.tell(stream.pending_, y[stream.pending_])
         stream.ask(X[1000:])
-        with pytest.raises(NoLabelsError, match="before there was a model"):
-            stream.accuracy()
         rows = np.random.default_rng(seed).permutation(stream.pending_)
         rows = rows[: int(told_later * len(rows))]
         stream.tell(rows, y[rows])
@@ -265,6 +262,7 @@ def test_a_state_saved_in_format_1_resumes():
     assert stream.feature_names_in_.tolist() == list("pqrs")
     X = pd.DataFrame(X, columns=list("pqrs"))
     assert stream.score(X, y) == pytest.approx(0.869, abs=1e-3)
+    assert "all rows so far" in stream.accuracy().describes
     stream.tell(stream.pending_, y[stream.pending_])
     assert stream.partial_fit(X[700:], y[700:]).score(X, y) > 0.85
 
@@ -282,7 +280,7 @@ def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
     np.savez(path, **arrays | {"units": np.zeros((3, 2))})
     with pytest.raises(InputError, match="damaged"):
         StreamClassifier.load(path)
-    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 2}).encode()
+    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 3}).encode()
     np.savez(path, **arrays | {"header": np.frombuffer(newer, np.uint8)})
     with pytest.raises(InputError, match="newer fewlabels"):
         StreamClassifier.load(path)

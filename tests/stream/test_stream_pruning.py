@@ -18,11 +18,13 @@ def make(rows, seed=0):
     ("options", "weighted", "most"),
     [({}, True, 0.95), ({}, False, 0.8), ({"rule": "absolute-error"}, True, 0.75)],
 )
-def test_the_pruned_rows_train_a_better_model_than_random_ones(options, weighted, most):
+def test_the_pruned_rows_of_a_sorted_table_train_better_than_random_ones(options, weighted, most):
     pruned, random = [], []
     for seed in range(20):
         X, y = make(10_000, seed)
-        kept = prune(X, y, share=0.05, seed=seed, **options)
+        order = np.argsort(y)
+        kept = prune(X[order], y[order], share=0.05, seed=seed, **options)
+        kept = kept._replace(rows=order[kept.rows])
         given = kept.weights if weighted else None
         assert 450 <= len(kept.rows) <= 550
         for errors, rows, weights in (pruned, kept.rows, given), (random, slice(500), None):
@@ -41,12 +43,12 @@ def test_weighted_sums_are_unbiased(order):
 
 
 @pytest.mark.parametrize("rule", ["variance", "absolute-error"])
-def test_chunks_keep_the_same_rows_as_one_call(rule):
+def test_the_size_of_the_chunks_does_not_matter(rule):
     X, y = make(5000)
     starts = range(0, 5000, 70)
     parts = prune_chunks(((X[at : at + 70], y[at : at + 70]) for at in starts), rule=rule)
     rows = np.concatenate([at + part.rows for at, part in zip(starts, parts, strict=True)])
-    np.testing.assert_array_equal(rows, prune(X, y, rule=rule).rows)
+    np.testing.assert_array_equal(rows, next(prune_chunks([(X, y)], rule=rule)).rows)
 
 
 @pytest.mark.parametrize("form", ["frame", "texts"])

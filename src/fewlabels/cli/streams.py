@@ -75,9 +75,10 @@ def _given(**settings: Any) -> dict[str, Any]:
     "new_classes",
     metavar="CLASS",
     multiple=True,
-    help="Confirm a class in the answers that looks like a slip. Repeatable.",
+    help="Confirm a class that looks like a slip. Repeatable.",
 )
 @options.expected_classes_option
+@click.option("--time-ordered", is_flag=True, help="Long runs of one class are the real order.")
 @options.column_options
 @click.option("--rule", help="margin (default), or any other that does not read the label.")
 @click.option("--loss", help="logistic (default), hinge, squared-hinge or smooth-hinge.")
@@ -96,6 +97,7 @@ def stream_command(
     answers: Path | None,
     new_classes: tuple[str, ...],
     classes: str,
+    time_ordered: bool,
     ignore: tuple[str, ...],
     kinds: dict[str, str],
     as_json: bool,
@@ -104,7 +106,7 @@ def stream_command(
     """Learn from rows that go by once, using the labels of only a share of them.
 
     DATA is CSV, Parquet or libsvm text, or - for a pipe. Only the wanted rows' labels are read.
-    Where one is blank, the row waits in the state until --answers brings it.
+    Where one is blank, the row waits in the state until --answers gives it.
 
     \b
     Example:
@@ -115,6 +117,7 @@ def stream_command(
     _load_compiled_code()
     from fewlabels.stream.files.session import Session
     from fewlabels.stream.files.source import Source
+    from fewlabels.stream.locking import locked
 
     if not data and (output or not state or not state.exists()):
         raise click.UsageError("Name the rows to read: a file, or - for a pipe.")
@@ -124,19 +127,22 @@ def stream_command(
         if state and output.resolve() == state.resolve():
             raise click.UsageError("The output and the state must be two files.")
         _check_outputs([output], force, data, answers)
-    if state:
+    if state and (data or answers):
         _check_outputs([state], True, data, answers)
+        click.get_current_context().with_resource(locked(state))
     reading = options.pop_reading(settings)
     session = Session(
         state,
         label=label,
         kinds=kinds | dict.fromkeys(ignore, "ignore"),
         classes=_names(classes),
+        new_classes=new_classes,
+        time_ordered=time_ordered,
         **_given(**settings),
     )
     if answers:
         # With two files, the reading options are about the rows.
-        taken = session.answer(answers, new_classes=new_classes, **({} if data else reading))
+        taken = session.answer(answers, **({} if data else reading))
         _report(taken, answers, as_json)
     if data:
         source = Source(_opened(data), **reading)
@@ -145,12 +151,13 @@ def stream_command(
         if output:
             from fewlabels.io.writing import write_table
 
+            session.check_output(output, source)
             write_table(session.frames(source, every_row=all_rows), output, force=force)
         else:
             for _ in session.run(source, keep_cells=False):
                 pass
-    if state and (data or answers):
-        session.save(state)
+        if state:
+            session.save()
     _summarise(session, as_json)
 
 
@@ -185,14 +192,15 @@ def _report(taken: Taken, path: Path, as_json: bool) -> None:
 def _summarise(session: Session, as_json: bool) -> None:
     from fewlabels.stream import running
 
-    assert session.desk is not None
-    engine, waiting = session.desk.engine, len(session.desk.waiting)
+    assert session.live is not None
+    engine, waiting = session.live.engine, len(session.live.waiting)
     rows, wanted, labeled = (engine.count(name) for name in ("seen", "asked", "answered"))
+    accuracy, why_none = None, ""
     try:
-        accuracy = running.accuracy(engine)
-    except NoLabelsError:
-        accuracy = None
-    shares = dict(sorted(running.prevalence(engine).items())) if labeled else {}
+        accuracy = session.accuracy()
+    except (NoLabelsError, InputError) as error:
+        why_none = str(error)
+    shares = dict(sorted(running.prevalence(session.live).items())) if labeled else {}
     columns = session.features.columns if session.features else {}
     if as_json:
         summary = {"rows": rows, "wanted": wanted, "labeled": labeled, "pending": waiting}
@@ -208,11 +216,13 @@ def _summarise(session: Session, as_json: bool) -> None:
         f"{labeled:,} labelled, {waiting:,} waiting."
     )
     if accuracy:
-        click.echo(f"Accuracy of the guesses along the way: {accuracy}")
+        click.echo(f"Accuracy of {accuracy.describes}: {accuracy}")
     elif labeled:
-        click.echo("No accuracy yet: the labelled rows went by before there was a model.")
+        click.echo(why_none)
     for name, share in shares.items():
         click.echo(f"Share of {name!r}: {share}")
+    if unknown := max((share.unknown for share in shares.values()), default=0):
+        click.echo(f"The intervals allow for any label on {plural(unknown, 'row')} left blank.")
 
 
 @click.command("prune")
@@ -252,6 +262,7 @@ def prune_command(
     _load_compiled_code()
     from fewlabels.features.growing import GrowingFeatures
     from fewlabels.labels.gaps import Gaps
+    from fewlabels.stream.files.answers import check_no_answers
     from fewlabels.stream.files.frames import FrameEncoder
     from fewlabels.stream.files.pruning import Pruner
     from fewlabels.stream.files.source import Source
@@ -263,6 +274,7 @@ def prune_command(
     gaps = Gaps(_names(classes))
     where: object = "the column sample_weight"
     _check_outputs([output], force, data)
+    check_no_answers(output)
     if source and source.is_libsvm:
         where = weights = output.with_name(f"{output.name}.weight")
         _check_outputs([weights], force, data)

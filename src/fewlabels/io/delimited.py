@@ -217,6 +217,10 @@ class DelimitedReader:
             if not self._final:
                 self._read()
 
+    def count_also(self, lines: int) -> None:
+        """Let messages count lines that are missing from the text."""
+        self._line += lines
+
     def _read(self) -> None:
         if len(self._text) > MAX_ROW:
             raise InputError(f"Line {self._line:,} is past the limit of {MAX_ROW:,} characters.")

@@ -1,6 +1,9 @@
 """Drop the lines of a text file or a sheet that are no rows: blank ones, totals and remarks."""
 
 import re
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +17,8 @@ _MEAN = re.compile(r"(?:average|mean):?", re.I)
 _REMARK = re.compile(
     r"#\s|//|(?:source|notes?):|(?:generated|exported)(?::| on )|\(?\d+ rows", re.I
 )
+
+Earlier = Callable[[], Iterable[pa.Table]]
 
 
 def without_blanks(part: pa.Table) -> pa.Table:
@@ -31,12 +36,15 @@ def without_blanks(part: pa.Table) -> pa.Table:
 
 
 def without_footer(
-    part: pa.Table, notes: list[str], *, keep_last: bool | None, whole: bool
+    part: pa.Table, notes: list[str], *, keep_last: bool | None, earlier: Earlier | None = list
 ) -> pa.Table:
-    """Drop the closing lines of a table's last part. Only a `whole` table can be added up."""
+    """Drop the closing lines of a table's last part.
+
+    `earlier` reads the parts before it again, to add them up. It is None where they are gone.
+    """
     if keep_last is not None:
         return part if keep_last else part[:-1]
-    while part.num_columns > 1 and len(part) > 2 and _is_footer(part, whole=whole):
+    while part.num_columns > 1 and len(part) > 2 and _is_footer(part, earlier):
         shown = examples(filter(None, _row(part, -1)), 3)
         notes.append(f"Passed over a closing line: {shown}. To keep it: --keep-last.")
         part = part[:-1]
@@ -47,29 +55,34 @@ def _row(part: pa.Table, position: int) -> list[str]:
     return [cells[position].as_py().strip() for cells in part.columns]
 
 
-def totals_title(row: list[str]) -> str | None:
-    """The word that opens a row, if it is one such as Total and all the rest are amounts."""
+def summary_title(row: list[str]) -> str | None:
+    """The word that opens a row, if it is one such as Total or Mean and more cells follow."""
     title, *rest = list(filter(None, row)) or [""]
-    return title if rest and _TOTAL.fullmatch(title) and all(map(_AMOUNT.fullmatch, rest)) else None
+    total = _TOTAL.fullmatch(title) and all(map(_AMOUNT.fullmatch, rest))
+    return title if rest and (total or _MEAN.fullmatch(title)) else None
 
 
-def _is_footer(part: pa.Table, *, whole: bool) -> bool:
+def _is_footer(part: pa.Table, earlier: Earlier | None) -> bool:
     row, above = _row(part, -1), _row(part, -2)
     title, *rest = list(filter(None, row)) or [""]
     emptier = row.count("") > above.count("")
     if not rest:
         remark = emptier and row[0] == title and part.num_columns > 2 and _REMARK.match(title)
         return bool(remark) or title == "```"
-    total = totals_title(row) is not None
-    if not total and not (whole and _MEAN.fullmatch(title)):
+    if summary_title(row) is None:
         return False
-    if pc.sum(pc.equal(part.column(row.index(title)), title)).as_py() > 1:
-        return False
-    amounts = [part.column(at) for at, cell in enumerate(row) if _AMOUNT.fullmatch(cell)]
-    fits = not whole or any(_adds_up(cells, mean=not total) for cells in amounts[-3:])
-    if total and fits:
+    total, amounts = not _MEAN.fullmatch(title), enumerate(map(_AMOUNT.fullmatch, row))
+    sums = {at: _Sum() for at, amount in amounts if amount}
+    sums = dict(list(sums.items())[-3:])
+    for rows in chain([part[:-1]], earlier() if earlier else []):
+        if pc.any(pc.equal(rows.column(row.index(title)), title)).as_py():
+            return False
+        for at, each in sums.items():
+            each.add(rows.column(at))
+    fits = any(each.gives(row[at], mean=not total) for at, each in sums.items())
+    if earlier and total and fits:
         return True
-    if fits or (total and emptier):
+    if fits or (total and emptier) or (sums and not earlier):
         raise InputError(
             f"Its last line may be a row or sum up the others: {examples(filter(None, row))}. "
             "Say which: --keep-last, or --drop-last."
@@ -77,14 +90,27 @@ def _is_footer(part: pa.Table, *, whole: bool) -> bool:
     return False
 
 
-def _adds_up(cells: pa.ChunkedArray, *, mean: bool) -> bool:
-    """Tell whether the last cell is the sum or mean of the rest, with either decimal mark."""
-    readings = [found for text in cells.to_pylist() if (found := number_ranges(text))]
-    if len(readings) < 3:
+class _Sum:
+    """A column's sum, with either decimal mark."""
+
+    def __init__(self) -> None:
+        self._sums, self._count = {0: Decimal(), -1: Decimal()}, 0
+
+    def add(self, cells: pa.ChunkedArray) -> None:
+        distinct = pc.value_counts(cells)
+        for text, count in zip(*(each.to_pylist() for each in distinct.flatten()), strict=True):
+            if found := number_ranges(text):
+                self._count += count
+                for mark in self._sums:
+                    self._sums[mark] += count * found[mark][0]
+
+    def gives(self, cell: str, *, mean: bool) -> bool:
+        """Tell whether the cell is the sum, or the mean."""
+        if self._count < 2 or not (found := number_ranges(cell)):
+            return False
+        for mark, total in self._sums.items():
+            last, rounding = map(float, found[mark])
+            result = float(total) / (self._count if mean else 1)
+            if abs(result - last) <= max(rounding, 1e-3 * abs(last)):
+                return True
         return False
-    for mark in (0, -1):
-        *above, (last, rounding) = (found[mark] for found in readings)
-        result = sum(value for value, _ in above) / (len(above) if mean else 1)
-        if abs(float(result) - float(last)) <= max(float(rounding), 1e-3 * abs(float(last))):
-            return True
-    return False

@@ -17,7 +17,7 @@ from fewlabels._progress import track
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.io import arff, prodigy, references
 from fewlabels.io.delimited import DelimitedReader
-from fewlabels.io.filler import without_blanks, without_footer
+from fewlabels.io.filler import Earlier, without_blanks, without_footer
 from fewlabels.io.headers import unique_names
 from fewlabels.io.label_studio import is_task, task_rows
 from fewlabels.io.limits import MAX_CELL, check_width
@@ -108,10 +108,13 @@ def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
     return table
 
 
-def read_chunks(source: Source, **reading: Unpack[Reading]) -> Iterator[pd.DataFrame]:
+def read_chunks(
+    source: Source, *, lines_gone: int = 0, **reading: Unpack[Reading]
+) -> Iterator[pd.DataFrame]:
     r"""Yield the rows of `read_table` as frames of a few megabytes, indexed by row position.
 
     Memory stays constant for text from a file or a pipe, and for Parquet from a file.
+    `lines_gone` were taken from under the header by another reader.
 
     >>> import io
     >>> [chunk.shape for chunk in read_chunks(io.BytesIO(b"a,b\n1,2\n3,4\n"))]
@@ -120,7 +123,7 @@ def read_chunks(source: Source, **reading: Unpack[Reading]) -> Iterator[pd.DataF
     start = 0
     unused: set[int] = set()
     with opened(source) as stream:
-        for part in _parts(stream, Table(), reading, whole=False):
+        for part in _parts(stream, Table(), reading, whole=False, lines_gone=lines_gone):
             if not part.num_rows:
                 continue
             positions = range(part.num_columns)
@@ -150,7 +153,9 @@ def read_array(path: str | os.PathLike[str]) -> Floats:
     return array
 
 
-def _parts(source: Opened, found: Table, reading: Reading, *, whole: bool) -> Iterator[pa.Table]:
+def _parts(
+    source: Opened, found: Table, reading: Reading, *, whole: bool, lines_gone: int = 0
+) -> Iterator[pa.Table]:
     """Yield the rows as Arrow tables, and write into `found` how they are read."""
     if unknown := reading.keys() - Reading.__annotations__.keys():
         raise unknown_name("reading option", min(unknown), Reading.__annotations__)
@@ -165,13 +170,13 @@ def _parts(source: Opened, found: Table, reading: Reading, *, whole: bool) -> It
         found.ending = ".xlsx"
         cells = without_blanks(read_sheet(source.seekable(), reading, found.notes))
         parts: Iterable[pa.Table] = [
-            without_footer(cells, found.notes, keep_last=reading.get("keep_last"), whole=True)
+            without_footer(cells, found.notes, keep_last=reading.get("keep_last"))
         ]
     elif source.head.startswith(PARQUET):
         _refuse_line_options(reading)
         found.ending, parts = ".parquet", _parquet_parts(source)
     else:
-        parts = _text_parts(source, found, reading, whole=whole)
+        parts = _text_parts(source, found, reading, whole=whole, lines_gone=lines_gone)
     return map(_checked, parts)
 
 
@@ -184,7 +189,7 @@ def _refuse_line_options(reading: Reading) -> None:
 
 
 def _text_parts(
-    source: Opened, found: Table, reading: Reading, *, whole: bool
+    source: Opened, found: Table, reading: Reading, *, whole: bool, lines_gone: int
 ) -> Iterator[pa.Table]:
     text, found.encoding = source.text(reading.get("encoding"))
     head = source.start(found.encoding) if reading.get("separator") is None else ""
@@ -201,25 +206,36 @@ def _text_parts(
     for start, what in _OTHER_TEXTS.items():
         if re.match(start, head, re.IGNORECASE):
             raise InputError(f"It is {what}, not a table. If it is one, give its --separator.")
-    plain_text = source.name.lower().removesuffix(".gz").endswith(".txt")
-    reader = DelimitedReader(text, reading, found.notes, plain_text=plain_text)
-    found.separator = reader.separator
-    found.ending = ".tsv" if reader.separator == "\t" else ".csv"
-    return _delimited_parts(reader, found.notes, reading.get("keep_last"), whole=whole)
+    return _delimited_parts(source, text, found, reading, whole=whole, lines_gone=lines_gone)
 
 
 def _delimited_parts(
-    reader: DelimitedReader, notes: list[str], keep_last: bool | None, *, whole: bool
+    source: Opened, text: TextIO, found: Table, reading: Reading, *, whole: bool, lines_gone: int
 ) -> Iterator[pa.Table]:
     """Hold back the last part that has rows, or with `whole` all parts, to look for a footer."""
+    plain_text = source.name.lower().removesuffix(".gz").endswith(".txt")
+    reader = DelimitedReader(text, reading, found.notes, plain_text=plain_text)
+    reader.count_also(lines_gone)
+    found.separator = reader.separator
+    found.ending = ".tsv" if reader.separator == "\t" else ".csv"
     held: list[pa.Table] = []
-    complete = True
+    given = 0
+
+    def read_again() -> Iterator[pa.Table]:
+        text, _ = source.again().text(found.encoding)
+        parts = map(without_blanks, DelimitedReader(text, reading, [], plain_text=plain_text))
+        return islice(parts, given)
+
     for part in map(without_blanks, reader):
         if not whole and held and len(part) > 2:
             yield pa.concat_tables(held)
-            held, complete = [], False
+            given, held = given + len(held), []
         held.append(part)
-    yield without_footer(pa.concat_tables(held), notes, keep_last=keep_last, whole=complete)
+    earlier: Earlier | None = list
+    if given or lines_gone:
+        earlier = None if source.is_pipe else read_again
+    last = pa.concat_tables(held)
+    yield without_footer(last, found.notes, keep_last=reading.get("keep_last"), earlier=earlier)
 
 
 def _json_rows(text: TextIO, name: str | None, notes: list[str]) -> Iterable[dict[str, Any]]:

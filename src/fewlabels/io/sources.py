@@ -11,14 +11,12 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
 
-import chardet
 import numpy as np
-import pyarrow as pa
 
 from fewlabels.errors import InputError
 from fewlabels.io.pipes import joined
 
-Source: TypeAlias = str | os.PathLike[str] | BinaryIO
+Source: TypeAlias = "str | os.PathLike[str] | BinaryIO | Opened"
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1\x15"
@@ -48,6 +46,7 @@ class Opened:
         self.name = str(getattr(stream, "name", ""))
         self._whole = whole
         self._file = stream if stream.seekable() and stream.tell() == 0 else None
+        self._packed = self._file
         self.head, self.stream = _peek(stream)
         if self.head.startswith(b"\x1f\x8b"):
             self._file = None
@@ -57,6 +56,21 @@ class Opened:
     def is_binary(self) -> bool:
         """Whether it is a workbook or Parquet."""
         return self.head.startswith((*WORKBOOKS, PARQUET))
+
+    @property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return self._packed is None
+
+    def again(self) -> "Opened":
+        """Start a file over, which ends this reading."""
+        assert self._packed is not None
+        self._packed.seek(0)
+        return Opened(self._packed)
+
+    def unread(self) -> BinaryIO:
+        """The same bytes as a `stream` that has not been read yet, with no copying for a file."""
+        return self.stream if self._file is None else self.seekable()
 
     def seekable(self) -> BinaryIO:
         """Give the bytes for a format that keeps its index at the end."""
@@ -73,6 +87,8 @@ class Opened:
     def text(self, encoding: str | None) -> tuple[TextIO, str]:
         """Give the text, with every line end as a line feed, and its encoding."""
         if encoding is None:
+            import chardet
+
             sample = self.head
             if self._whole:
                 # The first accent of a large file may come late.
@@ -102,6 +118,13 @@ class Opened:
             raise InputError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from error
 
 
+def _damage() -> tuple[type[Exception], ...]:
+    """Arrow is loaded only on an error, since libsvm text is read without it."""
+    from pyarrow import ArrowException
+
+    return EOFError, zlib.error, gzip.BadGzipFile, ArrowException
+
+
 @contextmanager
 def opened(source: Source, *, whole: bool = False) -> Iterator[Opened]:
     """Open a path or take a binary stream. What goes wrong inside is told with its name.
@@ -109,17 +132,17 @@ def opened(source: Source, *, whole: bool = False) -> Iterator[Opened]:
     With `whole`, all of a text decides its encoding, so a pipe is held in memory.
     """
     is_path = isinstance(source, str | os.PathLike)
-    name = source if is_path else getattr(source, "name", "the input")
+    name = source if is_path else getattr(source, "name", "") or "the input"
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
                 source = stack.enter_context(Path(source).open("rb"))
-            yield Opened(source, whole=whole)
+            yield source if isinstance(source, Opened) else Opened(source, whole=whole)
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error
     except UnicodeError as error:
         raise InputError(f"Cannot read {name} as text ({error}). {_NAME_IT}") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
+    except _damage() as error:
         raise InputError(f"Cannot read {name}. It is damaged or cut short ({error}).") from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels.checking import in_order_of
 from fewlabels.stream import running, saving
 from fewlabels.stream.engine import Engine
-from fewlabels.stream.live import Decision, Decisions, Desk, one_row
+from fewlabels.stream.live import Decision, Decisions, LiveStream, one_row
 from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
 from fewlabels.stream.settings import Settings
 
@@ -63,6 +64,8 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         Classes to expect. Others are added when their first label is bought.
     simulate
         Read every label, to record `progressive_loss_` and allow every rule. It saves no labels.
+    time_ordered
+        Long runs of one class are the rows' real order. Otherwise `fit` and `accuracy` refuse them.
     max_pending
         How many rows may wait for a label before the oldest is given up.
     seed
@@ -103,6 +106,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         refit_every: int | None = None,
         classes: Sequence[Label] | None = None,
         simulate: bool = False,
+        time_ordered: bool = False,
         max_pending: int = 100_000,
         seed: int = 0,
     ) -> None:
@@ -125,6 +129,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         self.refit_every = refit_every
         self.classes = classes
         self.simulate = simulate
+        self.time_ordered = time_ordered
         self.max_pending = max_pending
         self.seed = seed
 
@@ -134,33 +139,34 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_desk")
+        return hasattr(self, "_live")
 
     @property
     def _engine(self) -> Engine:
         check_is_fitted(self)
-        return self._desk.engine
+        return self._live.engine
 
     def _settings(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
 
-    def _opened(self, X: Data, *, afresh: bool = False) -> tuple[Desk, Matrix]:
-        """The desk for these rows. A new one is only kept once they have proved usable."""
-        if hasattr(self, "_desk") and not afresh:
+    def _opened(self, X: Data, *, afresh: bool = False) -> tuple[LiveStream, Matrix]:
+        """The stream for these rows. A new one is only kept once they have proved usable."""
+        if hasattr(self, "_live") and not afresh:
             if self._settings() != self._engine.settings:
                 raise InputError("Settings cannot change along a stream. Call fit to start anew.")
-            return self._desk, self._matrix(X, self._engine.count("seen"))
+            return self._live, self._matrix(X, self._engine.count("seen"))
         matrix = as_matrix(X)
         engine = Engine(
             self._settings(), matrix.shape[1], sparse=is_sparse(matrix), regressor=self.regressor
         )
         engine.declare(self.classes)
-        return Desk(engine), matrix
+        return LiveStream(engine), matrix
 
-    def _keep(self, desk: Desk, X: Data) -> Self:
-        if desk is not getattr(self, "_desk", None):
+    def _keep(self, live: LiveStream, X: Data) -> Self:
+        if live is not getattr(self, "_live", None):
             validate_data(self, X, skip_check_array=True)
-            self._desk, self.n_features_in_ = desk, desk.engine.width
+            self._live, self.n_features_in_ = live, live.engine.width
+            vars(self).pop("_notes", None)
         return self
 
     def _matrix(self, X: Data, first: int = 0) -> Matrix:
@@ -173,27 +179,36 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Data, y: Any) -> Self:
         """Start anew, and make one pass. A label of None, NaN or "" is one that never came."""
-        desk, matrix = self._opened(X, afresh=True)
+        live, matrix = self._opened(X, afresh=True)
         if not matrix.shape[0]:
             raise InputError("There are no rows to learn from.")
-        # A new desk is thrown away on an error, so the rows need no check ahead of the pass.
-        desk.run(matrix, _flat(y), checked=True)
-        return self._keep(desk, X)
+        # A new stream is thrown away on an error, so the rows need no check ahead of the pass.
+        live.run(matrix, labels := as_labels(_flat(y), matrix.shape[0]), checked=True)
+        if live.engine.order().sorted and not (self.time_ordered or self.simulate):
+            if self.rate != 1:
+                live.engine.order().refuse_if_sorted(
+                    "Shuffle them or, if that is their order in time, pass time_ordered=True."
+                )
+            # Every label has been read, so a second pass costs none.
+            order = np.random.default_rng(self.seed).permutation(matrix.shape[0])
+            live = self._opened(X, afresh=True)[0]
+            live.run(matrix[order], labels.of(order), checked=True)
+        return self._keep(live, X)
 
     def partial_fit(self, X: Data, y: Any, classes: Iterable[Label] | None = None) -> Self:
         """Go on with more rows. Any way of cutting a stream into blocks gives the same model."""
-        desk, matrix = self._opened(X)
-        desk.engine.check(matrix, desk.engine.count("seen"))
+        live, matrix = self._opened(X)
+        live.engine.check(matrix, live.engine.count("seen"))
         labels = as_labels(_flat(y), matrix.shape[0])
-        desk.engine.declare(classes)
-        desk.run(matrix, labels, checked=True)
-        return self._keep(desk, X)
+        live.engine.declare(classes)
+        live.run(matrix, labels, checked=True)
+        return self._keep(live, X)
 
     def ask(self, X: Data) -> Decisions:
         """Decide on a block of rows. The wanted ones wait for `tell`."""
-        desk, matrix = self._opened(X)
-        decisions = desk.ask(matrix)
-        self._keep(desk, X)
+        live, matrix = self._opened(X)
+        decisions = live.ask(matrix)
+        self._keep(live, X)
         return decisions
 
     def ask_one(self, x: Any) -> Decision:
@@ -204,15 +219,15 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         if type(x) is not np.ndarray:
             x = self._named(x)
         try:
-            desk = self._desk
+            live = self._live
         except AttributeError:
-            desk, matrix = self._opened(one_row(x, 0))
-            decision = desk.ask_one(matrix)
-            self._keep(desk, x if hasattr(x, "columns") else matrix)
+            live, matrix = self._opened(one_row(x, 0))
+            decision = live.ask_one(matrix)
+            self._keep(live, x if hasattr(x, "columns") else matrix)
             return decision
         if type(x) is not np.ndarray and hasattr(x, "columns"):
             x = self._matrix(x, self.n_seen_)
-        return desk.ask_one(x)
+        return live.ask_one(x)
 
     def _named(self, x: Any) -> Any:
         """A Series or a dict as a frame, unless its names are known to be the right ones."""
@@ -237,13 +252,13 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
             if isinstance(one, str) or not isinstance(one, Iterable):
                 raise InputError(f"{name} is a list, such as [{one!r}]. For one row, use tell_one.")
         rows = list(rows)
-        self._desk.tell(rows, list(in_order_of(rows, labels)))
+        self._live.tell(rows, list(in_order_of(rows, labels)))
 
     def tell_one(self, row: int, label: Label) -> None:
         """Give the label of one wanted row."""
-        if not hasattr(self, "_desk"):
+        if not hasattr(self, "_live"):
             check_is_fitted(self)
-        self._desk.tell_one(row, label)
+        self._live.tell_one(row, label)
 
     def _scores(self, X: Data, *, flatten: bool = True) -> Floats:
         return self._engine.final_scores(self._matrix(X), flatten=flatten)[:, self._order]
@@ -266,12 +281,14 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def accuracy(self) -> Estimate:
-        """The share of right guesses so far. Rows before the first label had no guess."""
-        return running.accuracy(self._engine)
+        """The present model's accuracy on rows like the recent ones, which `describes` names."""
+        check_is_fitted(self)
+        return running.accuracy(self._live, time_ordered=self.time_ordered)
 
     def prevalence(self) -> dict[Label, Estimate]:
         """Each class's share of all rows so far."""
-        shares = running.prevalence(self._engine)
+        check_is_fitted(self)
+        shares = running.prevalence(self._live)
         return {label: shares[label] for label in self.classes_.tolist()}
 
     @property
@@ -305,19 +322,19 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
     def sampled_(self) -> Ints:
         """The positions in the stream of the rows whose labels were bought."""
         check_is_fitted(self)
-        return np.array(self._desk.bought)
+        return np.array(self._live.bought)
 
     @property
     def chances_(self) -> Floats:
         """The chance that each row of `sampled_` had."""
         check_is_fitted(self)
-        return np.array(self._desk.chances)
+        return np.array(self._live.chances)
 
     @property
     def pending_(self) -> Ints:
         """The positions of the rows that wait for a label."""
         check_is_fitted(self)
-        return np.array(list(self._desk.waiting), int)
+        return np.array(list(self._live.waiting), int)
 
     @property
     def n_seen_(self) -> int:
@@ -332,17 +349,25 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         return float(self._engine.model.control["loss_sum"][0]) / max(self.n_seen_, 1)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the whole state, waiting rows included, to a file of plain arrays."""
+        """Write the whole state, waiting rows included, to a file of plain arrays.
+
+        It refuses if another program has saved there since this stream was loaded or saved.
+        """
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", np.empty(0)).tolist()
-        saving.save(self._desk, path, {"feature_names": names})
+        notes = getattr(self, "_notes", {}) | {"feature_names": names}
+        notes["time_ordered"] = self.time_ordered
+        revisions, place = vars(self).setdefault("_revisions", {}), str(Path(path).resolve())
+        revisions[place] = saving.save(self._live, path, notes, replacing=revisions.get(place))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, regressor: Any = None) -> Self:
         """Resume exactly where `save` left off. Code is not stored: pass your `regressor` again."""
-        desk, notes = saving.load(path, regressor=regressor)
-        stream = cls(**vars(desk.engine.settings), regressor=regressor)
-        stream._desk, stream.n_features_in_ = desk, desk.engine.width
+        live, notes, revision = saving.load(path, regressor=regressor)
+        stream = cls(**vars(live.engine.settings), regressor=regressor)
+        stream._live, stream.n_features_in_ = live, live.engine.width
+        stream.time_ordered = notes.get("time_ordered", False)
+        vars(stream).update(_notes=notes, _revisions={str(Path(path).resolve()): revision})
         if notes.get("feature_names"):
             stream.feature_names_in_ = np.array(notes["feature_names"], object)
         return stream

@@ -5,6 +5,7 @@ It does not import scikit-learn, so the commands start quickly.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,18 +15,19 @@ from scipy.special import softmax
 from fewlabels._arrays import Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, NoLabelsError
 from fewlabels.labels.checking import MOST_CLASSES
+from fewlabels.stream.cold_start import ColdStart
 from fewlabels.stream.compiled.losses import HUGE
 from fewlabels.stream.compiled.sweep import (
     MISSING,
     NEW_LABEL,
     NOT_FINITE,
+    OWN,
     asking,
     direct,
     sweep,
     teach,
 )
-from fewlabels.stream.doubt import flattening
-from fewlabels.stream.review import Review
+from fewlabels.stream.order import Order, Runs
 from fewlabels.stream.rows import (
     Labels,
     as_labels,
@@ -40,6 +42,7 @@ from fewlabels.stream.rows import (
 )
 from fewlabels.stream.settings import Rule, Settings, Step
 from fewlabels.stream.state import Model, blank_model, enlarged, first_control, keeps_covariance
+from fewlabels.stream.uncertainty import flattening
 
 if TYPE_CHECKING:
     from fewlabels.stream.predictor import LossPredictor
@@ -47,7 +50,7 @@ if TYPE_CHECKING:
 _MOST_WEIGHTS = 2**28
 _COPIED_CELLS = 2**17  # A converted block should still be in the cache when it is swept.
 _NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
-_NO_APPEALS: Floats = np.empty(0)
+_NO_ADVICE: Floats = np.empty((0, 2))
 _NO_MEMORY = np.empty((1, 0))
 
 
@@ -75,8 +78,10 @@ class Engine:
         full = self._affords_covariance(width, 2)
         self.adopt(blank_model(first_control(settings), width, 2, full=full))
         # Centring would make wide sparse rows dense, so their columns take scales one by one.
-        reviews = settings.scales or settings.step_kind == Step.BAYES
-        self.review = Review.blank(width) if reviews and not self._wide_and_sparse(width) else None
+        replays = settings.scales or settings.step_kind == Step.BAYES
+        self.cold_start = (
+            ColdStart.blank(width) if replays and not self._wide_and_sparse(width) else None
+        )
         self.predictor: LossPredictor | None = None
         # Whether compiled code can decide on a row with neither a regressor nor a label.
         self.decides_alone = settings.rule_kind != Rule.PREDICTED_LOSS and not settings.simulate
@@ -96,6 +101,20 @@ class Engine:
     def count(self, name: str) -> int:
         """A whole number of the control record, such as rows `seen` or labels `asked` for."""
         return int(self.model.control[name][0])
+
+    def order(self) -> Order:
+        """Of the labels, as they were learned."""
+
+        def runs(tally: str, changes: str) -> Runs:
+            counts = zip(self.classes, self.model.per_class[tally].tolist(), strict=False)
+            return Runs(Counter(dict(counts)), self.count(changes))
+
+        return Order(runs("labels", "changes"), runs("thinned", "thinned_changes"))
+
+    def history(self) -> Any:
+        """The latest wanted rows, in order."""
+        recorded = self.count("recorded")
+        return np.roll(self.model.history[:recorded], -recorded)
 
     def _wide_and_sparse(self, width: int) -> bool:
         return self.sparse and not keeps_covariance(width, 1, sparse=True)
@@ -120,10 +139,10 @@ class Engine:
             return
         self._enlarge(width, len(self.classes))
         if self._wide_and_sparse(width):
-            self.review = None
+            self.cold_start = None
             self.model.control["centred"] = self.model.units[0] = 0
-        elif self.review:
-            self.review.widen(width)
+        elif self.cold_start:
+            self.cold_start.widen(width)
 
     def number_of(self, label: Label, row: int) -> int:
         """The label's class number, which is a new one if need be, or `MISSING`."""
@@ -171,13 +190,13 @@ class Engine:
         row_cells = X.nnz // count + 1 if is_sparse(X) else X.shape[1]
         parts = []
         for block in blocks(count, _COPIED_CELLS // row_cells + 1):
-            some = labels and Labels(labels.keys[block], labels.values)
+            some = labels and labels.of(block)
             part = self._run_block(X[block], some, trace)
             parts.append(part._replace(bought=part.bought + block.start))
         return Outcome(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _run_block(self, X: Matrix, labels: Labels | None, traced: bool) -> Outcome:
-        count, first, rows = X.shape[0], self.count("seen"), packed(X)
+        count, first, rows = X.shape[0], self.count("seen"), packed(X, single=X.dtype == np.float32)
         keys = _NO_KEYS
         if labels and count:
             keys = frozen(labels.keys, None).view(np.uint8).reshape(count, -1)
@@ -187,25 +206,28 @@ class Engine:
         studies = self.settings.reads_label and self.settings.step_kind == Step.BAYES
         at = total = 0
         while at < count:
-            stop, most, appeals = count, count, _NO_APPEALS
-            if self.review and studies:
-                stop = min(count, at + self.review.room)
-            elif self.review and labels:
-                most = self.review.room
+            stop, most, advice = count, count, _NO_ADVICE
+            if self.cold_start and studies:
+                stop = min(count, at + self.cold_start.room)
+            elif self.cold_start and labels:
+                most = self.cold_start.room
             if self.predictor:
                 if labels:
                     stop, most = min(count, at + int(3 / (self.settings.rate or 0.1))), 1
                 ahead = X[at:stop]
-                appeals = self.predictor.appeals(ahead, self._current_probabilities(ahead))
+                utilities = self.predictor.utilities(ahead, self._current_probabilities(ahead))
+                advice = np.column_stack([utilities, np.full(len(utilities), OWN)])
             reached, new, why, guess = sweep(
-                *(self.model, rows, at, stop, most, keys, met, appeals),
+                *(self.model, rows, at, stop, most, keys, met, advice),
                 *(bought[total:], chances[total:], trace),
             )
             if why == NOT_FINITE:
                 raise not_finite(first + reached)
-            learned = np.arange(at, reached) if studies and self.review else bought[total:][:new]
-            if self.review:
-                self.review.see(X, at, reached)
+            learned = (
+                np.arange(at, reached) if studies and self.cold_start else bought[total:][:new]
+            )
+            if self.cold_start:
+                self.cold_start.see(X, at, reached)
             at, total = reached, total + new
             if labels and why == NEW_LABEL:
                 row = at if self.settings.simulate else at - 1
@@ -214,30 +236,30 @@ class Engine:
                 if self.settings.simulate and number == MISSING:
                     raise InputError(f"Row {first + row} has no label, and every row needs one.")
                 if not self.settings.simulate and number != MISSING:
-                    self._learn(X[row : row + 1], number, guess, chances[total - 1])
-            if labels and (self.review or self.predictor):
+                    self._learn(X[row : row + 1], number, guess, chances[total - 1], first + row)
+            if labels and (self.cold_start or self.predictor):
                 numbers = np.array([self.number_of(labels.at(i), first + i) for i in learned], int)
                 if (known := numbers != MISSING).any():
                     self._note(X[learned[known]], numbers[known].tolist())
         return Outcome(bought[:total].copy(), chances[:total].copy(), trace)
 
-    def _learn(self, row: Matrix, number: int, guess: int, chance: float) -> None:
-        answers = np.array((number, guess, chance), float, ndmin=2)
-        direct(teach)(self.model, packed(row), answers, _NO_MEMORY)
+    def _learn(self, cells: Matrix, number: int, guess: int, chance: float, row: int) -> None:
+        answers = np.array((number, guess, chance, row, OWN), float, ndmin=2)
+        direct(teach)(self.model, packed(cells), answers, _NO_MEMORY)
 
     def _note(self, X: Matrix, numbers: list[int]) -> None:
-        if self.review:
-            self.review.note(self.model, X, numbers)
-            if not self.review.room:
-                self.review = None
+        if self.cold_start:
+            self.cold_start.note(self.model, X, numbers)
+            if not self.cold_start.room:
+                self.cold_start = None
         if self.predictor:
             self.predictor.note(X, numbers[0], self._current_probabilities, self.width)
 
-    def answer(self, row: Matrix, number: int, guess: int, chance: float) -> None:
+    def answer(self, cells: Matrix, number: int, guess: int, chance: float, row: int) -> None:
         """Learn the class of one row that was bought without its label."""
-        self._learn(row, number, guess, chance)
-        if self.review or self.predictor:
-            self._note(row, [number])
+        self._learn(cells, number, guess, chance, row)
+        if self.cold_start or self.predictor:
+            self._note(cells, [number])
 
     def weights(self, *, average: bool) -> Floats:
         """The last or the averaged iterate, with the intercept first."""

@@ -13,6 +13,7 @@ from fewlabels._arrays import Bools, Floats, Ints, Label, Matrix
 from fewlabels.errors import InputError, examples
 from fewlabels.stream.compiled.sweep import MISSING, ask_row, direct
 from fewlabels.stream.engine import Engine, Outcome
+from fewlabels.stream.order import Runs
 from fewlabels.stream.rows import (
     NO_COLUMNS,
     Labels,
@@ -61,7 +62,7 @@ def one_row(x: Any, first: int) -> Matrix:
     return X
 
 
-class Desk:
+class LiveStream:
     """An engine with a record of what it has bought and of what it is still owed."""
 
     def __init__(self, engine: Engine) -> None:
@@ -103,14 +104,14 @@ class Desk:
             width = len(x)
         if width != engine.width or not engine.decides_alone:
             return self._ask_as_block(x)
-        control, per_class, weights, units, spread = engine.asking
+        control, per_class, weights, units, spread, history = engine.asking
         row, wanted, chance, guess = direct(ask_row)(
-            control, per_class, weights, units, spread, values, columns
+            control, per_class, weights, units, spread, history, values, columns
         )
         if chance < 0:
             raise not_finite(row)
-        if engine.review and engine.review.rows_wanted > 0:
-            engine.review.see(x.reshape(1, -1), 0, 1)
+        if engine.cold_start and engine.cold_start.rows_wanted > 0:
+            engine.cold_start.see(x.reshape(1, -1), 0, 1)
         if wanted:
             self.bought.append(row)
             self.chances.append(chance)
@@ -136,8 +137,12 @@ class Desk:
         if len(set(rows)) < len(rows):
             raise InputError("A row is named twice. Give each one label.")
         labels = [_told(label, row) for row, label in zip(rows, labels, strict=True)]
-        for row, label in zip(rows, labels, strict=True):
-            self.tell_one(row, label)
+        order = np.arange(len(rows))
+        if Runs.of([label for label in labels if label is not None]).clustered:
+            # Runs of one class would pass for drift, and leave a model of the last of them.
+            np.random.default_rng(self.engine.settings.seed).shuffle(order)
+        for at in order.tolist():
+            self.tell_one(rows[at], labels[at])
 
     def tell_one(self, row: int, label: Label) -> None:
         if row not in self.waiting:
@@ -147,7 +152,7 @@ class Desk:
             _told(label, row)
         cells, guess, chance = self.waiting.pop(row)
         if number != MISSING:
-            self.engine.answer(widened(cells, self.engine.width), number, guess, chance)
+            self.engine.answer(widened(cells, self.engine.width), number, guess, chance, row)
 
 
 def _told(label: Label, row: int) -> Label:

@@ -24,7 +24,7 @@ class LossPredictor:
         self.classes: list[int] = []
         self.wait = warm_up + 1
         # What the regressor was last fitted on, from which a saved one is made again.
-        self.lesson: tuple[Any, Floats, Ints] | None = None
+        self.training: tuple[Any, Floats, Ints] | None = None
         self._fitted: Any = None
 
     def note(
@@ -35,17 +35,20 @@ class LossPredictor:
         self.wait -= 1
         if self.wait <= 0:
             rows = self.stacked(width)
-            self.lesson, self._fitted = (rows, probabilities_of(rows), np.array(self.classes)), None
+            self.training, self._fitted = (
+                (rows, probabilities_of(rows), np.array(self.classes)),
+                None,
+            )
             self.wait = int(self.refit_every or max(1, len(self.classes) // 5))
 
     def stacked(self, width: int) -> Any:
         rows = [widened(row, width) for row in self.rows]
         return sparse.vstack([sparse.csr_matrix((0, width)), *rows], format="csr")
 
-    def appeals(self, X: Matrix, probabilities: Floats) -> Floats:
-        if self.lesson is None:
+    def utilities(self, X: Matrix, probabilities: Floats) -> Floats:
+        if self.training is None:
             return np.full(X.shape[0], 0.5)
-        rows, then, classes = self.lesson
+        rows, then, classes = self.training
         if self._fitted is None:
             self._fitted = fit_errors(rows, then, classes, regressor=self.regressor, seed=self.seed)
         return predicted_errors(self._fitted, X[:, : rows.shape[1]], probabilities)

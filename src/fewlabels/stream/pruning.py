@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from fewlabels._arrays import Data, Floats, Ints, Matrix
+import numpy as np
+
+from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.stream.engine import Engine
-from fewlabels.stream.rows import as_matrix, is_sparse
+from fewlabels.stream.order import Order
+from fewlabels.stream.rows import as_labels, as_matrix, check_finite, is_sparse, plain_label
 from fewlabels.stream.settings import Settings, check_number
+
+_BLOCK_ROWS = 2**14
 
 
 class Pruned(NamedTuple):
@@ -24,40 +29,68 @@ class Pruned(NamedTuple):
         return 1 / self.chances
 
 
+class Guide:
+    """The linear model that learns along the pass, and decides what is kept."""
+
+    def __init__(self, *, share: float = 0.1, **options: Any) -> None:
+        check_number("share", share, most=1)
+        known = [n for n in Settings.__dataclass_fields__ if n not in ("rate", "simulate")]
+        self._regressor, self._classes = (
+            options.pop("regressor", None),
+            options.pop("classes", None),
+        )
+        if unknown := [name for name in options if name not in known]:
+            raise unknown_name("option", unknown[0], ["share", "regressor", "classes", *known])
+        # A high floor bounds the weights, and so the harm of one row that the guide misjudged.
+        defaults: dict[str, Any] = {"rule": "variance", "floor": share / 4}
+        self._settings = Settings(rate=share, simulate=True, **defaults | options)
+        self._engine: Engine | None = None
+
+    def keep(self, X: Data, y: Any) -> Pruned:
+        """Positions within the next chunk."""
+        X = as_matrix(X, self._engine.count("seen") if self._engine else 0)
+        engine = self._engine = self._engine or Engine(
+            self._settings, X.shape[1], sparse=is_sparse(X), regressor=self._regressor
+        )
+        engine.widen(X.shape[1])
+        engine.declare(self._classes)
+        outcome = engine.run(X, y)
+        return Pruned(outcome.bought, outcome.chances)
+
+    def order(self) -> Order:
+        """Of the kept rows' labels. Where all rows are kept, their order does no harm."""
+        return self._engine.order() if self._engine and self._settings.rate != 1 else Order()
+
+
+def check_order(order: Order) -> None:
+    order.refuse_if_sorted(
+        "Shuffle them, or use fewlabels.prune in Python, which takes rows in any order."
+    )
+
+
 def prune_chunks(
     chunks: Iterable[tuple[Matrix, Any]], *, share: float = 0.1, **options: Any
 ) -> Iterator[Pruned]:
     """Prune an iterable of `(X, y)` in constant memory, giving positions within each chunk.
 
     A chunk may have more columns than those before it. The options are those of `prune`.
+    Rows that were sorted by class raise an error after the last chunk.
 
     >>> import numpy as np
     >>> chunk = np.arange(100.0)[:, None], np.arange(100) % 2
     >>> [len(kept.rows) for kept in prune_chunks([chunk, chunk], share=1)]
     [100, 100]
     """
-    check_number("share", share, most=1)
-    known = [name for name in Settings.__dataclass_fields__ if name not in ("rate", "simulate")]
-    regressor, classes = options.pop("regressor", None), options.pop("classes", None)
-    if unknown := [name for name in options if name not in known]:
-        raise unknown_name("option", unknown[0], ["share", "regressor", "classes", *known])
-    # A high floor bounds the weights, and so the harm of one row that the guide misjudged.
-    defaults: dict[str, Any] = {"rule": "variance", "floor": share / 4}
-    settings = Settings(rate=share, simulate=True, **defaults | options)
-    engine = None
+    guide = Guide(share=share, **options)
     for X, y in chunks:
-        X = as_matrix(X, engine.count("seen") if engine else 0)
-        engine = engine or Engine(settings, X.shape[1], sparse=is_sparse(X), regressor=regressor)
-        engine.widen(X.shape[1])
-        engine.declare(classes)
-        outcome = engine.run(X, y)
-        yield Pruned(outcome.bought, outcome.chances)
+        yield guide.keep(X, y)
+    check_order(guide.order())
 
 
 def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any) -> Pruned:
     """Keep a `share` of labelled rows that trains nearly as well as all of them.
 
-    A linear guide learns along the way, and rows near its boundary have the best chance to be kept.
+    A linear guide learns from the rows in random order, and keeps mostly those near its boundary.
     A classifier can be trained on them as they are; any estimate needs their `weights`.
 
     Parameters
@@ -94,4 +127,15 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
         X = GrowingFeatures().transform(X)
     elif X.ndim == 1:
         X = GrowingFeatures({"text": "text"}).transform(pd.DataFrame({"text": X}))
-    return next(prune_chunks([(X, y)], share=share, seed=seed, **options))
+    guide, X = Guide(share=share, seed=seed, **options), as_matrix(X)
+    labels = as_labels(y, X.shape[0])
+    # The guide would name a bad row by its place in the shuffled order.
+    check_finite(X)
+    for row in np.sort(np.unique(labels.keys, return_index=True)[1]).tolist():
+        if plain_label(labels.at(row), row) is None:
+            raise InputError(f"Row {row} has no label, and every row needs one.")
+    order, chances = np.random.default_rng(seed).permutation(X.shape[0]), np.zeros(X.shape[0])
+    for rows in (order[block] for block in blocks(len(order), _BLOCK_ROWS)):
+        kept = guide.keep(X[rows], labels.of(rows))
+        chances[rows[kept.rows]] = kept.chances
+    return Pruned(np.flatnonzero(chances), chances[chances > 0])

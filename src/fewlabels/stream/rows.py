@@ -40,6 +40,9 @@ class Labels(NamedTuple):
     keys: Any
     values: Any = None
 
+    def of(self, rows: Ints | slice) -> Labels:
+        return Labels(self.keys[rows], self.values)
+
     def at(self, row: int) -> Label:
         key = self.keys[row]
         return key if self.values is None else None if key < 0 else self.values[key]
@@ -50,17 +53,18 @@ def is_sparse(X: Data) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
 
 
-def packed(X: Matrix) -> Rows:
+def packed(X: Matrix, *, single: bool = False) -> Rows:
+    dtype = np.float32 if single else np.float64
     if not isinstance(X, np.ndarray):
         columns = X.indices.astype(np.int32, copy=False).view(np.uint32)
         starts = frozen(X.indptr, np.int64)
-        return Rows(frozen(X.data, np.float64), frozen(columns, np.uint32), starts, X.shape[1])
-    return Rows(frozen(X, np.float64).reshape(-1), NO_COLUMNS, NO_STARTS, X.shape[1])
+        return Rows(frozen(X.data, dtype), frozen(columns, np.uint32), starts, X.shape[1])
+    return Rows(frozen(X, dtype).reshape(-1), NO_COLUMNS, NO_STARTS, X.shape[1])
 
 
 def needs_copy(X: Matrix) -> bool:
     """Whether `packed` would copy the values."""
-    return X.dtype != np.float64 or not (is_sparse(X) or X.flags.c_contiguous)
+    return X.dtype not in (np.float64, np.float32) or not (is_sparse(X) or X.flags.c_contiguous)
 
 
 def dense(X: Matrix) -> Floats:

@@ -3,25 +3,38 @@
 from __future__ import annotations
 
 import json
+import secrets
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from fewlabels.errors import InputError
+from fewlabels.stream.cold_start import ColdStart
 from fewlabels.stream.engine import Engine
-from fewlabels.stream.live import Desk
-from fewlabels.stream.review import Review
+from fewlabels.stream.live import LiveStream
+from fewlabels.stream.locking import locked
 from fewlabels.stream.rows import widened
 from fewlabels.stream.settings import Settings
 from fewlabels.stream.state import blank_model
 
-FORMAT, VERSION = "fewlabels-stream", 1
+FORMAT, VERSION = "fewlabels-stream", 2
 _LEARNED = ("control", "per_class", "weights", "lag", "units", "spread", "trend")
 _PARTS = ("data", "indices", "indptr", "shape")
+
+
+class Saved(NamedTuple):
+    """A stream and the notes that it was saved with. `revision` names that one saving."""
+
+    live: LiveStream
+    notes: dict[str, Any]
+    revision: str
 
 
 def _stored(name: str, rows: list[Any], width: int) -> dict[str, Any]:
@@ -37,35 +50,50 @@ def _restored(name: str, arrays: Any) -> Any:
     return matrix
 
 
-def save(desk: Desk, path: str | PathLike[str], notes: dict[str, Any]) -> None:
-    """Write the file whole or not at all. `notes` is any JSON, and comes back from `load`."""
+def save(
+    live: LiveStream, path: str | PathLike[str], notes: dict[str, Any], *, replacing: str | None
+) -> str:
+    """Write the file whole or not at all, and return its revision. `notes` is any JSON.
+
+    `replacing` is the revision last read from this path or written to it, if there was one.
+    """
     from fewlabels.io.writing import atomic_write
 
-    engine, waiting = desk.engine, desk.waiting
+    engine, waiting = live.engine, live.waiting
     header = {"format": FORMAT, "version": VERSION, "notes": notes, "sparse": engine.sparse}
     header |= {"settings": vars(engine.settings), "classes": engine.classes}
+    header["revision"] = revision = secrets.token_hex(8)
     arrays = {name: getattr(engine.model, name) for name in _LEARNED}
-    arrays |= {"bought": np.array(desk.bought), "chances": np.array(desk.chances)}
+    arrays["history"] = engine.history()
+    arrays |= {"bought": np.array(live.bought), "chances": np.array(live.chances)}
     arrays["waiting"] = np.array([(row, *each[1:]) for row, each in waiting.items()], float)
     arrays |= _stored(
         "waiting", [widened(each[0], engine.width) for each in waiting.values()], engine.width
     )
-    if engine.review:
-        arrays |= {f"review_{name}": value for name, value in vars(engine.review).items()}
+    if engine.cold_start:
+        arrays |= {f"review_{name}": value for name, value in vars(engine.cold_start).items()}
     if predictor := engine.predictor:
         header["predictor"] = {"classes": predictor.classes, "wait": predictor.wait}
         header["own_regressor"] = predictor.regressor is not None
         arrays |= _stored("predictor", [predictor.stacked(engine.width)], engine.width)
-        if predictor.lesson:
-            rows, arrays["lesson_probabilities"], arrays["lesson_classes"] = predictor.lesson
+        if predictor.training:
+            rows, arrays["lesson_probabilities"], arrays["lesson_classes"] = predictor.training
             arrays |= _stored("lesson", [rows], rows.shape[1])
     text = json.dumps(header, default=lambda number: number.item())
-    with atomic_write(path, force=True) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    with locked(path):
+        if replacing is not None and Path(path).is_file() and _revision(path) != replacing:
+            raise InputError(
+                f"{path} has changed since this stream was read from it or saved to it, and may "
+                "hold labels that this one lacks. Load it again, or save under another name."
+            )
+        with atomic_write(path, force=True) as temporary, temporary.open("wb") as file:
+            np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    return revision
 
 
-def load(path: str | PathLike[str], *, regressor: Any = None) -> tuple[Desk, dict[str, Any]]:
-    """The desk and the notes that `save` was given."""
+@contextmanager
+def _opened(path: str | PathLike[str]) -> Iterator[tuple[dict[str, Any], Any]]:
+    """The header and the arrays."""
     try:
         with np.load(path, allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())
@@ -73,16 +101,51 @@ def load(path: str | PathLike[str], *, regressor: Any = None) -> tuple[Desk, dic
                 raise ValueError(header["format"])
             if header["version"] > VERSION:
                 raise InputError(f"{path} was saved by a newer fewlabels. Upgrade to open it.")
-            if header.get("own_regressor") and regressor is None:
-                raise InputError(f"{path} was saved with a regressor of yours. Pass it to load.")
-            return _desk(header, arrays, regressor), header["notes"]
+            yield {"revision": ""} | header, arrays
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a saved stream, or is damaged.") from error
 
 
-def _desk(header: dict[str, Any], arrays: Any, regressor: Any) -> Desk:
+def _revision(path: str | PathLike[str]) -> str:
+    with _opened(path) as (header, _):
+        return header["revision"]
+
+
+def load(path: str | PathLike[str], *, regressor: Any = None) -> Saved:
+    """What `save` was given."""
+    with _opened(path) as (header, arrays):
+        if header.get("own_regressor") and regressor is None:
+            raise InputError(f"{path} was saved with a regressor of yours. Pass it to load.")
+        return Saved(_live(header, arrays, regressor), header["notes"], header["revision"])
+
+
+def _fill(target: Any, stored: Any) -> None:
+    """Records are filled by the names of their fields, since an earlier format had fewer."""
+    if not target.dtype.names:
+        target[...] = stored
+        return
+    for name in set(target.dtype.names) & set(stored.dtype.names):
+        target[name] = stored[name]
+
+
+def _open_rows_of_format_1(live: LiveStream) -> None:
+    """It kept no tally of wanted rows without a label."""
+    engine = live.engine
+    tallies, waiting = engine.model.per_class, list(live.waiting.values())
+    guessed = [(guess, chance) for _, guess, chance in waiting if guess >= 0]
+    answered = engine.count("answered") - int(tallies["blind"].sum())
+    given_up = engine.count("asked") - engine.count("blind_asked") - answered - len(guessed)
+    # Of a row that was given up, neither the guess nor the chance is known any more.
+    usual = engine.count("asked") / max(engine.count("seen"), 1)
+    guessed += [(int(tallies["guessed"].argmax()), usual)] * given_up
+    for guess, chance in guessed:
+        for power, name in enumerate(("open", "open_weight", "open_square")):
+            tallies[name][guess] += chance**-power
+
+
+def _live(header: dict[str, Any], arrays: Any, regressor: Any) -> LiveStream:
     settings, width = Settings(**header["settings"]), arrays["weights"].shape[1] - 1
     engine = Engine(settings, width, sparse=header["sparse"], regressor=regressor)
     engine.declare(header["classes"])
@@ -90,10 +153,13 @@ def _desk(header: dict[str, Any], arrays: Any, regressor: Any) -> Desk:
     engine.adopt(blank_model(engine.model.control, width, len(engine.classes), full=full))
     # Compiled code checks no bounds, so the arrays get their shapes from here, not from the file.
     for name in _LEARNED:
-        getattr(engine.model, name)[...] = arrays[name]
-    desk = Desk(engine)
-    desk.bought.extend(arrays["bought"].tolist())
-    desk.chances.extend(arrays["chances"].tolist())
+        _fill(getattr(engine.model, name), arrays[name])
+    history = arrays.get("history", engine.history()[:0])
+    _fill(engine.model.history[: len(history)], history)
+    engine.model.control["recorded"] = len(history)
+    live = LiveStream(engine)
+    live.bought.extend(arrays["bought"].tolist())
+    live.chances.extend(arrays["chances"].tolist())
     cells = _restored("waiting", arrays)
     guesses = [int(guess) for _, guess, _ in arrays["waiting"]]
     if (
@@ -104,11 +170,15 @@ def _desk(header: dict[str, Any], arrays: Any, regressor: Any) -> Desk:
         raise ValueError("The parts disagree.")
     for i, (row, guess, chance) in enumerate(arrays["waiting"].tolist()):
         cell = cells[i] if engine.sparse else cells[i].toarray()
-        desk.waiting[int(row)] = cell, int(guess), chance
-    engine.review = None
+        live.waiting[int(row)] = cell, int(guess), chance
+    if header["version"] == 1:
+        _open_rows_of_format_1(live)
+    engine.cold_start = None
     if "review_early" in arrays:
-        engine.review = Review(*(arrays[f"review_{name}"] for name in Review.__dataclass_fields__))
-        kept = engine.review
+        engine.cold_start = ColdStart(
+            *(arrays[f"review_{name}"] for name in ColdStart.__dataclass_fields__)
+        )
+        kept = engine.cold_start
         known = np.isin(kept.classes, range(len(engine.classes))).all()
         if not known or kept.labeled.shape != (len(kept.classes), width):
             raise ValueError("The first labels do not fit the model.")
@@ -118,6 +188,6 @@ def _desk(header: dict[str, Any], arrays: Any, regressor: Any) -> Desk:
             header["predictor"][key] for key in ("classes", "wait")
         )
         if "lesson_classes" in arrays:
-            lesson = arrays["lesson_probabilities"], arrays["lesson_classes"]
-            predictor.lesson = _restored("lesson", arrays), *lesson
-    return desk
+            training = arrays["lesson_probabilities"], arrays["lesson_classes"]
+            predictor.training = _restored("lesson", arrays), *training
+    return live

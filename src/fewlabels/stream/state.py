@@ -14,30 +14,41 @@ INTERCEPT_VARIANCE = 3.0
 """The prior variance of the intercept, in squared log odds."""
 
 
-def _record(wholes: str, reals: str) -> np.dtype[Any]:
-    fields = [(name, "<i8") for name in wholes.split()] + [(name, "<f8") for name in reals.split()]
+def _record(integers: str, reals: str) -> np.dtype[Any]:
+    fields = [(name, "<i8") for name in integers.split()] + [
+        (name, "<f8") for name in reals.split()
+    ]
     return np.dtype(fields, align=True)
 
 
 CONTROL = _record(
     "rule loss step intercept scales centred lags simulate seed classes seen asked answered "
-    "blind_asked",
+    "blind_asked recorded answered_until last_label changes last_thinned thinned_changes",
     "rate floor step_size cap smoothness noise a b mu radius separation "
     "omega agility aim slack shortfall prior least_chance loss_sum surprise",
 )
 """Settings and counters. A `rate` of 0 means that the rate is not steered.
 
 Blind rows are those that went by before the first label came, and so had no guess.
+`changes` counts the labels that were of another class than the one before, and
+`thinned_changes` does so along a uniform sample of them.
 """
 
 PER_CLASS = _record(
-    "guessed",
-    "score slope mean variance doubt "
+    "guessed labels thinned",
+    "score slope mean variance cavity "
     "missed missed_weight missed_square false false_weight false_square "
-    "blind blind_weight blind_square "
+    "blind blind_weight blind_square open open_weight open_square "
     "residual streak streak_square trend_square",
 )
-"""For each class: working values for the row in hand, the tallies and the signs of drift."""
+"""For each class: working values for the row in hand, the tallies and the signs of drift.
+
+Open rows were guessed to be of the class, were wanted, and have no label.
+"""
+
+HISTORY = _record("row label predicted", "chance")
+"""A wanted row, its label or -1, and the prediction just before that label was learned."""
+_HISTORY_ROWS = 2**14
 
 
 class Model(NamedTuple):
@@ -61,6 +72,8 @@ class Model(NamedTuple):
         row, or AdaGrad's sums of squares. Its rows end in padding.
     trend
         With a full covariance, a fading sum of each line's gradients.
+    history
+        The latest wanted rows, as a ring.
     row, places, direction
         Room for the scaled row in hand, its positions, and each line's direction of change.
     """
@@ -72,6 +85,7 @@ class Model(NamedTuple):
     units: Floats
     spread: Floats
     trend: Floats
+    history: Any
     row: Floats
     places: Ints
     direction: Floats
@@ -132,6 +146,7 @@ def blank_model(control: Any, width: int, classes: int, *, full: bool) -> Model:
         units,
         spread,
         np.zeros((lines, size * full)),
+        np.zeros(_HISTORY_ROWS, HISTORY),
         np.zeros(size),
         np.zeros(size, np.uint32),
         np.zeros((lines, size)),
@@ -156,4 +171,4 @@ def enlarged(old: Model, width: int, classes: int, *, full: bool) -> Model:
         new.trend[:lines, :size] = old.trend
     new.units[:, :size] = old.units
     new.per_class[: len(old.per_class)] = old.per_class
-    return new
+    return new._replace(history=old.history)

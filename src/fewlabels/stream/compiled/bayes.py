@@ -45,26 +45,26 @@ def _shrink(model: Model, line: int, count: int, amount: float) -> None:
 
 @per_row
 def bayes_directions(model: Model, count: int, label: int, memory: Floats) -> float:
-    """Set each line's slope and direction, shrink its covariance, and in a review return the loss.
+    """Set each line's slope and direction, shrink its covariance, and in a replay return the loss.
 
-    In a review, `memory` holds for each line the precision and the shift that this label gave
+    In a replay, `memory` holds for each line the precision and the shift that this label gave
     last time. They are taken out before the label is weighed again, and then replaced.
     """
     control, per_class, lines = model.control[0], model.per_class, len(model.weights)
     for line in range(lines):
         each = per_class[line]
         each.mean, each.variance = each.score, _point(model, line, count)
-        each.doubt = each.variance
+        each.cavity = each.variance
         if len(memory):
             rest = clip(1.0 - each.variance * memory[2 * line], 1e-6, math.inf)
             each.score = (each.mean - each.variance * memory[2 * line + 1]) / rest
-            each.doubt = each.variance / rest
-    doubt = per_class[0].doubt
+            each.cavity = each.variance / rest
+    cavity = per_class[0].cavity
     if lines > 1:
         # One factor serves all lines, so it comes from the two that the label weighs on most.
-        doubt = 0.5 * (per_class[label].doubt + per_class[best_but(per_class, label)].doubt)
+        cavity = 0.5 * (per_class[label].cavity + per_class[best_but(per_class, label)].cavity)
     # Averaging the logistic curve over a Gaussian flattens it by about this factor (MacKay).
-    flatten = 1.0 / math.sqrt(1.0 + math.pi / 8.0 * doubt)
+    flatten = 1.0 / math.sqrt(1.0 + math.pi / 8.0 * cavity)
     for line in range(lines):
         per_class[line].score *= flatten
     loss = 0.0
@@ -76,7 +76,7 @@ def bayes_directions(model: Model, count: int, label: int, memory: Floats) -> fl
     for line in range(lines):
         each = per_class[line]
         curvature = flatten * flatten * abs(each.slope) * (1.0 - abs(each.slope))
-        rest = clip(1.0 - each.doubt * curvature, 1.0 / 3.0, 1.0)
+        rest = clip(1.0 - each.cavity * curvature, 1.0 / 3.0, 1.0)
         precision = curvature / rest
         shift = (curvature * each.score / flatten - flatten * each.slope) / rest
         if len(memory):

@@ -10,7 +10,7 @@ import numpy as np
 from fewlabels.stream.compiled.options import inner, per_row
 
 # What a draw is for. The noise study uses every number from NOISE up.
-BUY, STUDY, SHRINK, NOISE = 0, 1, 2, 3
+THIN, BUY, STUDY, SHRINK, NOISE = -1, 0, 1, 2, 3
 
 
 @per_row

@@ -11,7 +11,7 @@ from fewlabels.stream.compiled.vectors import clip
 from fewlabels.stream.settings import Loss, Rule
 
 NO_OPINION = -1.0
-"""The appeal of a row that the rule cannot rank. It is bought at the plain rate."""
+"""The utility of a row that the rule cannot rank. It is bought at the plain rate."""
 
 # The count of labels stays within this share of its due, and within this many labels of it.
 _SLACK_SHARE, _MOST_SLACK = 0.07, 25.0
@@ -37,7 +37,7 @@ def _polyak_need(control: Any, per_class: Any, label: int, length: float) -> flo
 
 
 @inner
-def _loss_appeal(control: Any, per_class: Any, label: int) -> float:
+def _loss_utility(control: Any, per_class: Any, label: int) -> float:
     """The rules that are functions of the row's true margin or loss."""
     rule, margin = control.rule, margin_of(per_class, label)
     loss, squares = differentiate(control, per_class, label)
@@ -63,7 +63,7 @@ def _loss_appeal(control: Any, per_class: Any, label: int) -> float:
 
 
 @inner
-def paper_appeal(
+def paper_utility(
     control: Any, per_class: Any, units: Floats, values: Floats, columns: Ints, label: int
 ) -> float:
     """A paper's rule before its factor ω. `label` is the guess, for a rule that may not read it."""
@@ -73,7 +73,7 @@ def paper_appeal(
         odds = math.exp(-0.5 * lead_of(per_class, label))
         return 2.0 * odds / (1.0 + odds * odds)
     if rule > Rule.WORST_LABEL and rule != Rule.POLYAK:
-        return _loss_appeal(control, per_class, label)
+        return _loss_utility(control, per_class, label)
     length = _squared_length(control, units, values, columns)
     if rule == Rule.UNCERTAINTY:
         a = control.a
@@ -90,21 +90,21 @@ def paper_appeal(
 
 
 @inner
-def _doubt(units: Floats, spread: Floats, values: Floats, columns: Ints) -> float:
+def _score_variance(units: Floats, spread: Floats, values: Floats, columns: Ints) -> float:
     """Roughly the variance of a row's score: covariances between weights are left out."""
     total, size = spread[0, 0], units.shape[1]
     for j in range(1, size if len(values) < size - 1 or len(columns) else 0):
-        total += _doubt_in(units, spread, j, 0.0)
+        total += _variance_in(units, spread, j, 0.0)
     for j in range(len(values)):
         place = columns[j] + 1 if len(columns) else j + 1
-        total += _doubt_in(units, spread, place, values[j])
+        total += _variance_in(units, spread, place, values[j])
         if len(columns):
-            total -= _doubt_in(units, spread, place, 0.0)
+            total -= _variance_in(units, spread, place, 0.0)
     return total
 
 
 @per_row
-def _doubt_in(units: Floats, spread: Floats, place: int, value: float) -> float:
+def _variance_in(units: Floats, spread: Floats, place: int, value: float) -> float:
     value -= units[0, place]
     # A column's first departure from its one value so far is as new as a value can be.
     scaled = value * units[1, place] if units[1, place] else _NOVEL * (value != 0.0)
@@ -112,7 +112,7 @@ def _doubt_in(units: Floats, spread: Floats, place: int, value: float) -> float:
 
 
 @per_row
-def appeal_of(
+def utility_of(
     control: Any,
     per_class: Any,
     units: Floats,
@@ -125,12 +125,12 @@ def appeal_of(
     if control.rule == Rule.UNIFORM:
         return NO_OPINION
     if control.rule != Rule.MARGIN:
-        return paper_appeal(control, per_class, units, values, columns, label)
+        return paper_utility(control, per_class, units, values, columns, label)
     lead = lead_of(per_class, label)
     square = lead * lead
     # While labels are few, a wide lead on an unfamiliar row is not to be trusted.
     if control.answered < _FEW_LABELS and spread.shape[1] > 1:
-        square /= _doubt(units, spread[label if len(spread) > 1 else 0], values, columns)
+        square /= _score_variance(units, spread[label if len(spread) > 1 else 0], values, columns)
     return 1.0 / (square * square + 1e-40) if lead else NO_OPINION
 
 
@@ -149,17 +149,17 @@ def _steer(control: Any) -> None:
 
 
 @per_row
-def decide(control: Any, appeal: float) -> tuple[bool, float]:
+def decide(control: Any, utility: float) -> tuple[bool, float]:
     """Count one row, and draw whether to buy its label. Return that and the chance it had.
 
     The chance depends only on this row and on the past, so weighting by its inverse is unbiased
     however hard the steering acts.
     """
     row, floor, rate = control.seen, control.floor, control.rate
-    chance = clip(control.omega * abs(appeal), floor, 1.0)
+    chance = clip(control.omega * abs(utility), floor, 1.0)
     least, most = floor, 1.0
     if rate:
-        if appeal == NO_OPINION:
+        if utility == NO_OPINION:
             chance = control.aim
         control.shortfall += control.aim - chance
         owed = rate * (row + 1) - control.asked

@@ -10,9 +10,9 @@ from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.draws import STUDY, uniform
 from fewlabels.stream.compiled.losses import differentiate, guess_of, score_row
 from fewlabels.stream.compiled.options import entry, per_row
-from fewlabels.stream.compiled.rules import appeal_of, decide
-from fewlabels.stream.compiled.update import learn, tally
-from fewlabels.stream.compiled.vectors import prefetch
+from fewlabels.stream.compiled.rules import decide, utility_of
+from fewlabels.stream.compiled.tallies import record_label, tally_label, tally_wanted
+from fewlabels.stream.compiled.update import learn
 from fewlabels.stream.rows import Rows, packed
 from fewlabels.stream.settings import Rule, Step
 from fewlabels.stream.state import CONTROL, Model, blank_model
@@ -21,9 +21,10 @@ from fewlabels.stream.state import CONTROL, Model, blank_model
 FINISHED, NOT_FINITE, NEW_LABEL = 0, 1, 2
 # In place of a class: there is no label, or its spelling has not been met yet.
 MISSING, UNMET = -1, -2
+OWN = -3
+"""In place of another model's prediction: use the linear model's."""
 
 _STUDIED_ROWS = 2000.0
-_FETCH_AHEAD = 1024
 
 
 @per_row
@@ -55,16 +56,17 @@ def sweep(
     most: int,
     keys: Ints,
     met: Ints,
-    appeals: Floats,
+    advice: Floats,
     bought: Ints,
     chances: Floats,
     trace: Floats,
 ) -> tuple[int, int, int, int]:
     """Decide on rows `start` to `stop`, until `most` labels are bought or a new label turns up.
 
-    `keys` holds the labels' bytes, and is empty if labels come later. `appeals`, if not empty,
-    stands in for the rule from `start` on. Positions and chances of the rows bought go to `bought`
-    and `chances`; every row's chance, guess and loss go to `trace`, if it has room.
+    `keys` holds the labels' bytes, and is empty if labels come later. `advice`, if not empty,
+    has a utility and a guess for each row from `start` on, which stand in for the rule's and the
+    model's. Positions and chances of the rows bought go to `bought` and `chances`; every row's
+    chance, guess and loss go to `trace`, if it has room.
 
     Returns the next row, the number bought, the reason for stopping and the last guess. A row
     bought with a new label is left for the caller to teach.
@@ -82,9 +84,6 @@ def sweep(
     count, guess = 0, MISSING
     for i in range(start, stop):
         values, columns = _row_of(rows, i)
-        # Memory would otherwise stand idle while a row is decided on.
-        for ahead in range(_FETCH_AHEAD, _FETCH_AHEAD + len(values), 8):
-            prefetch(values, ahead)
         if not score_row(weights, per_class, values, columns):
             return i, count, NOT_FINITE, guess
         guess = guess_of(control, per_class)
@@ -95,12 +94,13 @@ def sweep(
                 return i, count, NEW_LABEL, guess
             loss = differentiate(control, per_class, label)[0]
             control.loss_sum += loss
-        if len(appeals):
-            appeal = appeals[i - start]
+        if len(advice):
+            utility = advice[i - start, 0]
+            guess = guess if advice[i - start, 1] == OWN else int(advice[i - start, 1])
         else:
             shown = label if reads_label else guess
-            appeal = appeal_of(control, per_class, units, model.spread, values, columns, shown)
-        wanted, chance = decide(control, appeal)
+            utility = utility_of(control, per_class, units, model.spread, values, columns, shown)
+        wanted, chance = decide(control, utility)
         if guess >= 0:
             per_class[guess].guessed += 1
         if len(trace):
@@ -109,13 +109,14 @@ def sweep(
         if wanted:
             bought[count], chances[count] = i, chance
             count += 1
-            control.blind_asked += guess < 0
+            tally_wanted(control, per_class, model.history, guess, chance)
             if len(keys):
                 label = _class_of(keys, i, met)
             if label == UNMET:
                 return i + 1, count, NEW_LABEL, guess
             if label >= 0:
-                tally(control, per_class, label, guess, chance)
+                record_label(control, model.history, control.seen - 1, label, guess)
+                tally_label(control, per_class, label, guess, chance)
                 learns = True
         if studies:
             share = _STUDIED_ROWS / control.seen + control.rate
@@ -129,18 +130,20 @@ def sweep(
 
 @entry
 def teach(model: Model, rows: Rows, answers: Floats, memory: Floats) -> float:
-    """Learn from rows that were bought earlier, and in a review return their total loss.
+    """Learn from rows that were bought earlier, and in a replay return their total loss.
 
-    Each line of `answers` is a class, the guess at the time and the chance. `memory` has no
-    columns, except in a review, whose labels have been counted already.
+    Each line of `answers` is a class, the guess at the time, the chance, the row's number and the
+    prediction now. `memory` has no columns, except in a replay, whose labels were counted before.
     """
-    total = 0.0
+    control, per_class, total = model.control[0], model.per_class, 0.0
     for i in range(len(answers)):
         values, columns = _row_of(rows, i)
         label, guess, chance = int(answers[i, 0]), int(answers[i, 1]), answers[i, 2]
+        score_row(model.weights, per_class, values, columns)
         if not memory.shape[1]:
-            tally(model.control[0], model.per_class, label, guess, chance)
-        score_row(model.weights, model.per_class, values, columns)
+            predicted = guess_of(control, per_class) if answers[i, 4] == OWN else int(answers[i, 4])
+            record_label(control, model.history, int(answers[i, 3]), label, predicted)
+            tally_label(control, per_class, label, guess, chance)
         total += learn(model, values, columns, label, chance, memory[i])
     return total
 
@@ -152,6 +155,7 @@ def ask_row(
     weights: Floats,
     units: Floats,
     spread: Floats,
+    history: Any,
     values: Floats,
     columns: Ints,
 ) -> tuple[int, bool, float, int]:
@@ -163,12 +167,12 @@ def ask_row(
     if not score_row(weights, per_class, values, columns):
         return control.seen, False, -1.0, MISSING
     guess = guess_of(control, per_class)
-    appeal = appeal_of(control, per_class, units, spread, values, columns, guess)
-    wanted, chance = decide(control, appeal)
+    utility = utility_of(control, per_class, units, spread, values, columns, guess)
+    wanted, chance = decide(control, utility)
     if guess >= 0:
         per_class[guess].guessed += 1
-    else:
-        control.blind_asked += wanted
+    if wanted:
+        tally_wanted(control, per_class, history, guess, chance)
     return control.seen - 1, wanted, chance, guess
 
 
@@ -179,7 +183,7 @@ def direct(function: Any) -> Any:
     The caller vouches for the types: arrays of a `Model`, and contiguous float64 values.
     """
     model, rows = blank_model(np.zeros(1, CONTROL), 1, 2, full=False), packed(np.zeros((1, 1)))
-    like: tuple[Any, ...] = model, rows, np.empty((1, 3)), np.empty((1, 0))
+    like: tuple[Any, ...] = model, rows, np.empty((1, 5)), np.empty((1, 0))
     if function is ask_row:
         like = *asking(model), rows.values, rows.columns
     return function.compile(tuple(map(typeof, like)))
@@ -187,4 +191,4 @@ def direct(function: Any) -> Any:
 
 def asking(model: Model) -> tuple[Any, ...]:
     """The first arguments of `ask_row`."""
-    return model.control, model.per_class, model.weights, model.units, model.spread
+    return model.control, model.per_class, model.weights, model.units, model.spread, model.history

@@ -5,7 +5,6 @@ dense. If it is less, `model.places` says where each value belongs.
 """
 
 import math
-from typing import Any
 
 from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.bayes import bayes_directions
@@ -15,7 +14,7 @@ from fewlabels.stream.compiled.vectors import add_scaled, clip, dot
 from fewlabels.stream.settings import Step
 from fewlabels.stream.state import Model
 
-# In a column's scale: a value that puts the scale in doubt, and the most that is learned from.
+# In a column's scale: a value that counts as an outlier, and the most that is learned from.
 _OUTLIER, _FARTHEST = 16.0, 1e6
 
 
@@ -30,8 +29,8 @@ def _scale_odd(model: Model, place: int, value: float) -> float:
     if not control.scales:
         return value
     if inverse:
-        doubt = spread[0, place if spread.shape[1] > 1 else 0, place]
-        if units[2, place] or control.step != Step.BAYES or doubt < 0.5 * control.prior:
+        variance = spread[0, place if spread.shape[1] > 1 else 0, place]
+        if units[2, place] or control.step != Step.BAYES or variance < 0.5 * control.prior:
             return clip(value * inverse, -_FARTHEST, _FARTHEST)
         for line in range(len(weights)):
             change = weights[line, place] * (1.0 / (abs(value) * inverse) - 1.0)
@@ -112,7 +111,7 @@ def learn(
 ) -> float:
     """Update the model from the row that has just been scored.
 
-    Each line moves by minus its slope times its direction. `memory` is empty, except in a review,
+    Each line moves by minus its slope times its direction. `memory` is empty, except in a replay,
     for which the row's loss is returned.
     """
     control = model.control[0]
@@ -141,24 +140,3 @@ def learn(
                 if control.lags:
                     lag[place] += change * seen
     return loss
-
-
-@per_row
-def tally(control: Any, per_class: Any, label: int, guess: int, chance: float) -> None:
-    """Count a bought label towards the running accuracy and the class shares."""
-    control.answered += 1
-    if label == guess:
-        return
-    weight, truth = 1.0 / chance, per_class[label]
-    if guess < 0:
-        truth.blind += 1.0
-        truth.blind_weight += weight
-        truth.blind_square += weight * weight
-    else:
-        truth.missed += 1.0
-        truth.missed_weight += weight
-        truth.missed_square += weight * weight
-        said = per_class[guess]
-        said.false += 1.0
-        said.false_weight += weight
-        said.false_square += weight * weight

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from fewlabels.io.plain_csv import PlainRows
 
 _MOST_ROWS = 8192  # One-hot columns make a matrix much larger than its text.
+_MOST_NAMES, _JUDGED_LABELS = 5000, 100_000
 
 
 def labels_in(cells: pd.Series, gaps: Gaps) -> Labels:
@@ -42,6 +44,7 @@ class FrameEncoder:
     ) -> None:
         self.label, self.features, self._required, self._row = label, features, required, first
         self._gaps = gaps
+        self._counts: Counter[str] = Counter()
 
     def chunks(self, frames: Iterable[pd.DataFrame]) -> Iterator[Chunk]:
         for frame in frames:
@@ -65,12 +68,35 @@ class FrameEncoder:
         )
         X = features.transform(inputs, self._row)
         self._row += len(frame)
-        return Chunk(X, labels, frame)
+        return Chunk(X, self._counted(labels), frame)
 
     def plain_chunk(self, rows: PlainRows, names: list[str]) -> Chunk:
         self._row += len(rows.codes)
         labels = coded(rows.codes, self._gaps.names(rows.spellings))
-        return Chunk(self.features.transform_numbers(rows.numbers, names), labels, None)
+        return Chunk(
+            self.features.transform_numbers(rows.numbers, names), self._counted(labels), None
+        )
+
+    def _counted(self, labels: Labels) -> Labels:
+        if len(self._counts) < _MOST_NAMES:
+            counts = np.bincount(labels.keys + 1)[1:].tolist()
+            for name, count in zip(labels.values, counts, strict=False):
+                self._counts[name] += count
+        return labels
+
+    def check_labels(self, classes: list[str]) -> None:
+        """Hold the column so far to a pool's rules on slips, measurements and "not seen" marks."""
+        from fewlabels.labels.spelling import column_labels, read_labels
+
+        if not (counts := +self._counts):
+            return
+        shrunk = np.ceil(np.array([*counts.values()]) * min(_JUDGED_LABELS / counts.total(), 1))
+        column = pd.Series(
+            np.repeat(np.array([*counts], object), shrunk.astype(int)), name=self.label
+        )
+        labels = column_labels(column, classes)
+        if classes:
+            read_labels(labels.values(), classes, closed=False, renamed={})
 
 
 def beside(ours: Mapping[str, Any], theirs: pd.DataFrame | None) -> pd.DataFrame:

@@ -21,7 +21,8 @@ from fewlabels.stream.files.chunk import Chunk
 from fewlabels.stream.files.frames import FrameEncoder, beside
 from fewlabels.stream.files.labels import Spellings
 from fewlabels.stream.files.source import Source
-from fewlabels.stream.pruning import Pruned, prune_chunks
+from fewlabels.stream.order import Order
+from fewlabels.stream.pruning import Guide, Pruned, check_order
 
 
 class Pruner:
@@ -30,27 +31,23 @@ class Pruner:
     def __init__(self, **options: Any) -> None:
         self._options = options
         self.seen = self.unlabeled = self.kept = 0
+        self.order = Order()
 
     def _pruned(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Any, Pruned, int]]:
         """Each chunk as it was read, what is kept of it, and the number of its first row."""
-        spellings, current = Spellings(), []
-
-        def pairs() -> Iterator[tuple[Any, Any]]:
-            for chunk in chunks:
-                labeled = np.flatnonzero(chunk.labels.keys >= 0)
-                current.append((chunk, labeled))
-                self.unlabeled += chunk.X.shape[0] - len(labeled)
-                labels = chunk.labels._replace(keys=chunk.labels.keys[labeled])
-                yield chunk.X[labeled], spellings.over(labels)
-
-        for kept in prune_chunks(pairs(), **self._options):
-            chunk, labeled = current.pop()
+        guide, spellings = Guide(**self._options), Spellings()
+        for chunk in chunks:
+            labeled = np.flatnonzero(chunk.labels.keys >= 0)
+            kept = guide.keep(chunk.X[labeled], spellings.over(chunk.labels.of(labeled)))
             yield chunk.original, kept._replace(rows=labeled[kept.rows]), self.seen
+            self.unlabeled += chunk.X.shape[0] - len(labeled)
             self.seen, self.kept = self.seen + chunk.X.shape[0], self.kept + len(kept.rows)
+        self.order = guide.order()
 
     def _check_kept(self) -> None:
         if not self.kept:
             raise InputError("There is no row with a label, so there is nothing to prune.")
+        check_order(self.order)
 
     def frames(self, chunks: Iterable[Chunk]) -> Iterator[pd.DataFrame]:
         for frame, kept, first in self._pruned(chunks):
@@ -76,10 +73,10 @@ class Pruner:
         results = spread(partial(_prune_part, label, kinds, gaps.declared, self._options), parts)
 
         def counted() -> Iterator[pd.DataFrame]:
-            for frame, seen, unlabeled, met in track(results, "Pruning", total=len(parts)):
+            for frame, part, met in track(results, "Pruning", total=len(parts)):
                 gaps.names(met)
-                self.seen, self.unlabeled = self.seen + seen, self.unlabeled + unlabeled
-                self.kept += len(frame)
+                self.seen, self.unlabeled = self.seen + part.seen, self.unlabeled + part.unlabeled
+                self.kept, self.order = self.kept + part.kept, self.order + part.order
                 yield frame
 
         self._write(counted(), output, force)
@@ -102,7 +99,7 @@ class Pruner:
 
 def _prune_part(
     label: str, kinds: dict[str, str], classes: list[str], options: dict[str, Any], part: Part
-) -> tuple[pd.DataFrame, int, int, list[str]]:
+) -> tuple[pd.DataFrame, Pruner, list[str]]:
     seed = np.random.SeedSequence([options.get("seed", 0), part.start]).generate_state(1)[0]
     pruner = Pruner(**options | {"seed": int(seed)})
     # Arrow's types keep a column's type the same in parts with gaps and parts without.
@@ -110,4 +107,4 @@ def _prune_part(
     gaps = Gaps(classes)
     encoder = FrameEncoder(label, GrowingFeatures(kinds), gaps, first=part.start)
     kept = pd.concat(pruner.frames(encoder.chunks([frame])))
-    return kept.assign(row_id=kept["row_id"] + part.start), pruner.seen, pruner.unlabeled, gaps.met
+    return kept.assign(row_id=kept["row_id"] + part.start), pruner, gaps.met

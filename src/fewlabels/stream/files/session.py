@@ -11,13 +11,16 @@ import numpy as np
 from fewlabels._arrays import Floats
 from fewlabels._progress import track
 from fewlabels.errors import InputError
+from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels.gaps import Gaps
+from fewlabels.stream import running
 from fewlabels.stream.engine import Engine
-from fewlabels.stream.files.answers import MARK, Answers, Taken
+from fewlabels.stream.files.answers import MARK, Answers, Taken, check_no_answers
 from fewlabels.stream.files.chunk import Chunk
 from fewlabels.stream.files.labels import Spellings
 from fewlabels.stream.files.source import Source
-from fewlabels.stream.live import Desk
+from fewlabels.stream.live import LiveStream
+from fewlabels.stream.order import Order
 from fewlabels.stream.rows import is_sparse
 from fewlabels.stream.settings import Settings
 
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fewlabels.features.growing import GrowingFeatures
+    from fewlabels.stream.files.frames import FrameEncoder
     from fewlabels.stream.live import Decisions
 
 
@@ -38,31 +42,37 @@ class Session:
         label: str | None,
         kinds: dict[str, str],
         classes: list[str],
+        new_classes: Iterable[str],
+        time_ordered: bool,
         **options: Any,
     ) -> None:
         self.label, self._label_given, self._kinds = label, label is not None, kinds
-        self.desk: Desk | None = None
+        self.live: LiveStream | None = None
         self.features: GrowingFeatures | None = None
         self._settings = Settings(scale=True, **options)
-        self._gaps, self._answers = Gaps(classes), Answers() if state else None
+        self._gaps, self._answers = Gaps(classes), Answers.of_new(state) if state else None
+        self._state, self._time_ordered, self._new = state, time_ordered, list(new_classes)
+        self._revision: str | None = None
+        self._encoder: FrameEncoder | None = None
         if state and state.exists():
             self._resume(state, options)
-        self._spellings: Spellings = Spellings(self.desk.engine.classes if self.desk else [])
+        self._spellings: Spellings = Spellings(self.live.engine.classes if self.live else [])
         self._classes = [self._spellings.of(name) for name in classes]
 
     def _resume(self, state: Path, options: dict[str, Any]) -> None:
         from fewlabels.features.growing import GrowingFeatures
         from fewlabels.stream.saving import load
 
-        self.desk, notes = load(state)
+        self.live, notes, self._revision = load(state)
         if "features" not in notes:
             raise InputError(f"{state} was saved from Python. Open it with StreamClassifier.load.")
         self.features = notes["features"] and GrowingFeatures.restored(notes["features"])
         self.label = self.label or notes["label"]
+        self._time_ordered |= notes.get("time_ordered", False)
         self._answers = Answers(**notes["answers"])
         declared = dict.fromkeys([*notes["declared"], *self._gaps.declared])
         self._gaps = Gaps(declared, notes["met"])
-        saved = vars(self.desk.engine.settings)
+        saved = vars(self.live.engine.settings)
         changed = [name.replace("_", "-") for name in options if options[name] != saved[name]]
         kinds = {
             name.casefold(): kind
@@ -75,54 +85,78 @@ class Session:
                 f"{state} was started with another --{changed[0]}, which cannot change."
             )
 
-    def save(self, state: Path) -> None:
+    def save(self) -> None:
         from fewlabels.stream.saving import save
 
-        assert self.desk is not None and self._answers is not None
+        assert self.live is not None and self._answers is not None and self._state is not None
         notes = {"label": self.label, "features": self.features and self.features.state()}
         labels = {"declared": self._gaps.declared, "met": self._gaps.met}
-        save(self.desk, state, notes | labels | {"answers": vars(self._answers)})
-
-    def answer(self, path: Path, *, new_classes: Iterable[str], **reading: str | None) -> Taken:
-        """Learn a filled file of wanted rows. `new_classes` are no slips of the fingers."""
-        if self.desk is None or self._answers is None:
-            raise InputError("--answers needs the --state of the run that asked for them.")
-        return self._answers.take(
-            path, self.desk, self._gaps, self._spellings, new=new_classes, **reading
+        rest = {"answers": vars(self._answers), "time_ordered": self._time_ordered}
+        self._revision = save(
+            self.live, self._state, notes | labels | rest, replacing=self._revision
         )
 
+    def answer(self, path: Path, **reading: Any) -> Taken:
+        """Learn a filled file of wanted rows, and save them before anything else can fail."""
+        if self.live is None or self._answers is None:
+            raise InputError("--answers needs the --state of the run that asked for them.")
+        taken = self._answers.take(
+            path, self.live, self._gaps, self._spellings, new=self._new, **reading
+        )
+        self.save()
+        return taken
+
+    def check_output(self, path: Path, source: Source) -> None:
+        """Refuse to write over answers that were never taken."""
+        name = self._answers.name if self._answers else ""
+        from_data = bool(self.label) or source.is_libsvm
+        check_no_answers(path, name=name, live=self.live, from_data=from_data)
+
+    def accuracy(self) -> Estimate:
+        assert self.live is not None
+        return running.accuracy(self.live, time_ordered=self._time_ordered)
+
     def _chunks(self, source: Source, keep_cells: bool) -> Iterator[Chunk]:
-        if self.desk and source.is_libsvm != (self.features is None):
+        if self.live and source.is_libsvm != (self.features is None):
             raise InputError("A stream cannot change between libsvm text and a table.")
         if source.is_libsvm:
-            return source.libsvm(self.desk.engine.width if self.desk else 0)
+            return source.libsvm(self.live.engine.width if self.live else 0)
         from fewlabels.features.growing import GrowingFeatures
         from fewlabels.stream.files.frames import FrameEncoder
 
         self.features = self.features or GrowingFeatures(self._kinds)
-        first = self.desk.engine.count("seen") if self.desk else 0
-        encoder = FrameEncoder(
+        first = self.live.engine.count("seen") if self.live else 0
+        self._encoder = FrameEncoder(
             self.label, self.features, self._gaps, required=self._label_given, first=first
         )
-        return source.table(encoder, keep_cells=keep_cells)
+        return source.table(self._encoder, keep_cells=keep_cells)
 
-    def _desk_for(self, X: Floats) -> Desk:
-        if self.desk is None:
-            self.desk = Desk(Engine(self._settings, X.shape[1], sparse=is_sparse(X)))
-        self.desk.engine.widen(X.shape[1])
-        self.desk.engine.declare(self._classes)
-        return self.desk
+    def _live_for(self, X: Floats) -> LiveStream:
+        if self.live is None:
+            self.live = LiveStream(Engine(self._settings, X.shape[1], sparse=is_sparse(X)))
+        self.live.engine.widen(X.shape[1])
+        self.live.engine.declare(self._classes)
+        return self.live
 
     def run(self, source: Source, *, keep_cells: bool) -> Iterator[tuple[Chunk, Decisions]]:
         """Decide on each chunk, and learn the wanted labels that it holds."""
-        empty = True
+        empty, before = True, self.live.engine.order() if self.live else Order()
+        known = [*(self.live.engine.classes if self.live else []), *self._classes, *self._new]
         for chunk in track(self._chunks(source, keep_cells), "Streaming"):
-            desk, empty = self._desk_for(chunk.X), False
-            yield chunk, desk.ask(chunk.X, self._spellings.over(chunk.labels))
+            live, empty = self._live_for(chunk.X), False
+            yield chunk, live.ask(chunk.X, self._spellings.over(chunk.labels))
             # The record of all rows bought is the one thing that would grow with the stream.
-            del desk.bought[:], desk.chances[:]
+            del live.bought[:], live.chances[:]
         if empty:
             raise InputError(f"{source.name} has no rows.")
+        if self._encoder:
+            self._encoder.check_labels(list(dict.fromkeys(map(self._spellings.of, known))))
+        after = live.engine.order()
+        learned = after.bought.counts.total() > before.bought.counts.total()
+        for order in [after - before, after] * (learned and not self._time_ordered):
+            order.refuse_if_sorted(
+                "Shuffle them or, if that is their order in time, pass --time-ordered."
+            )
 
     def frames(self, source: Source, *, every_row: bool) -> Iterator[pd.DataFrame]:
         """Run, and give the wanted rows, with a `label` column to fill in where it is blank."""
@@ -145,7 +179,7 @@ class Session:
             if self._answers is None:
                 yield beside(ours, cells)
             else:
-                frame = beside(
-                    ours | {MARK: pd.array(self._answers.marks(chunk.X[shown]), "str")}, cells
-                )
+                # Only a blank label gets a mark, so a label beside a mark is one that was typed.
+                marks = np.where(pd.isna(names), self._answers.marks(chunk.X[shown]), "")
+                frame = beside(ours | {MARK: pd.array(marks, "str")}, cells)
                 yield frame[[*frame.columns.drop(MARK), MARK]]

@@ -5,9 +5,7 @@ pandas and Arrow load only for tables, as they would slow the start of a libsvm 
 
 from __future__ import annotations
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -15,10 +13,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from scipy import sparse
 
-from fewlabels.errors import InputError
 from fewlabels.io.byte_scanning import whole_lines
-from fewlabels.io.libsvm import read_libsvm
+from fewlabels.io.libsvm import Block, read_libsvm
 from fewlabels.io.pipes import joined
+from fewlabels.io.sources import opened
 from fewlabels.labels.gaps import spelled
 from fewlabels.stream.files.chunk import Chunk
 from fewlabels.stream.files.labels import coded
@@ -36,36 +34,28 @@ _LIBSVM_START = re.compile(
 
 
 class Source:
-    """An open file or pipe, unpacked if it is gzipped, and whether it holds libsvm text."""
+    """An open file or pipe, and whether it holds libsvm text."""
 
-    def __init__(self, file: BinaryIO, **reading: str | None) -> None:
-        self.name, self._reading = str(getattr(file, "name", "the input")), reading
-        self._head, self._file = self._peek(file)
-        if self._head.startswith(b"\x1f\x8b"):
-            self._head, self._file = self._peek(gzip.GzipFile(fileobj=self._file), rewind=False)
-        self.is_libsvm = bool(_LIBSVM_START.match(self._head))
+    def __init__(self, file: BinaryIO, **reading: Any) -> None:
+        with opened(file) as self._opened:
+            self.name, self._head = self._opened.name, self._opened.head[:_HEAD_BYTES]
+        self.is_libsvm, self._reading = bool(_LIBSVM_START.match(self._head)), reading
 
-    def _peek(self, file: Any, *, rewind: bool = True) -> tuple[bytes, BinaryIO]:
-        start = file.tell() if rewind and file.seekable() else None
-        pieces = self._intact(iter(lambda: file.read(_HEAD_BYTES), b""))
-        head = next(pieces, b"")
-        if start is None:
-            return head, self._joined(chain([head], pieces))
-        file.seek(start)
-        return head, file
+    def _libsvm_blocks(self) -> Iterator[Block]:
+        with opened(self._opened) as source:
+            yield from read_libsvm(source.unread())
 
-    def _intact(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        try:
-            yield from pieces
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{self.name} is damaged or cut short ({error}).") from error
-
-    def _joined(self, pieces: Iterable[bytes]) -> BinaryIO:
-        return joined(pieces, self.name)
+    def _line_blocks(self, first_lines: int) -> Iterator[bytes]:
+        """The header, then the first lines, then blocks of the rest."""
+        with opened(self._opened) as source:
+            file = source.unread()
+            yield file.readline()
+            yield b"".join(file.readline(2**20) for _ in range(first_lines))
+            yield from whole_lines(file)
 
     def libsvm(self, width: int = 0) -> Iterator[Chunk]:
         """Chunks at least `width` wide."""
-        for block in read_libsvm(self._file):
+        for block in self._libsvm_blocks():
             needed = int(block.columns.max(initial=0)) + 1
             # Growing by doubling keeps the copies of a wide model few.
             width = max(width, needed if needed <= 256 else 1 << (needed - 1).bit_length())
@@ -85,7 +75,7 @@ class Source:
             else self._plain_layout(encoder)
         )
         if layout is None:
-            yield from encoder.chunks(read_chunks(self._file, **self._reading))
+            yield from encoder.chunks(read_chunks(self._opened, **self._reading))
         else:
             yield from self._plain_table(encoder, layout)
 
@@ -108,50 +98,44 @@ class Source:
         from fewlabels.io.plain_csv import parse_plain
         from fewlabels.io.reading import read_chunks
 
-        header = self._file.readline()
-        names = header.decode().rstrip("\r\n").split(layout["separator"])
+        blocks, separator = self._line_blocks(DECIDING_ROWS), layout["separator"]
+        header, first = next(blocks), next(blocks)
+        names = header.decode().rstrip("\r\n").split(separator)
         del names[layout["label"]]
-        first = b"".join(self._file.readline(2**20) for _ in range(DECIDING_ROWS))
-        blocks = _without_total(whole_lines(self._file), first, layout["separator"])
-        if not (first.endswith(b"\n") and parse_plain(first, **layout)):
-            yield from encoder.chunks(read_chunks(self._joined(chain([header, first], blocks))))
+        rows = parse_plain(first, **layout) if first.endswith(b"\n") else None
+        if not rows or not (second := next(blocks, b"")):
+            yield from encoder.chunks(self._rest([header, first], blocks, rows=0, lines=0))
             return
-        yield from encoder.chunks(read_chunks(self._joined([header, first])))
+        start = joined([header, first], self.name)
+        yield from encoder.chunks(read_chunks(start, keep_last=True))
         plain = encoder.features.takes_plain_numbers() and encoder.features.names == names
-        lines = first.count(b"\n")
-        for block in blocks:
-            if not (rows := plain and parse_plain(block, **layout)):
-                rest = self._joined(chain([header, block], blocks))
-                frames = read_chunks(rest, separator=layout["separator"])
-                yield from encoder.chunks(_counted_from(frames, lines))
+        count, lines, labels = len(rows.codes), rows.lines, set(rows.spellings)
+        for block in chain([second], blocks):
+            rows = parse_plain(block, **layout) if plain else None
+            if not rows or _may_end_in_summary(block, separator, labels):
+                yield from encoder.chunks(self._rest([header, block], blocks, count, lines))
                 return
-            lines += rows.lines
+            count, lines = count + len(rows.codes), lines + rows.lines
             yield encoder.plain_chunk(rows, names)
 
+    def _rest(
+        self, start: list[bytes], blocks: Iterable[bytes], rows: int, lines: int
+    ) -> Iterator[pd.DataFrame]:
+        """The general reader goes on. It starts a file over, in case it has to add the rows up."""
+        from fewlabels.io.reading import read_chunks
 
-def _without_total(blocks: Iterator[bytes], first: bytes, separator: str) -> Iterator[bytes]:
-    """Drop a closing line of totals, which the short cut would take for a row of a new class."""
-    from fewlabels.io.filler import totals_title
-
-    last = next(blocks, b"")
-    for block in blocks:
-        yield last
-        last = block
-    body, newline, line = last.rstrip(f" \r\n{separator}".encode()).rpartition(b"\n")
-    title = totals_title([cell.strip() for cell in line.decode("latin-1").split(separator)])
-    if title and title.encode() not in first + body:
-        last = body + newline
-    if last:
-        yield last
+        if self._opened.is_pipe:
+            yield from read_chunks(joined(chain(start, blocks), self.name), lines_gone=lines)
+            return
+        for frame in read_chunks(self._opened.again()):
+            if frame.index[-1] >= rows:
+                yield frame.loc[rows:]
 
 
-def _counted_from(frames: Iterator[pd.DataFrame], skipped: int) -> Iterator[pd.DataFrame]:
-    """Put right the line numbers of a reader that started `skipped` lines into the file."""
+def _may_end_in_summary(block: bytes, separator: str, labels: set[str]) -> bool:
+    """The short cut would take a closing line of totals for a row of a new class."""
+    from fewlabels.io.filler import summary_title
 
-    def moved(match: re.Match[str]) -> str:
-        return f"Line {int(match[1].replace(',', '')) + skipped:,}"
-
-    try:
-        yield from frames
-    except InputError as error:
-        raise InputError(re.sub(r"Line (\d(?:[\d,]*\d)?)", moved, str(error), count=1)) from error
+    line = block.rstrip(f" \r\n{separator}".encode()).rpartition(b"\n")[2].decode("latin-1")
+    title = summary_title([cell.strip() for cell in line.split(separator)])
+    return title is not None and title not in labels

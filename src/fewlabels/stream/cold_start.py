@@ -53,7 +53,7 @@ class _Belief(NamedTuple):
 
 
 @dataclass
-class Review:
+class ColdStart:
     """The first rows of the stream, and the first labelled rows with their classes."""
 
     early: Floats
@@ -61,12 +61,12 @@ class Review:
     classes: Floats
 
     @classmethod
-    def blank(cls, width: int) -> Review:
+    def blank(cls, width: int) -> ColdStart:
         return cls(np.empty((0, width)), np.empty((0, width)), np.empty(0))
 
     @property
     def room(self) -> int:
-        """The number of labels until the next review; 0 after the last."""
+        """The number of labels until the next replay; 0 after the last."""
         return next((n - len(self.classes) for n in _LABEL_COUNTS if n > len(self.classes)), 0)
 
     @property
@@ -82,7 +82,7 @@ class Review:
         self.early, self.labeled = widened(self.early, width), widened(self.labeled, width)
 
     def note(self, model: Model, X: Matrix, classes: list[int]) -> None:
-        """Keep at most `room` labelled rows, and review the model if that fills the room."""
+        """Keep at most `room` labelled rows, and learn them afresh if that fills the room."""
         self.labeled = np.concatenate([self.labeled, dense(X).clip(-HUGE, HUGE)])
         self.classes = np.append(self.classes, classes)
         if len(self.classes) not in _LABEL_COUNTS:
