@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,11 +15,15 @@ from fewlabels.labels.keys import class_key
 
 MOST_CLASSES = 1_000
 _DECLARE = "If they are classes after all, declare them: --classes, or `fewlabels classes --add`."
-_AMOUNT = re.compile(r"[$€£¥]? ?([-+]?\d+(?:[., ]\d{3})*?)(?:[.,](\d+))?(?:e[-+]?\d+)? ?[%$€£]?")
-_BETWEEN_TAGS = re.compile(r"\s*[;|,#]\s*")
+_AMOUNT = re.compile(
+    r"[$€£¥]? ?([-+]?\d+(?:[., ]\d{3})*?)(?:[.,](\d+))?(?:e[-+]?\d+)? ?(?:[%$€£]|[°µa-zA-Z/²³]{1,4})?"
+)
+_BETWEEN_TAGS = re.compile(r"\s*[;|,#]\s*|(?<=[^\W\d]{2}) ?[/+] ?(?=[^\W\d]{2})")
+_LIST = re.compile(r"[\[{]|\([')]")
 _NOT_SEEN = re.compile(
-    r"-+|\.|to ?do|tb[cd]|missing|no label|-9+"
-    r"|(?:un ?|not (?:yet )?)(?:label+ed|seen|screened|reviewed|annotated|coded|rated)"
+    r"[-–—]+|\.+|\?\?+|to ?do|tb[cd]|missing|pending|skip(?:ped)?|no label|(?:none|not) yet|-9+"
+    r"|(?:un ?|not (?:yet )?|to be )"
+    r"(?:label+ed|seen|screened|reviewed|annotated|coded|rated|assigned|checked|tagged)"
 )
 
 
@@ -28,12 +33,45 @@ def check_are_classes(labels: Sequence[Label], known: Collection[Label]) -> None
     if not (new := [label for label in dict.fromkeys(labels) if label not in known]):
         return
     if _are_measurements(new, known, seldom_repeat=2 * len(new) > len(labels)):
-        raise InputError(
-            f"The labels {examples(new)} look like measurements, and fewlabels predicts classes, "
-            f"not numbers. Group them into ranges, such as low and high. {_DECLARE}"
-        )
+        raise _measurements_refused(new)
     if tags := _lists_of_tags(new, known):
         raise InputError(f"{tags_refused(tags)} {_DECLARE}")
+
+
+def check_column(counts: Counter[Label], rows: int) -> None:
+    """Refuse what shows only in a whole column: counts such as ages, and values that all differ."""
+    keys = {class_key(label): count for label, count in counts.items()}
+    if all(re.fullmatch(r"-?\d{1,15}", key) for key in keys) and _are_counts(
+        {int(key): keys[key] for key in sorted(keys, key=int)}
+    ):
+        raise _measurements_refused(counts)
+    # In a column that has only been begun, each class may have one example.
+    if len(counts) >= 30 and 3 * len(counts) > 2 * rows:
+        raise InputError(
+            f"The labels {examples(counts)} nearly all differ, as ids, dates and free texts do. "
+            f"Is it the right column? {_DECLARE}"
+        )
+
+
+def _measurements_refused(labels: Collection[Label]) -> InputError:
+    return InputError(
+        f"The labels {examples(labels)} look like measurements, and fewlabels predicts classes, "
+        f"not numbers. Group them into ranges, such as low and high. {_DECLARE}"
+    )
+
+
+def _are_counts(counts: dict[int, int]) -> bool:
+    """Class numbers start from 0, 1 or a round number, and neighbours are not alike in size."""
+    if len(counts) < 12:
+        return False
+    low, high = min(counts), max(counts)
+    if len(counts) >= 20 and low >= 10 and low % 100 > 1 and 2 * len(counts) > high - low:
+        return True
+    sizes = np.sqrt(list(counts.values()))
+    sizes -= sizes.mean()
+    # Classes may be numbered by size. Otherwise the autocorrelation's standard error is 1/sqrt(n).
+    hump = 0 < sizes.argmax() < len(sizes) - 1
+    return hump and sizes[1:] @ sizes[:-1] > max(0.6, 2.5 / len(sizes) ** 0.5) * (sizes @ sizes)
 
 
 def tags_refused(lists: Collection[Any]) -> str:
@@ -52,10 +90,12 @@ def as_list(cell: Any) -> list[Any] | None:
     """
     if isinstance(cell, list | tuple | set | np.ndarray):
         return cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
-    if isinstance(cell, str) and cell.startswith("[") and len(cell) < 10_000:
+    if isinstance(cell, str) and _LIST.match(cell) and len(cell) < 10_000:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(items := ast.literal_eval(cell), list):
-                return items
+            # NumPy prints an array without commas.
+            items = ast.literal_eval(re.sub(r"'\s+'", "', '", cell))
+            if isinstance(items, list | set | tuple) or items == {}:
+                return list(items)
     return None
 
 
@@ -95,13 +135,18 @@ def _lists_of_tags(new: list[Label], known: set[Label]) -> list[Label]:
     texts = [label for label in new if isinstance(label, str)]
     if lists := [text for text in texts if as_list(text) is not None]:
         return lists
-    split = {text: [*map(class_key, _BETWEEN_TAGS.split(text))] for text in texts}
+    split = {text: [*map(class_key, _BETWEEN_TAGS.split(text.strip("[]{}")))] for text in texts}
     joined = {
         text: parts
         for text, parts in split.items()
         if len(parts) > 1 and all(parts) and not re.fullmatch(r"\d+,5", text)
     }
-    alone = {class_key(label) for label in [*new, *known]}
+    alone = {class_key(str(label).strip("[]{}")) for label in [*new, *known]}
+    # "North east" is a class, unless there is also "east north".
+    for text in texts:
+        words = class_key(text).split()
+        if len(set(words)) > 1 and " ".join(words[::-1]) in alone and alone.issuperset(words):
+            joined[text] = words
     moving = {parts[0] for parts in joined.values()} & {parts[-1] for parts in joined.values()}
     return [
         text

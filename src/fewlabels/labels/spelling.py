@@ -19,6 +19,7 @@ from fewlabels.labels.no_classes import (
     MOST_CLASSES,
     as_list,
     check_are_classes,
+    check_column,
     tags_refused,
     unseen_marks,
 )
@@ -109,7 +110,7 @@ def column_labels(
 
     `closed` says that `classes` are all the classes, so that a mark for "not seen" is none.
     """
-    known = _Classes(classes, renamed)
+    known, rows = _Classes(classes, renamed), len(column)
     column = column.dropna()
     if column.dtype.kind == "f" and (column % 1 == 0).all() and (column.abs() < 2**53).all():
         column = column.astype("int64")  # Its gaps had made floats of whole numbers.
@@ -137,7 +138,9 @@ def column_labels(
     labels = {row: meaning[value] for row, value in pairs if value in meaning}
     check_are_classes(list(labels.values()), classes)
     if not classes:
-        _check_rare_slips(Counter(labels.values()), column.name)
+        counts = Counter(labels.values())
+        check_column(counts, rows)
+        _check_rare_slips(counts, column.name)
     return labels
 
 
@@ -193,13 +196,13 @@ def read_labels(
     checked_classes(known.all, [])
     given = [meaning[text] for text in counts.elements() if meaning[text] is not None]
     check_are_classes(given, known.all[:accepted])
-    questions = {}
+    questions, marks = {}, unseen_marks(known.all)
     for position, label in enumerate(known.all[accepted:], start=accepted):
         if SPREADSHEET_ERROR.fullmatch(tidy(str(label))):
             questions[label] = f"{label!r} is a spreadsheet's error, not a class."
         elif like := [other for other in known.all[:position] if _is_slip(label, other)]:
             questions[label] = f"Is {label!r} a slip for {like[0]!r}?"
-        elif GAP.fullmatch(word := tidy(str(label))) or word in GAPS_OR_CLASSES:
+        elif GAP.fullmatch(word := tidy(str(label))) or word in GAPS_OR_CLASSES or label in marks:
             questions[label] = f"Is {label!r} a class? For no label, leave the cell blank."
         elif closed:
             questions[label] = f"{label!r} is not among the classes."
