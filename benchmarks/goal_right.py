@@ -20,7 +20,7 @@ from fewlabels._progress import quiet
 
 RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
 TARGETS = 0.95, 0.9
-GUESSED = ["misinfo", "stance", "tweet_sentiment", "imagenet_v2"]
+GUESSED = ["misinfo", "stance", "imagenet_v2", "tweet_sentiment"]
 TABLE_MODELS, TEXT_MODELS = ["SVM", "forest", "XGBoost"], ["logistic, C=10", "logistic, C=100"]
 UNGUESSED = dict.fromkeys(["spambase", "satimage", "letter"], TABLE_MODELS)
 UNGUESSED |= dict.fromkeys(["ag_news", "banking77"], TEXT_MODELS)

@@ -3,7 +3,7 @@
 These are forecasts. They decide what a proof costs, and have no part in whether it holds.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class Outlook:
     spread
         The standard deviation of the logarithm of the number of errors.
     labels, exponent
-        The errors are taken to fall with the number of labels, to the power of `-exponent`.
+        The odds of an error are taken to go with the number of labels to the power of `-exponent`.
     """
 
     rows: int
@@ -44,12 +44,8 @@ class Outlook:
     @property
     def learning_share(self) -> float:
         """Of all the errors that a label removes, the share that it removes from other rows."""
-        taught = self.exponent * self.errors / self.labels
+        taught = self.exponent * (1 - self.chances.mean()) * self.errors / self.labels
         return float(taught / (taught + self.chances[: 1 + len(self.chances) // 50].mean()))
-
-    def scaled(self, factor: float) -> "Outlook":
-        """The same, with so many times the errors."""
-        return replace(self, chances=np.minimum(self.chances * factor, 1))
 
     def to_mend(self, left: Floats) -> Floats:
         """How many of the most uncertain rows people must do for so many errors to be `left`."""
@@ -82,7 +78,8 @@ def cheapest(outlook: Outlook, allowed: int, risk: float, *, learn: bool = True)
     # The checks' errors are nearly a Poisson process, so those beyond the cut are a gamma variable.
     deviations = np.sqrt(polygamma(1, tolerated + 1) + outlook.spread**2)
     beyond = np.exp(digamma(tolerated + 1) + np.outer(_QUANTILES, deviations)) / rates
-    falls = (1 + learning / outlook.labels) ** outlook.exponent
+    wrong = outlook.chances.mean()
+    falls = wrong + (1 - wrong) * (1 + learning / outlook.labels) ** outlook.exponent
     before = learning[:, None]
     mended = np.maximum(outlook.to_mend(falls[:, None, None] * beyond) - before[:, None], 0)
     costs = before + rates * (outlook.rows - before) + (1 - rates) * mended.mean(axis=1)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from fewlabels._arrays import Floats, Ints
 from fewlabels.estimates.calibration import Calibration, Prior, calibrate
@@ -16,7 +17,7 @@ from fewlabels.state.state import State, positions
 # Labels gather near the boundary, so a model is calibrated there, and too sure of the rest.
 _PRIOR = Prior(typical=0.3, slope=0.8, deviations=(0.4, 0.15))
 _MOST_SCORED = 6_000
-_EXPONENTS = 0.1, 1.0
+_EXPONENTS = 0.05, 1.0
 _GROWTH_TO_LOOK_AGAIN = 1.25
 # The model that a record tells of has been replaced since, so records leave some error unexplained.
 _LEAST_SPREAD = 0.1
@@ -116,9 +117,10 @@ def _last_exponent(history: History) -> tuple[int, float]:
 
 
 def _exponent(state: State) -> tuple[int, float]:
-    """How fast the errors fall with the labels, and at how many labels that was read."""
+    """How fast the odds of an error fall with the labels, and at how many labels that was read."""
     labels, last = len(state.history.labels), _last_exponent(state.history)
     if labels <= _GROWTH_TO_LOOK_AGAIN * last[0]:
         return last
-    removed = forecast(state, labels) / max(float(scored(state).chances.mean()), 1e-6)
-    return labels, round(float(np.clip(-np.log2(1 - min(removed, 0.5)), *_EXPONENTS)), 3)
+    now = float(np.clip(scored(state).chances.mean(), 1e-6, 1 - 1e-6))
+    doubled = max(now - forecast(state, labels), now / 10)
+    return labels, round(float(np.clip((logit(now) - logit(doubled)) / np.log(2), *_EXPONENTS)), 3)
