@@ -7,6 +7,7 @@ samples by absolute error with a constant step sets the rate, and every other ar
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from fewlabels._arrays import Floats, Ints, Matrix, blocks
 from fewlabels._parallel import in_parallel
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.io.reading import read_table
-from fewlabels.stream.engine import Engine, Outcome
+from fewlabels.stream.engine import Engine
 from fewlabels.stream.settings import Settings
 
 
@@ -96,45 +97,54 @@ def _radial(one_hot: Floats, columns: int) -> Matrix:
     return sparse.vstack(parts, format="csr", dtype=float)
 
 
-def _pass(X: Matrix, y: Ints, options: dict[str, Any]) -> tuple[Engine, Outcome]:
+def _engine(X: Matrix, options: dict[str, Any]) -> Engine:
     engine = Engine(Settings(simulate=True, **options), X.shape[1], sparse=sparse.issparse(X))
     engine.declare([0, 1])
-    return engine, engine.run(X, y, trace=True)
+    return engine
 
 
-def _matched(X: Matrix, y: Ints, options: dict[str, Any], rate: float) -> tuple[Engine, Outcome]:
+def _mean_chance(X: Matrix, y: Ints, options: dict[str, Any]) -> float:
+    return float(_engine(X, options).run(X, y, trace=True).trace[:, 0].mean())
+
+
+def _matched(X: Matrix, y: Ints, options: dict[str, Any], rate: float) -> dict[str, Any]:
     """Scale ω until the mean chance is `rate`, or return the nearest miss."""
     omega, tries = options["omega"], []
     for _ in range(_MOST_MATCHES):
-        run = _pass(X, y, options | {"omega": omega})
-        reached = run[1].trace[:, 0].mean()
-        tries.append((abs(reached - rate), run))
+        reached = _mean_chance(X, y, options | {"omega": omega})
+        tries.append((abs(reached - rate), omega))
         if tries[-1][0] <= _MATCH_WITHIN:
             break
         omega *= rate / reached
-    return min(tries, key=lambda each: each[0])[1]
+    return options | {"omega": min(tries)[1]}
 
 
-def _arms(X: Matrix, y: Ints, fixed: Constants, seed: int) -> Iterator[tuple[str, Engine, Outcome]]:
+def _arms(X: Matrix, y: Ints, fixed: Constants, seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each arm's name and settings."""
     plain = {"rate": None, "fit_intercept": False, "seed": seed, "warm_up": fixed.warm_up}
     steps = {
         "constant": plain | {"step": "constant", "step_size": fixed.gamma},
         "Polyak": plain | {"step": "polyak", "step_size": fixed.beta, "cap": fixed.cap},
     }
-    reference = _pass(X, y, steps["constant"] | {"rule": "absolute-error"})
-    rate = float(reference[1].trace[:, 0].mean())
+    reference = steps["constant"] | {"rule": "absolute-error"}
+    rate = _mean_chance(X, y, reference)
     adaptive = steps["Polyak"] | {"rule": "absolute-error", "omega": fixed.omega}
     for step, options in steps.items():
-        yield f"uniform, {step}", *_pass(X, y, options | {"rule": "uniform", "omega": rate})
-    yield "true loss, constant", *reference
-    yield "true loss, Polyak", *_matched(X, y, adaptive, rate)
+        yield f"uniform, {step}", options | {"rule": "uniform", "omega": rate}
+    yield "true loss, constant", reference
+    yield "true loss, Polyak", _matched(X, y, adaptive, rate)
     for step, options in steps.items():
         # Refitting a forest for each trial ω would take too long, so the rate is steered instead.
-        steered = options | {"rule": "predicted-loss", "rate": rate}
-        yield f"predicted loss, {step}", *_pass(X, y, steered)
+        yield f"predicted loss, {step}", options | {"rule": "predicted-loss", "rate": rate}
     for shape in NOISE_SHAPES:
-        yield f"noise {shape}, Polyak", *_matched(X, y, adaptive | {"noise": shape}, rate)
-    yield "our default", *_pass(X, y, {"rate": rate, "seed": seed})
+        yield f"noise {shape}, Polyak", _matched(X, y, adaptive | {"noise": shape}, rate)
+    yield "our default", {"rate": rate, "seed": seed}
+
+
+def _tested(engine: Engine, X: Matrix, y: Ints) -> Floats:
+    """The test loss and accuracy of the model as it stands."""
+    margins = np.diff(engine.final_scores(X, flatten=True))[:, 0] * (2 * y - 1)
+    return np.array([np.logaddexp(0, -margins).mean(), np.mean(margins > 0)])
 
 
 def _trial(name: str, X: Matrix, y: Ints, seed: int, most: int) -> Reproduction:
@@ -147,20 +157,27 @@ def _trial(name: str, X: Matrix, y: Ints, seed: int, most: int) -> Reproduction:
             np.ptp(X[train], axis=0), X[train].std(axis=0), 1
         )
     rows = np.unique(np.linspace(1, len(train), _CURVE_POINTS).round().astype(int))
-    X_test, runs, curves = X[test], [], []
-    for arm, engine, (bought, _, trace) in _arms(X[train], y[train], SETS[name], seed):
-        key = {"set": name, "arm": arm, "trial": seed}
-        margins = np.diff(engine.final_scores(X_test, flatten=True))[:, 0] * (2 * y[test] - 1)
+    X_test, y_test, X, y, runs, curves = X[test], y[test], X[train], y[train], [], []
+    for arm, options in _arms(X, y, SETS[name], seed):
+        key, engine = {"set": name, "arm": arm, "trial": seed}, _engine(X, options)
+        outcomes, tests = [], []
+        for start, stop in pairwise([0, *rows]):
+            outcomes.append(engine.run(X[start:stop], y[start:stop], trace=True))
+            tests.append(_tested(engine, X_test, y_test))
+        labels = np.cumsum([len(outcome.bought) for outcome in outcomes])
+        trace = np.concatenate([outcome.trace for outcome in outcomes])
         figures = {
-            "rate": len(bought) / len(train),
+            "rate": labels[-1] / len(y),
             "progressive loss": trace[:, 2].mean(),
-            "progressive error": np.mean(trace[:, 1] != y[train]),
-            "test loss": np.logaddexp(0, -margins).mean(),
-            "test accuracy": np.mean(margins > 0),
+            "progressive error": np.mean(trace[:, 1] != y),
+            "test loss": tests[-1][0],
+            "test accuracy": tests[-1][1],
         }
-        points = {"rows": rows, "labels": np.searchsorted(bought, rows)}
+        points = {"rows": rows, "labels": labels, "loss": trace[:, 2].cumsum()[rows - 1] / rows}
+        means = np.cumsum(tests, axis=0).T / np.arange(1, len(rows) + 1)
+        points |= {"running test loss": means[0], "running test accuracy": means[1]}
         runs.append(key | figures)
-        curves.append(pd.DataFrame(key | points | {"loss": trace[:, 2].cumsum()[rows - 1] / rows}))
+        curves.append(pd.DataFrame(key | points))
     return Reproduction(pd.DataFrame(runs), pd.concat(curves))
 
 
