@@ -80,6 +80,12 @@ def _given(**settings: Any) -> dict[str, Any]:
 @options.expected_classes_option
 @click.option("--time-ordered", is_flag=True, help="Long runs of one class are the real order.")
 @options.column_options
+@click.option(
+    "--model",
+    help="refitted needs fewer labels, and linear is far faster. By default, refitted where "
+    "people answer: with --state and without --label.",
+)
+@options.embedding_option
 @click.option("--rule", help="margin (default), or any other that does not read the label.")
 @click.option("--loss", help="logistic (default), hinge, squared-hinge or smooth-hinge.")
 @click.option("--step", help="auto (default), bayes, adagrad, constant or polyak.")
@@ -98,6 +104,7 @@ def stream_command(
     new_classes: tuple[str, ...],
     classes: str,
     time_ordered: bool,
+    embedding: str | None,
     ignore: tuple[str, ...],
     kinds: dict[str, str],
     as_json: bool,
@@ -131,6 +138,7 @@ def stream_command(
         _check_outputs([state], True, data, answers)
         click.get_current_context().with_resource(locked(state))
     reading = options.pop_reading(settings)
+    source = Source(_opened(data), **reading) if data else None
     session = Session(
         state,
         label=label,
@@ -138,14 +146,15 @@ def stream_command(
         classes=_names(classes),
         new_classes=new_classes,
         time_ordered=time_ordered,
+        embedding=embedding,
+        people_answer=bool(state and source and not (label or source.is_libsvm)),
         **_given(**settings),
     )
     if answers:
         # With two files, the reading options are about the rows.
         taken = session.answer(answers, **({} if data else reading))
         _report(taken, answers, as_json)
-    if data:
-        source = Source(_opened(data), **reading)
+    if source:
         if not (source.is_libsvm or label or state or output):
             raise InputError("Name the column of labels with --label, or list wanted rows with -o.")
         if output:
@@ -205,7 +214,12 @@ def _summarise(session: Session, as_json: bool) -> None:
     if as_json:
         summary = {"rows": rows, "wanted": wanted, "labeled": labeled, "pending": waiting}
         kinds = {name: column.kind for name, column in columns.items()}
-        figures = {"accuracy": accuracy, "prevalence": shares, "columns": kinds}
+        figures = {
+            "model": engine.settings.model,
+            "accuracy": accuracy,
+            "prevalence": shares,
+            "columns": kinds,
+        }
         click.echo(json.dumps(summary | figures, default=asdict, indent=2))
         return
     for name, column in columns.items():

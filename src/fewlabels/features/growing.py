@@ -1,6 +1,7 @@
 """Features for rows that go by once: new categories and words get new columns as they turn up.
 
-Numbers are left in their own units, since the stream learner scales them as it goes.
+Columns are read, and prose is embedded, as in pools. Numbers are left in their own units, since the
+stream learner scales them as it goes.
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ from fewlabels.features.columns.column import Column
 from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.kinds import read_pool
 from fewlabels.features.columns.reading import read_values
+from fewlabels.features.encoders.pieces import Settings
+from fewlabels.features.encoders.text import counts_words, encode_texts
 
 DECIDING_ROWS = 2000
 """The kinds of the columns are decided on this many rows."""
@@ -47,8 +50,8 @@ class GrowingFeatures:
     [[0.0, 0.0, 1.0, 1.0]]
     """
 
-    def __init__(self, kinds: Mapping[str, str] | None = None) -> None:
-        self.kinds = dict(kinds or {})
+    def __init__(self, kinds: Mapping[str, str] | None = None, embedding: str = "tfidf") -> None:
+        self.kinds, self.embedding = dict(kinds or {}), embedding
         self.names: list[str] = []
         # A column is missing here while it has been empty.
         self.columns: dict[str, Column] = {}
@@ -59,6 +62,7 @@ class GrowingFeatures:
         columns = [asdict(column) for column in self.columns.values()]
         return {
             "kinds": self.kinds,
+            "embedding": self.embedding,
             "names": self.names,
             "columns": columns,
             "slots": list(self._slots),
@@ -66,7 +70,7 @@ class GrowingFeatures:
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> GrowingFeatures:
-        features = cls(state["kinds"])
+        features = cls(state["kinds"], state.get("embedding", "tfidf"))
         features.names = state["names"]
         features.columns = {column["name"]: Column(**column) for column in state["columns"]}
         features._slots = {key: slot for slot, key in enumerate(state["slots"])}
@@ -77,6 +81,26 @@ class GrowingFeatures:
 
     def _of_kind(self, *kinds: str) -> list[Column]:
         return [column for column in self.columns.values() if column.kind in kinds]
+
+    def _embeds(self, column: Column) -> bool:
+        return column.kind == "text" and not counts_words(self.embedding)
+
+    def _is_vector(self, column: Column) -> bool:
+        return column.kind == "vector" or self._embeds(column)
+
+    def vectors(self) -> list[tuple[int, int]]:
+        """The ranges of matrix columns that are compared whole, such as a text's embedding."""
+        return [
+            (self._slot(column.name, str(start)), self._slot(column.name, str(stop - 1)) + 1)
+            for column in filter(self._is_vector, self.columns.values())
+            for start, stop in column.blocks
+        ]
+
+    def _read(self, column: Column, table: Columns) -> Any:
+        values: Any = read_values(column, table)
+        if self._embeds(column):
+            return encode_texts(column, values, Settings(False, self.embedding))(slice(None))
+        return values
 
     def _decide(self, frame: pd.DataFrame) -> None:
         table, kinds = Columns(frame), {}
@@ -90,7 +114,11 @@ class GrowingFeatures:
                 # In a pool such a column is left out, but a stream's may start to vary.
                 is_number = pd.to_numeric(pd.Series(values.to_pylist()), errors="coerce").notna()
                 kinds[name] = "number" if is_number.all() else "category"
-        for column, values in read_pool(Columns(frame), kinds):
+        read = read_pool(Columns(frame), kinds)
+        for column, values in read:
+            if self._embeds(column):
+                piece = encode_texts(column, values, Settings(True, self.embedding, read))
+                values = piece(slice(0, 1))
             if isinstance(values, np.ndarray) and values.ndim == 2:
                 column.stop = values.shape[1]
             elif isinstance(values, np.ndarray):
@@ -118,7 +146,7 @@ class GrowingFeatures:
         numbers = np.empty((len(table), len(measured)), order="F")
         for position, column in enumerate(measured):
             numbers[:, position] = _read_numbers(column, table, first)
-        others = [(c, read_values(c, table)) for c in self._of_kind("category", "text", "vector")]
+        others = [(c, self._read(c, table)) for c in self._of_kind("category", "text", "vector")]
         return self._assemble(numbers, others)
 
     def takes_plain_numbers(self) -> bool:
@@ -142,7 +170,7 @@ class GrowingFeatures:
                 parts.append(np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)])))
                 slots += [self._slot(column.name, f"cycle {k}") for k in range(6)]
         for column, vectors in others:
-            if column.kind == "vector":
+            if self._is_vector(column):
                 parts.append(vectors)
                 slots += [self._slot(column.name, str(k)) for k in range(column.stop)]
         # Less its usual value, a gap or a column that starts late can be 0.
@@ -150,7 +178,7 @@ class GrowingFeatures:
         ones = [
             self._words(column, values) if column.kind == "text" else self._levels(column, values)
             for column, values in others
-            if column.kind != "vector"
+            if not self._is_vector(column)
         ]
         if (gaps := np.isnan(numbers)).any():
             numbers[gaps] = 0
@@ -161,7 +189,8 @@ class GrowingFeatures:
         shape = len(numbers), max(len(self._slots), 1)
         if not ones and slots == list(range(shape[1])):
             return values
-        if shape[1] <= _WIDEST_DENSE and not self._of_kind("text"):
+        words = self._of_kind("text") and counts_words(self.embedding)
+        if shape[1] <= _WIDEST_DENSE + sum(c.stop for c in self._of_kind("text")) and not words:
             matrix = np.zeros(shape)
             matrix[:, slots] = values
             for entries in ones:

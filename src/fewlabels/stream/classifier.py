@@ -20,13 +20,13 @@ from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels.checking import in_order_of
 from fewlabels.stream import running, saving
 from fewlabels.stream.engine import Engine
-from fewlabels.stream.live import Decision, Decisions, LiveStream, one_row
+from fewlabels.stream.live import Decision, Decisions, LiveStream, new_stream, one_row
 from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
 from fewlabels.stream.settings import Settings
 
 
 class StreamClassifier(ClassifierMixin, BaseEstimator):
-    """A linear classifier that sees each row once, and buys the labels of only a share of them.
+    """A classifier that sees each row once, and buys the labels of only a share of them.
 
     `fit` and `partial_fit` take labels along with the rows, and read only those that they buy.
     For labels that come later, use `ask` and `tell`. The defaults need no tuning and no scaling.
@@ -35,6 +35,9 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
     ----------
     rate
         The share of labels to buy. With None, a row's chance is `omega` times the rule's value.
+    model
+        "linear" takes millions of rows a second. "refitted" adds the pool's model, which needs
+        fewer labels and takes thousands; it has the default rule, loss and step.
     rule
         Which rows are wanted: "margin", "variance", "uniform", "uncertainty", "worst-label" or
         "predicted-loss". The paper's rules that read the label first need `simulate`.
@@ -88,6 +91,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         rate: float | None = 0.1,
+        model: str = "linear",
         rule: str = "margin",
         loss: str = "logistic",
         smoothness: float = 2.0,
@@ -111,6 +115,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
     ) -> None:
         self.rate = rate
+        self.model = model
         self.rule = rule
         self.loss = loss
         self.smoothness = smoothness
@@ -156,11 +161,11 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError("Settings cannot change along a stream. Call fit to start anew.")
             return self._live, self._matrix(X, self._engine.count("seen"))
         matrix = as_matrix(X)
-        engine = Engine(
+        live = new_stream(
             self._settings(), matrix.shape[1], sparse=is_sparse(matrix), regressor=self.regressor
         )
-        engine.declare(self.classes)
-        return LiveStream(engine), matrix
+        live.engine.declare(self.classes)
+        return live, matrix
 
     def _keep(self, live: LiveStream, X: Data) -> Self:
         if live is not getattr(self, "_live", None):
@@ -193,6 +198,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
             order = np.random.default_rng(self.seed).permutation(matrix.shape[0])
             live = self._opened(X, afresh=True)[0]
             live.run(matrix[order], labels.of(order), checked=True)
+        live.engine.catch_up(live.engine.count("answered"))
         return self._keep(live, X)
 
     def partial_fit(self, X: Data, y: Any, classes: Iterable[Label] | None = None) -> Self:
@@ -304,6 +310,8 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
 
     def iterate(self, *, average: bool) -> tuple[Floats, Floats]:
         """The coefficients and the intercepts of the averaged iterate, or of the last."""
+        if self._engine.settings.model != "linear":
+            raise AttributeError("Only the linear model has coefficients.")
         weights, order = self._engine.weights(average=average), self._order
         weights = weights[order] if len(weights) > 1 else weights * (-1 if order == [1, 0] else 1)
         return weights[:, 1:], weights[:, 0]

@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 
 _MOST_WEIGHTS = 2**28
 _COPIED_CELLS = 2**17  # A converted block should still be in the cache when it is swept.
-_NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
+NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
 _NO_ADVICE: Floats = np.empty((0, 2))
 _NO_MEMORY = np.empty((1, 0))
 
@@ -197,7 +197,7 @@ class Engine:
 
     def _run_block(self, X: Matrix, labels: Labels | None, traced: bool) -> Outcome:
         count, first, rows = X.shape[0], self.count("seen"), packed(X, single=X.dtype == np.float32)
-        keys = _NO_KEYS
+        keys = NO_KEYS
         if labels and count:
             keys = frozen(labels.keys, None).view(np.uint8).reshape(count, -1)
         met = np.empty((0, 2), np.int64)
@@ -243,8 +243,10 @@ class Engine:
                     self._note(X[learned[known]], numbers[known].tolist())
         return Outcome(bought[:total].copy(), chances[:total].copy(), trace)
 
-    def _learn(self, cells: Matrix, number: int, guess: int, chance: float, row: int) -> None:
-        answers = np.array((number, guess, chance, row, OWN), float, ndmin=2)
+    def _learn(
+        self, cells: Matrix, number: int, guess: int, chance: float, row: int, predicted: int = OWN
+    ) -> None:
+        answers = np.array((number, guess, chance, row, predicted), float, ndmin=2)
         direct(teach)(self.model, packed(cells), answers, _NO_MEMORY)
 
     def _note(self, X: Matrix, numbers: list[int]) -> None:
@@ -260,6 +262,9 @@ class Engine:
         self._learn(cells, number, guess, chance, row)
         if self.cold_start or self.predictor:
             self._note(cells, [number])
+
+    def catch_up(self, labels: int) -> None:
+        """So many labels have come together. The linear model has learned each already."""
 
     def weights(self, *, average: bool) -> Floats:
         """The last or the averaged iterate, with the intercept first."""
@@ -287,6 +292,9 @@ class Engine:
         if not self.classes:
             raise NoLabelsError("No label has been learned yet, so there is nothing to predict.")
         self.check(X, 0)
+        return self._class_scores(X, flatten=flatten)
+
+    def _class_scores(self, X: Matrix, *, flatten: bool) -> Floats:
         scores = self.scores(X, average=self.settings.averages)[:, : len(self.classes)]
         if flatten and self.settings.step_kind == Step.BAYES:
             scores *= flattening(self.model, X)[:, None]

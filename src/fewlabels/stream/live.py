@@ -24,6 +24,7 @@ from fewlabels.stream.rows import (
     plain_label,
     widened,
 )
+from fewlabels.stream.settings import Settings
 
 
 class Decision(NamedTuple):
@@ -51,6 +52,17 @@ class Decisions(NamedTuple):
 Waiting = tuple[Matrix, int, float]
 """A wanted row, the class number guessed for it, and its chance."""
 _FLOAT = np.dtype(np.float64)
+
+
+def new_stream(
+    settings: Settings, width: int, *, sparse: bool, regressor: Any = None
+) -> LiveStream:
+    """With the model that the settings name."""
+    if settings.model == "linear":
+        return LiveStream(Engine(settings, width, sparse=sparse, regressor=regressor))
+    from fewlabels.stream.refitted import RefittedEngine
+
+    return LiveStream(RefittedEngine(settings, width, sparse=sparse))
 
 
 def one_row(x: Any, first: int) -> Matrix:
@@ -143,6 +155,7 @@ class LiveStream:
             np.random.default_rng(self.engine.settings.seed).shuffle(order)
         for at in order.tolist():
             self.tell_one(rows[at], labels[at])
+        self.engine.catch_up(len(rows))
 
     def tell_one(self, row: int, label: Label) -> None:
         if row not in self.waiting:

@@ -34,7 +34,7 @@ class Guide:
 
     def __init__(self, *, share: float = 0.1, **options: Any) -> None:
         check_number("share", share, most=1)
-        known = [n for n in Settings.__dataclass_fields__ if n not in ("rate", "simulate")]
+        known = [n for n in Settings.__dataclass_fields__ if n not in ("rate", "model", "simulate")]
         self._regressor, self._classes = (
             options.pop("regressor", None),
             options.pop("classes", None),
@@ -100,9 +100,9 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     y
         A class for every row.
     options
-        Any option of `StreamClassifier` but `rate` and `simulate`. The `rule` is "variance" unless
-        given. One that reads the label, such as "absolute-error", keeps the guide's mistakes, and a
-        model must then be trained with the weights.
+        Any option of `StreamClassifier` but `rate`, `model` and `simulate`. The `rule` is
+        "variance" unless given. One that reads the label, such as "absolute-error", keeps the
+        guide's mistakes, and a model must then be trained with the weights.
 
     Examples
     --------

@@ -10,19 +10,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
 
 from fewlabels.errors import InputError
 from fewlabels.stream.cold_start import ColdStart
-from fewlabels.stream.engine import Engine
-from fewlabels.stream.live import LiveStream
+from fewlabels.stream.live import LiveStream, new_stream
 from fewlabels.stream.locking import locked
 from fewlabels.stream.rows import widened
 from fewlabels.stream.settings import Settings
 from fewlabels.stream.state import blank_model
+
+if TYPE_CHECKING:
+    from fewlabels.stream.refitted import RefittedEngine
 
 FORMAT, VERSION = "fewlabels-stream", 2
 _LEARNED = ("control", "per_class", "weights", "lag", "units", "spread", "trend")
@@ -71,6 +73,7 @@ def save(
         "waiting", [widened(each[0], engine.width) for each in waiting.values()], engine.width
     )
     if engine.cold_start:
+        # Format 1 gave the cold start's arrays these names.
         arrays |= {f"review_{name}": value for name, value in vars(engine.cold_start).items()}
     if predictor := engine.predictor:
         header["predictor"] = {"classes": predictor.classes, "wait": predictor.wait}
@@ -79,6 +82,8 @@ def save(
         if predictor.training:
             rows, arrays["lesson_probabilities"], arrays["lesson_classes"] = predictor.training
             arrays |= _stored("lesson", [rows], rows.shape[1])
+    if engine.settings.model == "refitted":
+        arrays["refitted"] = np.frombuffer(cast("RefittedEngine", engine).to_bytes(), np.uint8)
     text = json.dumps(header, default=lambda number: number.item())
     with locked(path):
         if replacing is not None and Path(path).is_file() and _revision(path) != replacing:
@@ -147,7 +152,8 @@ def _open_rows_of_format_1(live: LiveStream) -> None:
 
 def _live(header: dict[str, Any], arrays: Any, regressor: Any) -> LiveStream:
     settings, width = Settings(**header["settings"]), arrays["weights"].shape[1] - 1
-    engine = Engine(settings, width, sparse=header["sparse"], regressor=regressor)
+    live = new_stream(settings, width, sparse=header["sparse"], regressor=regressor)
+    engine = live.engine
     engine.declare(header["classes"])
     full = arrays["spread"].shape[1] > 1
     engine.adopt(blank_model(engine.model.control, width, len(engine.classes), full=full))
@@ -157,7 +163,6 @@ def _live(header: dict[str, Any], arrays: Any, regressor: Any) -> LiveStream:
     history = arrays.get("history", engine.history()[:0])
     _fill(engine.model.history[: len(history)], history)
     engine.model.control["recorded"] = len(history)
-    live = LiveStream(engine)
     live.bought.extend(arrays["bought"].tolist())
     live.chances.extend(arrays["chances"].tolist())
     cells = _restored("waiting", arrays)
@@ -182,6 +187,8 @@ def _live(header: dict[str, Any], arrays: Any, regressor: Any) -> LiveStream:
         known = np.isin(kept.classes, range(len(engine.classes))).all()
         if not known or kept.labeled.shape != (len(kept.classes), width):
             raise ValueError("The first labels do not fit the model.")
+    if settings.model == "refitted":
+        cast("RefittedEngine", engine).restore(arrays["refitted"].tobytes())
     if predictor := engine.predictor:
         predictor.rows = list(_restored("predictor", arrays))
         predictor.classes, predictor.wait = (

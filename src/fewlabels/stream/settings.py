@@ -47,6 +47,7 @@ class Rule(IntEnum):
     POLYAK = 15
 
 
+MODELS = "linear", "refitted"
 Choice = TypeVar("Choice", Loss, Step, Rule)
 
 # Each rule's own constants with their defaults. A radius of 0 stands for each row's own length.
@@ -87,6 +88,7 @@ class Settings:
     """The plain-valued options of `StreamClassifier`, which describes them."""
 
     rate: float | None = 0.1
+    model: str = "linear"
     rule: str = "margin"
     loss: str = "logistic"
     step: str = "auto"
@@ -129,6 +131,11 @@ class Settings:
                 "'uncertainty', 'worst-label' or 'predicted-loss'."
             )
         self._check_rule_options()
+        if self.model not in MODELS:
+            raise unknown_name("model", self.model, MODELS)
+        usual = self.rule_kind == Rule.MARGIN and self.step_kind == Step.BAYES and not self.simulate
+        if self.model == "refitted" and not usual:
+            raise InputError("Other rules, losses and steps, and simulate, need the linear model.")
 
     def _check_rule_options(self) -> None:
         known = _RULE_OPTIONS.get(self.rule_kind, {})

@@ -14,7 +14,7 @@ from fewlabels.stream.state import INTERCEPT_VARIANCE, Model
 _FADE, _STREAK_ALARM, _TREND_ALARM = 0.995, 2.5, 3.0
 _TREND_EVERY = 128
 # Surprise is a cumulative log likelihood ratio, so false alarms come about e**12 labels apart.
-_SURPRISE_ALARM = 12.0
+SURPRISE_ALARM = 12.0
 
 
 @inner
@@ -54,6 +54,16 @@ def _test_trend(model: Model, line: int) -> None:
 
 
 @per_row
+def surprise_of(foreseen: float) -> float:
+    """The evidence of an abrupt change in a label that was `foreseen` times as likely as by chance.
+
+    The rival account is that half of the labels have nothing to do with the scores. Its log
+    likelihood ratio is taken as 2 (r - 1) / (r + 1), so that no one label counts for more than 2.
+    """
+    return 2.0 * (1.0 - foreseen) / (1.0 + 3.0 * foreseen)
+
+
+@per_row
 def watch_for_drift(model: Model, label: int) -> None:
     """Take note of the residuals in `per_class.slope`."""
     control, lines = model.control[0], len(model.weights)
@@ -65,13 +75,9 @@ def watch_for_drift(model: Model, label: int) -> None:
             each.trend_square += each.slope * each.slope * each.variance
             if control.answered % _TREND_EVERY == 0:
                 _test_trend(model, line)
-    # Labels that keep defying the scores mean an abrupt change. The rival account is that half of
-    # them have nothing to do with the scores. Its log likelihood ratio is taken as
-    # 2 (r - 1) / (r + 1), so that no one label counts for more than 2.
     foreseen = (1.0 - abs(model.per_class[label if lines > 1 else 0].slope)) * len(model.per_class)
-    ratio = 2.0 * (1.0 - foreseen) / (1.0 + 3.0 * foreseen)
-    control.surprise = clip(control.surprise + ratio, 0.0, math.inf)
-    if control.surprise > _SURPRISE_ALARM:
+    control.surprise = clip(control.surprise + surprise_of(foreseen), 0.0, math.inf)
+    if control.surprise > SURPRISE_ALARM:
         control.surprise = 0.0
         for line in range(lines):
             _loosen(model, line, 0.25 * control.prior)

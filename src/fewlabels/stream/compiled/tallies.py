@@ -7,6 +7,11 @@ from fewlabels.stream.compiled.options import per_row
 
 
 @per_row
+def _entry(history: Any, position: int) -> Any:
+    return history[position & (len(history) - 1)]  # The ring's length is a power of two.
+
+
+@per_row
 def _open(guessed: Any, chance: float, sign: float) -> None:
     guessed.open += sign
     guessed.open_weight += sign / chance
@@ -20,7 +25,7 @@ def tally_wanted(control: Any, per_class: Any, history: Any, guess: int, chance:
         control.blind_asked += 1
     else:
         _open(per_class[guess], chance, 1.0)
-    entry = history[control.recorded % len(history)]
+    entry = _entry(history, control.recorded)
     entry.row, entry.chance, entry.label, entry.predicted = control.seen - 1, chance, -1, -1
     control.recorded += 1
 
@@ -29,15 +34,15 @@ def tally_wanted(control: Any, per_class: Any, history: Any, guess: int, chance:
 def record_label(control: Any, history: Any, row: int, label: int, predicted: int) -> None:
     """Write a label beside its row, if that is still in the history."""
     low, high = max(control.recorded - len(history), 0), control.recorded - 1
-    if history[high % len(history)].row == row:
+    if _entry(history, high).row == row:
         low = high
     while low < high:
         middle = (low + high) // 2
-        if history[middle % len(history)].row < row:
+        if _entry(history, middle).row < row:
             low = middle + 1
         else:
             high = middle
-    entry = history[low % len(history)]
+    entry = _entry(history, low)
     if entry.row == row:
         entry.label, entry.predicted = label, predicted
     control.answered_until = max(control.answered_until, row + 1)

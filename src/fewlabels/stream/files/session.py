@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels.gaps import Gaps
 from fewlabels.stream import running
-from fewlabels.stream.engine import Engine
 from fewlabels.stream.files.answers import MARK, Answers, Taken, check_no_answers
 from fewlabels.stream.files.chunk import Chunk
 from fewlabels.stream.files.labels import Spellings
 from fewlabels.stream.files.source import Source
-from fewlabels.stream.live import LiveStream
+from fewlabels.stream.live import LiveStream, new_stream
 from fewlabels.stream.order import Order
 from fewlabels.stream.rows import is_sparse
 from fewlabels.stream.settings import Settings
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from fewlabels.features.growing import GrowingFeatures
     from fewlabels.stream.files.frames import FrameEncoder
     from fewlabels.stream.live import Decisions
+    from fewlabels.stream.refitted import RefittedEngine
 
 
 class Session:
@@ -44,12 +44,16 @@ class Session:
         classes: list[str],
         new_classes: Iterable[str],
         time_ordered: bool,
+        embedding: str | None,
+        people_answer: bool,
         **options: Any,
     ) -> None:
         self.label, self._label_given, self._kinds = label, label is not None, kinds
         self.live: LiveStream | None = None
         self.features: GrowingFeatures | None = None
-        self._settings = Settings(scale=True, **options)
+        linear = not people_answer or options.keys() & {"rule", "loss", "step", "step_size"}
+        usual: dict[str, Any] = {"scale": True, "model": "linear" if linear else "refitted"}
+        self._settings, self._embedding = Settings(**usual | options), embedding
         self._gaps, self._answers = Gaps(classes), Answers.of_new(state) if state else None
         self._state, self._time_ordered, self._new = state, time_ordered, list(new_classes)
         self._revision: str | None = None
@@ -72,7 +76,8 @@ class Session:
         self._answers = Answers(**notes["answers"])
         declared = dict.fromkeys([*notes["declared"], *self._gaps.declared])
         self._gaps = Gaps(declared, notes["met"])
-        saved = vars(self.live.engine.settings)
+        self._settings = self.live.engine.settings
+        saved = vars(self._settings)
         changed = [name.replace("_", "-") for name in options if options[name] != saved[name]]
         kinds = {
             name.casefold(): kind
@@ -80,6 +85,8 @@ class Session:
         }
         if any(kinds.get(name.casefold()) != kind for name, kind in self._kinds.items()):
             changed.append("kind or --ignore")
+        if self._embedding and self._embedding != (notes["features"] or {}).get("embedding"):
+            changed.append("embedding")
         if changed:
             raise InputError(
                 f"{state} was started with another --{changed[0]}, which cannot change."
@@ -124,7 +131,8 @@ class Session:
         from fewlabels.features.growing import GrowingFeatures
         from fewlabels.stream.files.frames import FrameEncoder
 
-        self.features = self.features or GrowingFeatures(self._kinds)
+        usual = "auto" if self._settings.model == "refitted" else "tfidf"
+        self.features = self.features or GrowingFeatures(self._kinds, self._embedding or usual)
         first = self.live.engine.count("seen") if self.live else 0
         self._encoder = FrameEncoder(
             self.label, self.features, self._gaps, required=self._label_given, first=first
@@ -133,9 +141,11 @@ class Session:
 
     def _live_for(self, X: Floats) -> LiveStream:
         if self.live is None:
-            self.live = LiveStream(Engine(self._settings, X.shape[1], sparse=is_sparse(X)))
+            self.live = new_stream(self._settings, X.shape[1], sparse=is_sparse(X))
         self.live.engine.widen(X.shape[1])
         self.live.engine.declare(self._classes)
+        if self._settings.model == "refitted" and self.features:
+            cast("RefittedEngine", self.live.engine).refitter.vectors = self.features.vectors()
         return self.live
 
     def run(self, source: Source, *, keep_cells: bool) -> Iterator[tuple[Chunk, Decisions]]:
