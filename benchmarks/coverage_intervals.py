@@ -157,7 +157,7 @@ def summary(found: pd.DataFrame) -> dict[str, dict[str, float]]:
 
 
 def main() -> None:
-    found = results("coverage", run, arguments(__doc__, runs=25))
+    found = results("coverage", run, arguments(__doc__, runs=10))
     groups = {}
     for labels, part in found.groupby("labels"):
         for name, rows in [*part.groupby("set"), ("all", part)]:

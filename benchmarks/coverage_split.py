@@ -25,7 +25,7 @@ def fifth(name: str, folder: str, seed: int) -> list[dict]:
 
 
 def main() -> None:
-    options = arguments(__doc__, runs=25, release="The src folder of an earlier release.")
+    options = arguments(__doc__, runs=10, release="The src folder of an earlier release.")
     if options.release and os.environ.get("PYTHONPATH") == options.release:
         results("release", fifth, options)
         return

@@ -32,7 +32,7 @@ def run(name: str, folder: str, seed: int) -> list[dict]:
 
 
 def main() -> None:
-    found = results("weak", run, arguments(__doc__, runs=8, sets=["banking77", "letter"]))
+    found = results("weak", run, arguments(__doc__, runs=5, sets=["banking77", "letter"]))
     publish("estimates-weak-classes", found.drop(columns="seed").groupby("set").mean())
 
 

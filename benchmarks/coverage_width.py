@@ -52,7 +52,7 @@ def started(parts, seed: int) -> Learner:
 
 
 def main() -> None:
-    found = results("width", run, arguments(__doc__, runs=10)).drop(columns="seed")
+    found = results("width", run, arguments(__doc__, runs=5)).drop(columns="seed")
     table = found.groupby("set").mean()
     table.loc["all"] = table.mean()
     table["time over plain"] = table.pop("seconds") / table.pop("plain seconds")
