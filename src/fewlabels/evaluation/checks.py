@@ -43,7 +43,7 @@ def checked_rows(history: History) -> list[int]:
 def _of_a_goal(freeze: Freeze, strata: Ints, done: set[int]) -> tuple[Ints, Floats]:
     """The checks so far, and each stratum's chance. Coins chose them, and they come shuffled."""
     rows = positions([row for row in np.flatnonzero(strata == 1).tolist() if row in done])
-    return rows, np.full(2, len(rows) / max(np.sum(strata >= 0), 1))
+    return rows, np.full(2, len(rows) / max(int(np.sum(strata >= 0)), 1))
 
 
 def _of_a_certification(freeze: Freeze, strata: Ints, done: set[int]) -> tuple[Ints, Floats]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def trained_on(state: State, used: Ints) -> Stage:
 
 def latest_audit(state: State) -> Audit:
     """The audit of the delivered model."""
-    arrays = state.kept("audit", lambda: astuple(audit_of(state, latest(state))))
+    arrays: list[Any] = state.kept("audit", lambda: astuple(audit_of(state, latest(state))))
     return state.cached("audit", lambda: Audit(*arrays))
 
 
