@@ -43,7 +43,7 @@ def either_way(audit: Audit, figure: Callable[[Table], Floats]) -> Floats:
     if not audit.seen.any():
         return one
     parts = _table(audit, audit.held_out, 1 - audit.seen), _table(audit, audit.kept_in, audit.seen)
-    counts, noise, unknown, _ = map(np.add, *parts)
+    counts, noise, unknown = map(np.add, parts[0][:3], parts[1][:3])
     other = figure(Table(counts, noise, unknown, audit.design_effect))
     ends = np.minimum(one[1], other[1]), np.maximum(one[2], other[2])
     return np.stack([(one[0] + other[0]) / 2, *ends])
