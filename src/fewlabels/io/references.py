@@ -203,6 +203,11 @@ def _take_decision(record: Record) -> dict[str, str]:
     return row
 
 
+def opposite(name: str) -> str:
+    """The class for the rows that are not of this one, such as exclude for include."""
+    return _OPPOSITES.get(name.lower(), f"not {name}")
+
+
 def _decision_classes(classes: Iterable[str], relevant: str | None) -> dict[str, str]:
     """Find the classes that stand for ASReview's 1 and 0."""
     known = {name.lower(): name for name in classes if name}
@@ -212,9 +217,9 @@ def _decision_classes(classes: Iterable[str], relevant: str | None) -> dict[str,
     if relevant is None:
         return {}
     others = [name for name in known.values() if name != relevant]
-    opposite = _OPPOSITES.get(relevant.lower(), f"not {relevant}")
-    only = others[0] if len(others) == 1 and relevant.lower() not in _OPPOSITES else opposite
-    return {"1": relevant, "0": known.get(opposite, only)}
+    other = opposite(relevant)
+    only = others[0] if len(others) == 1 and relevant.lower() not in _OPPOSITES else other
+    return {"1": relevant, "0": known.get(other, only)}
 
 
 def ris_text(rows: list[dict[str, Any]], classes: Iterable[str], relevant: str | None) -> str:
