@@ -16,7 +16,8 @@ from fewlabels.labels.keys import class_key
 MOST_CLASSES = 1_000
 _DECLARE = "If they are classes after all, declare them: --classes, or `fewlabels classes --add`."
 _AMOUNT = re.compile(
-    r"[$€£¥]? ?([-+]?\d+(?:[., ]\d{3})*?)(?:[.,](\d+))?(?:e[-+]?\d+)? ?(?:[%$€£]|[°µa-zA-Z/²³]{1,4})?"
+    r"[$€£¥]? ?([-+]?\d+(?:[., ]\d{3})*?)(?:[.,](\d+))?(?:e[-+]?\d+)?"
+    r" ?(?:[%$€£]|[°µa-zA-Z/²³]{1,4})?"
 )
 _BETWEEN_TAGS = re.compile(r"\s*[;|,#]\s*|(?<=[^\W\d]{2}) ?[/+] ?(?=[^\W\d]{2})")
 _LIST = re.compile(r"[\[{]|\([')]")
@@ -41,12 +42,11 @@ def check_are_classes(labels: Sequence[Label], known: Collection[Label]) -> None
 def check_column(counts: Counter[Label], rows: int) -> None:
     """Refuse what shows only in a whole column: counts such as ages, and values that all differ."""
     keys = {class_key(label): count for label, count in counts.items()}
-    if all(re.fullmatch(r"-?\d{1,15}", key) for key in keys) and _are_counts(
-        {int(key): keys[key] for key in sorted(keys, key=int)}
-    ):
-        raise _measurements_refused(counts)
+    if all(re.fullmatch(r"-?\d{1,15}", key) for key in keys):
+        if _are_counts({int(key): keys[key] for key in sorted(keys, key=int)}):
+            raise _measurements_refused(counts)
     # In a column that has only been begun, each class may have one example.
-    if len(counts) >= 30 and 3 * len(counts) > 2 * rows:
+    elif len(counts) >= 30 and 3 * len(counts) > 2 * rows:
         raise InputError(
             f"The labels {examples(counts)} nearly all differ, as ids, dates and free texts do. "
             f"Is it the right column? {_DECLARE}"
