@@ -22,6 +22,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 from fewlabels import Featurizer, Learner
+from fewlabels.experiments.metrics import calibration_error
 
 CACHE = Path(__file__).parent / ".cache"
 SEEDS = 3
@@ -156,10 +157,13 @@ def our_curve(
     """A `Learner`, scored after each batch. Audit labels count towards the budget."""
     learner = Learner(parts.pool, audit=audit, seed=seed, **options)
     test = learner.state.trainer.new_inputs(parts.test)
-    points = [
-        _point(done, parts.test_y, learner.fitted().predict(test))
-        for done in answer(learner, parts.pool_y, protocol)
-    ]
+    points = []
+    for done in answer(learner, parts.pool_y, protocol):
+        model = learner.fitted()
+        chances = model.predict_proba(test)
+        predicted = model.classes_[chances.argmax(axis=1)]
+        error = calibration_error(chances.max(axis=1), predicted == parts.test_y)
+        points.append(_point(done, parts.test_y, predicted) | {"calibration_error": error})
     return pd.DataFrame(points)
 
 

@@ -92,8 +92,13 @@ def unseen(folder: str) -> pd.DataFrame:
 
 
 def text(folder: str) -> pd.DataFrame:
-    """Texts."""
-    return against_best(TEXTS, folder, audits=[SHIPPED_AUDIT, 0])
+    """Texts, with our calibration error on the test rows at the last label."""
+    errors = {
+        name: ours(name, folder, USUAL, SEEDS, SHIPPED_AUDIT).calibration_error.iloc[-1]
+        for name in TEXTS
+    }
+    table = against_best(TEXTS, folder, audits=[SHIPPED_AUDIT])
+    return table.assign(**{"calibration error": pd.Series(errors)})
 
 
 def noise(folder: str) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from timing import clusters
 
 from fewlabels import Learner
+from fewlabels.experiments.metrics import calibration_error
 
 
 def _labelled(parts: Split, seed: int, budget: int = 300) -> Learner:
@@ -30,8 +31,7 @@ def confidence(folder: str) -> pd.DataFrame:
             left = np.setdiff1d(np.arange(len(parts.pool)), list(learner.state.history.labels))
             chances = learner.predict_proba(parts.pool.iloc[left])
             sure, right = chances.max(1), learner.classes_[chances.argmax(1)] == parts.pool_y[left]
-            gaps = np.bincount(np.minimum(10 * sure, 9).astype(int), sure - right)
-            runs.append([name, sure.mean(), right.mean(), np.abs(gaps).sum() / len(left)])
+            runs.append([name, sure.mean(), right.mean(), calibration_error(sure, right)])
     table = pd.DataFrame(runs, columns=["set", "confidence", "accuracy", "calibration error"])
     table = table.groupby("set", sort=False).mean()
     return pd.concat([table, table.mean().to_frame("all").T])

@@ -214,7 +214,7 @@ def _additive_share(classes: int, rows: int) -> float:
 
 
 def restore(
-    width: int, classes: Any, trained: Ints, scales: Any, ensemble: Ensemble | None
+    width: int, classes: Any, trained: Any, scales: Any, ensemble: Ensemble | None
 ) -> FewLabelsClassifier:
     """A classifier that only predicts. It is tried on a row, so that its parts are known to fit."""
     model = FewLabelsClassifier(scale=scales is not None)

@@ -36,7 +36,7 @@ class Forest:
         """The share of trees that vote for each class."""
         used, column = np.unique(self.column, return_inverse=True)
         values, rows = X.columns[:, used].astype(np.float32), np.arange(len(X))[:, None]
-        before, nodes = None, np.tile(self.roots, (len(X), 1))
+        before, nodes = self.roots[:0], np.tile(self.roots, (len(X), 1))
         while not np.array_equal(before, nodes):
             before = nodes
             nodes = self.child[nodes] + (values[rows, column[nodes]] > self.cut[nodes])

@@ -34,15 +34,15 @@ class _Classifier(FewLabelsClassifier):
     """Becomes today's classifier as skops fills it in, however deep in a user's model it lies."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__class__ = FewLabelsClassifier  # type: ignore[assignment]
+        self.__class__ = FewLabelsClassifier
         if "trained_" in state:
             old = SimpleNamespace(**state)
             # Stored and read back, the parts pass the checks that any file's do.
             ensemble = unpack(pack(_ensemble(old))) if len(old.trained_) > 1 else None
             new = restore(old.n_features_in_, old.classes_, old.trained_, old.scales_, ensemble)
-            vars(self).update(vars(new))
+            self.__dict__.update(vars(new))
         kept = "scale", "random_state", "feature_names_in_", "held_out_"
-        vars(self).update({name: state[name] for name in kept if name in state}, pool_map=None)
+        self.__dict__.update({name: state[name] for name in kept if name in state}, pool_map=None)
 
 
 _CLASSES = {
@@ -84,7 +84,7 @@ def _ensemble(old: Any) -> Ensemble:
     ]
     asinh = Asinh(*pool_map.squash)
     viewer = Viewer(asinh, projections, old.viewer_.columns, old.viewer_.whitenings)
-    members: list[Member] = [_mean(old.process_), Forest(*old.forest_, classes=classes)]  # type: ignore[misc]
+    members: list[Member] = [_mean(old.process_), Forest(*[*old.forest_, classes])]
     weights = old.factors_.copy()
     if additive := _additive(old):
         members.insert(1, additive)

@@ -6,10 +6,10 @@ rows that break the optimality conditions until none does, and K is never formed
 
 from collections.abc import Callable
 
-import numba
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
+from fewlabels._compiled import compiled
 
 _NEWCOMERS = 384
 _MOST_PASSES = 20
@@ -43,7 +43,7 @@ def solve(
     return shares
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _exchange(K: Floats, gradient: Floats, shares: Floats, tolerance: float, most: int) -> None:
     """Move weight within the pair of entries that gains the most, again and again."""
     count = len(shares)
