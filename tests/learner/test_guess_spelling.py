@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fewlabels import Learner
 from fewlabels.errors import InputError
 from fewlabels.labels.guess_spelling import ClassFinder, with_guessed
 from fewlabels.labels.guesses import read_guesses
@@ -20,6 +21,8 @@ WRAPPINGS = [
     "[{}]",
     "['{}']",
     "({})",
+    "{} (0.93)",
+    "{}, confidence: 90%",
     "- {}",
     "### {}",
     "Label: {}",
@@ -118,3 +121,13 @@ def test_measurements_are_refused():
 def test_confidences_as_machines_write_them():
     read = read_guesses(["a"] * 7, ["85%", "85 %", "0,85", " .85", "", "N/A", None], 7)
     assert np.allclose(read.confidence.ravel(), [0.85] * 4 + [np.nan] * 3, equal_nan=True)
+
+
+def test_a_confidence_that_recurs_is_no_part_of_a_class():
+    assert with_guessed([], {}, {"ham (0.9)": 20, "ham (0.8)": 20}) == ["ham"]
+
+
+def test_measurements_are_no_guesses():
+    X = np.random.default_rng(0).normal(50, 10, (60, 2))
+    with pytest.raises(InputError, match="nearly all differ"):
+        Learner(X, guesses=X[:, 0].round(2).astype(str))

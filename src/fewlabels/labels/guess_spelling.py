@@ -26,6 +26,7 @@ _LEAD_IN = re.compile(
 _WRAPPING = " \t*_`\"'“”„‘’«»「」[]{}"
 _STOPS = ".,;:!。"
 _EXPLANATION = re.compile(r"[.,;:!] | [-–—] | \(| because ")
+_SURENESS = re.compile(r"(?:,? [(\[]?confidence\W+[\d.]+%?[)\]]?| \((?:0\.\d+|1\.0+)\))\.?$", re.I)
 _NEGATION = re.compile(r"\b(?:not|non|no|neither|nor|never|cannot)\b|n['’]t\b")
 _REFUSAL = re.compile(
     r"n/?a|unknown|unsure|unclear|undetermined|(?:i['’]m |i am )?(?:not sure|sorry)\b.*"
@@ -52,7 +53,7 @@ def bare(answer: str) -> str:
     text = text.lstrip(_WRAPPING + "\r\n")
     while lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :].lstrip(_WRAPPING + "\r\n")
-    text = " ".join(text.partition("\n")[0].split()).rstrip(_WRAPPING + _STOPS)
+    text = _SURENESS.sub("", " ".join(text.partition("\n")[0].split())).rstrip(_WRAPPING + _STOPS)
     return text[1:-1] if re.fullmatch(r"\([^()]*\)", text) else text
 
 

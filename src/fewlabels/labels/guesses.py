@@ -158,8 +158,14 @@ def _confidence(name: str, column: pd.Series) -> Floats:
     return numbers.clip(0, 1)
 
 
-def check_match(guesses: Guesses, classes: Sequence[Label], renamed: Mapping[Label, Label]) -> None:
-    """Refuse a source that names none of the classes."""
+def check_match(
+    guesses: Guesses,
+    classes: Sequence[Label],
+    renamed: Mapping[Label, Label],
+    *,
+    declared: bool = False,
+) -> None:
+    """Refuse a source that names none of the classes, or a new one for nearly every row."""
     found = guesses.positions(ClassFinder(classes, renamed))
     for name, codes, matched in zip(guesses.names, guesses.codes.T, found.T, strict=True):
         if matched.max() < 0:
@@ -170,4 +176,10 @@ def check_match(guesses: Guesses, classes: Sequence[Label], renamed: Mapping[Lab
             raise InputError(
                 f"The guesses in {name!r} ({examples(given)}) name {listed}. Spell them as the "
                 "classes are spelled, or check that it is the right column."
+            )
+        named = pd.unique(matched[matched >= 0])
+        if len(named) >= 30 and 3 * len(named) > 2 * len(matched) and not declared:
+            raise InputError(
+                f"The guesses in {name!r} ({examples(classes[at] for at in named)}) nearly all "
+                "differ, as measurements and free texts do. If they are classes, list the classes."
             )

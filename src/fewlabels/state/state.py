@@ -97,7 +97,10 @@ class State:
         if self.guesses is not None:
             from fewlabels.labels.guesses import check_match
 
-            check_match(self.guesses, self.classes, self.history.renamed)
+            history = self.history
+            check_match(
+                self.guesses, self.classes, history.renamed, declared=bool(history.declared)
+            )
 
     def _with_guessed(self, classes: list[Label]) -> list[Label]:
         history, guesses = self.history, self.guesses

@@ -115,10 +115,10 @@ def _advice(audit: Tally, width: float, left: int | None, rows_left: int) -> str
     if left is None and audit.gap > width / 2:
         return f"Label the rows that were skipped. {audit.on_skips(width)}"
     if left is None:
-        return "Label the next batch. It is too early to say how many labels are left."
+        return "Keep labelling. It is too early to say how many labels are left."
     if left > rows_left:
         return (
             f"Choose a greater width, or add rows: this one likely needs {left:,} more labels, and "
             f"the pool has {rows_left:,} left."
         )
-    return f"Label the next batch: about {left:,} more will likely do."
+    return f"Keep labelling: about {left:,} more will likely do."

@@ -83,9 +83,9 @@ def standing(state: State) -> RightGoal:
 
 
 _STAGES = {
-    "learning": "Batches teach the model, and mend the labels that it is least sure of.",
-    "checking": "The machine's labels are frozen, and batches hold random checks of them.",
-    "mending": "The checks are done, and batches hold the rows that are left to people.",
+    "learning": "Your labels teach the model, and mend those that it is least sure of.",
+    "checking": "The machine's labels are frozen, and you are checking a random sample of them.",
+    "mending": "The checks are done, and the last rows are left to people.",
 }
 
 
@@ -106,9 +106,11 @@ def _advice(state: State, target: float, left: int | None, savings: dict[float, 
     if advice := too_many_skips(state, target):
         return advice
     if left is None:
-        return "Label the next batch. It is too early to say how many labels are left."
-    text = f"Label the next batch: about {_rounded(left):,} more will likely do."
-    cheaper = [f"{_rounded(n):,} for {100 * other:g}%" for other, n in savings.items() if n < left]
+        return "Keep labelling. It is too early to say how many labels are left."
+    text = f"Keep labelling: about {_rounded(left):,} more will likely do."
+    cheaper = [
+        f"{_rounded(n):,} for {100 * other:g}%" for other, n in savings.items() if n <= 0.9 * left
+    ]
     return f"{text} A lower target would need about {', or '.join(cheaper)}." if cheaper else text
 
 
