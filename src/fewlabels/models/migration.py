@@ -84,7 +84,8 @@ def _ensemble(old: Any) -> Ensemble:
     ]
     asinh = Asinh(*pool_map.squash)
     viewer = Viewer(asinh, projections, old.viewer_.columns, old.viewer_.whitenings)
-    members: list[Member] = [_mean(old.process_), Forest(*[*old.forest_, classes])]
+    roots, column, cut, child, vote = old.forest_
+    members: list[Member] = [_mean(old.process_), Forest(roots, column, cut, child, vote, classes)]
     weights = old.factors_.copy()
     if additive := _additive(old):
         members.insert(1, additive)
