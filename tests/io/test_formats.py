@@ -47,10 +47,32 @@ def test_each_record_is_one_row(name, columns, last):
 
 
 @pytest.mark.parametrize(("encoding", "word"), [("cp1250", "spóźnił"), ("cp1251", "опоздал")])
-def test_an_unclear_encoding_is_asked_for(encoding, word):
-    with pytest.raises(InputError, match=f"encoding is unclear.*{encoding}"):
-        read_table(FILES / f"{encoding}.csv")
-    assert word in read_table(FILES / f"{encoding}.csv", encoding=encoding).frame.iloc[0, 1]
+def test_a_code_page_is_found(encoding, word):
+    assert word in read_table(FILES / f"{encoding}.csv").frame.iloc[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "A busz késett, és a sofőr nagyon kedves volt. Gyönyörű idő."),
+        ("cp1250", "Autobus je kasnio, a vozač je bio ljubazan. Hoću još, žao mi je."),
+        ("cp1257", "Autobusas vėlavo, o vairuotojas buvo malonus. Sėdynės nešvarios, ačiū."),
+        ("cp1253", "Το λεωφορείο άργησε και ο οδηγός ήταν ευγενικός."),
+        ("mac-roman", "Der Bus war zu spät, aber der Fahrer war höflich. Viele Grüße"),
+        ("cp1252", "The temperature inside was 20°C"),
+        ("cp1252", "The fare has gone up to £5"),
+    ],
+)
+@pytest.mark.parametrize("every", [1, 10])
+def test_letters_are_right_or_the_encoding_is_asked_for(encoding, text, every):
+    texts = [text if row % every == 0 else "fine" for row in range(30)]
+    data = pd.DataFrame({"day": "2024-01-31", "text": texts}).to_csv().encode(encoding)
+    try:
+        table = read_table(io.BytesIO(data))
+    except InputError as error:
+        assert "encoding is unclear" in str(error)
+        table = read_table(io.BytesIO(data), encoding=encoding)
+    assert table.frame["text"].tolist() == texts
 
 
 @pytest.mark.parametrize(
@@ -170,6 +192,11 @@ def test_prodigy_rejects_are_not_that_label(other, rejected):
         ("@article{key,\n title={A}\n}", "BibTeX"),
         ("%0 Journal Article\n%T A", "EndNote"),
         ("-1 3:0.5 7:1\n", "LIBSVM"),
+        ('<tickets count="1">\n<t>a</t>', "XML"),
+        ("RT Journal Article\nA1 Li, A", "RefWorks"),
+        ("<1>\nTitle\n  Late buses", "printout"),
+        ("version https://git-lfs.example/spec/v1\nsize 5", "LFS pointer"),
+        ("ARROW1\0\0", "save it as CSV"),
         ("-- dump\nCREATE TABLE a (b int);", "SQL"),
     ],
 )
@@ -186,9 +213,16 @@ def test_an_open_document_sheet(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        sheet = f'<table:table table:name="s">{row("id", "t")}{row("007", "é")}</table:table>'
-        book.writestr("content.xml", f"<office:document-content>{sheet}</office:document-content>")
-    assert read_table(tmp_path / "a.ods").frame.to_dict("list") == {"id": ["007"], "t": ["é"]}
+        merged = row("007", "é").replace("cell ", 'cell table:number-rows-spanned="2" ', 1)
+        below = row("ü").replace("row>", "row><table:covered-table-cell/>", 1)
+        sheet = f'<table:table table:name="s">{row("id", "t")}{merged}{below}</table:table>'
+        spaces = "".join(
+            f' xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("office", "table", "text")
+        )
+        book.writestr("content.xml", f"<office:document{spaces}>{sheet}</office:document>")
+    frame = read_table(tmp_path / "a.ods").frame
+    assert frame.to_dict("list") == {"id": ["007", "007"], "t": ["é", "ü"]}
 
 
 def test_excel_escapes_and_merged_cells(tmp_path):
@@ -251,3 +285,67 @@ def test_a_column_filled_for_few_rows_looks_like_the_answers():
     )
     assert likely_answers(frame, []) == ["verdict", "coded"]
     assert likely_answers(pd.DataFrame({name: few("a", "b") for name in "pqrs"}), []) == []
+
+
+ITEMS = "item,a,b\n" + "".join(f"thing {n},{n},2\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        ",190,40",
+        "Total (20 items),190,40",
+        "Gesamtergebnis,190,40",
+        "Total,190,40\nAverage,9.5,2\nMax,19,2",
+        "\n(20 rows affected)",
+        "\n* Provisional figures,,",
+        "Copyright (c) 2024 The Example Company, inc. All rights reserved.",
+    ],
+)
+def test_closing_lines_are_no_rows(footer):
+    assert cells(f"{ITEMS}{footer}\n") == cells(ITEMS)
+
+
+@pytest.mark.parametrize("last", [",7,2", "Sao Tome,,", "Max,19,2", "Sum,3,2", "a b c d,,"])
+def test_rows_that_resemble_closing_lines_stay(last):
+    assert len(cells(f"{ITEMS}{last}\n")["item"]) == 21
+
+
+def test_unknown_remarks_are_asked_about_once():
+    text = f"{ITEMS}Figures for May are provisional,,\nData from the national office,,\n"
+    with pytest.raises(InputError, match="--drop-last"):
+        cells(text)
+    assert cells(text, keep_last=False) == cells(ITEMS)
+
+
+def test_a_second_header_line_is_never_a_row_unasked():
+    body = "".join(f"{20 + n},{text}\n" for n, text in enumerate(PROSE))
+    assert list(cells(f"Q1,Q2\nHow old are you?,Why?\n{body}")) == ["How old are you?", "Why?"]
+    with pytest.raises(InputError, match=r"second line.*--header-lines"):
+        cells(f"age,why\nAge in years,Reason given\n{body}")
+    with pytest.raises(InputError, match="first line"):
+        cells("\n".join(["Please tell us why you gave that score", *PROSE]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(["Feedback for March", "", "text", *PROSE]),
+        "\n".join(["| text |", "|---|", *(f"| {text} |" for text in PROSE)]),
+        "\n".join([" n | text", "---+-----", *(f" x | {text}" for text in PROSE), "(20 rows)"]),
+        "\n".join(["text\tn", *(f"r{n}\t{text}\t{n}" for n, text in enumerate(PROSE))]),
+        json.dumps({"version": 2, "texts": PROSE}),
+        json.dumps({f"k{n}": text for n, text in enumerate(PROSE)}),
+    ],
+)
+def test_texts_as_other_programs_print_them(text):
+    assert [cell.strip() for cell in cells(text)["text"]] == PROSE
+
+
+def test_one_column_is_refused_where_it_is_something_else(tmp_path):
+    with pytest.raises(InputError, match="Text to Columns"):
+        cells('"id,text"\n' + "".join(f'"{n},{text}"\n' for n, text in enumerate(PROSE)))
+    (path := tmp_path / "a.yaml").write_text("".join(f"- text: {text}\n" for text in PROSE))
+    with pytest.raises(InputError, match="no table"):
+        read_table(path)
+    assert len(read_table(path, separator="none", header_lines=0).frame) == 20

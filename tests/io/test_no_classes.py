@@ -38,6 +38,7 @@ doors = pytest.mark.parametrize("door", [through_tell, through_a_column, through
         [str(price).replace(".", ",") for price in PRICES],
         (PRICES * 3_000).round(-2).astype(int).tolist(),
         _rng.normal(20, 2, 200).round(1).tolist(),
+        [f"{price} kg" for price in PRICES],
     ],
 )
 def test_measurements_are_refused(door, labels):
@@ -53,6 +54,11 @@ def test_measurements_are_refused(door, labels):
         ['["late", "dirty"]', '["late"]'],
         ["late", "dirty", "late; dirty"],
         ["late|dirty", "dirty|loud", "loud|late"],
+        ["late", "dirty", "late/dirty"],
+        ["late", "dirty", "late dirty", "dirty late"],
+        ["['late' 'dirty']"],
+        ["{'late', 'dirty'}"],
+        ["{late}", "{dirty}", "{late,dirty}"],
     ],
 )
 def test_lists_of_tags_are_refused(door, labels):
@@ -70,6 +76,7 @@ def test_lists_of_tags_are_refused(door, labels):
         [110_000 + 517 * n for n in range(25)] * 4,
         ["card|lost", "card|stolen", "loan|late", "card"],
         ["[0, 10)", "[10, 20)", "ham, cured", "ham"],
+        ["north", "east", "north east", "Sci/Tech", "1/2", "1", "2"],
         [-1, 1],
         [-2, -1, 0, 1, 2],
         ["+", "-"],
@@ -105,6 +112,9 @@ def test_a_list_of_one_is_its_label_and_an_empty_one_is_none():
         (999, [1, 2]),
         ("-99", ["0", "1"]),
         ("Unlabelled", ["a"]),
+        ("to be labelled", ["a"]),
+        ("pending", ["a"]),
+        ("–", ["a"]),
     ],
 )
 def test_a_mark_for_not_seen_is_a_question_that_the_classes_settle(mark, classes):
@@ -113,3 +123,23 @@ def test_a_mark_for_not_seen_is_a_question_that_the_classes_settle(mark, classes
         column_labels(column, [])
     assert column_labels(column, classes, closed=True) == dict(enumerate(classes, 1))
     assert column_labels(column, [*classes, mark], closed=True)[0] == mark
+    with pytest.raises(InputError, match="leave the cell blank"):
+        through_a_batch(column)
+
+
+def test_a_whole_column_tells_counts_from_class_numbers():
+    rng = np.random.default_rng(1)
+    for counts in (rng.poisson(10, 500), rng.integers(18, 80, 200)):
+        with pytest.raises(InputError, match="measurements"):
+            through_a_column(counts)
+    by_size = np.repeat(range(20), range(60, 0, -3))
+    uneven = rng.choice(77, 3_000, p=rng.dirichlet([2] * 77))
+    for numbers in (by_size, uneven, rng.integers(101, 131, 200)):
+        assert len(column_labels(pd.Series(numbers), [])) == len(numbers)
+
+
+def test_labels_that_all_differ_are_refused_unless_the_column_is_just_begun():
+    names = [f"intent {n}" for n in range(40)]
+    with pytest.raises(InputError, match="nearly all differ"):
+        through_a_column(names)
+    assert len(column_labels(pd.Series([*names, *[""] * 100]), [])) == 40

@@ -198,6 +198,10 @@ class DelimitedReader:
         header = find_header([row for row, _ in head], reading, plain_text=plain_text)
         notes += header.notes
         self._names = unguard(pa.array(header.cells, pa.string())).to_pylist()
+        widths = {len(row) for row, _ in head[header.body :] if extent(row)}
+        ends = {extent(row) for row, _ in head[header.body :]}
+        if self.separator in (" ", "\t") and widths == {len(self._names) + 1} <= ends:
+            self._names.insert(0, "")  # R's write.table gives its row names no header.
         self._advance(head[header.body - 1][1] if header.body else 0)
 
     @property

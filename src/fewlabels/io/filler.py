@@ -9,14 +9,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels.errors import InputError, examples
+from fewlabels.io.first_line import is_prose
 from fewlabels.io.mangling import number_ranges
 
 _AMOUNT = re.compile(r"[-+(−]?[$€£]?\d[\d.,' \xa0]*(?:[eE][+-]?\d+)?[-)%$€£]?")
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt):?", re.I)
-_MEAN = re.compile(r"(?:average|mean):?", re.I)
-_REMARK = re.compile(
-    r"#\s|//|(?:source|notes?):|(?:generated|exported)(?::| on )|\(?\d+ rows", re.I
+_TOTAL = re.compile(
+    r"(?:(?:grand|overall) )?(?:total[est]?|totaal|sum|summ?[ae]|somme|gesamt(?:ergebnis|summe)?"
+    r"|razem|celkem|összesen|toplam|итого|всего|合[計计]|総計|总计|합계)"
+    r"(?: (?:g[eé]n[eé]ral|geral|\(.*\)))?:?",
+    re.I,
 )
+_MEAN = re.compile(r"(?:average|avg|mean|mittelwert|durchschnitt|moyenne|promedio):?", re.I)
+_STATISTIC = re.compile(r"(?:median|min(?:imum)?|max(?:imum)?|count|sd|std(?:ev)?):?", re.I)
+_REMARK = re.compile(
+    r"#\s|//|\*+ ?\w+ \w|©|copyright |confidential information|(?:source|notes?):"
+    r"|(?:generated|exported)(?::| on | by)",
+    re.I,
+)
+_CLOSING = re.compile(
+    r"```|[-+=]{4,}|\(?\d+ (?:rows?|row\(s\))(?: affected| selected| in set.*)?[).]?"
+)
+
+_NEAR_ROWS = 50
 
 Earlier = Callable[[], Iterable[pa.Table]]
 
@@ -42,10 +56,19 @@ def without_footer(
 
     `earlier` reads the parts before it again, to add them up. It is None where they are gone.
     """
-    if keep_last is not None:
-        return part if keep_last else part[:-1]
-    while part.num_columns > 1 and len(part) > 2 and _is_footer(part, earlier):
-        shown = examples(filter(None, _row(part, -1)), 3)
+    if keep_last:
+        return part
+    if keep_last is False:
+        part = part[:-1]
+    while part.num_columns > 1 and len(part) > 2:
+        shown, footer = examples(filter(None, _row(part, -1)), 3), _is_footer(part, earlier)
+        if footer is None and keep_last is None:
+            raise InputError(
+                f"Its last line may be a row, or sum up or remark on the others: {shown}. "
+                "Say which: --keep-last, or --drop-last."
+            )
+        if footer is False:
+            break
         notes.append(f"Passed over a closing line: {shown}. To keep it: --keep-last.")
         part = part[:-1]
     return part
@@ -62,14 +85,20 @@ def summary_title(row: list[str]) -> str | None:
     return title if rest and (total or _MEAN.fullmatch(title)) else None
 
 
-def _is_footer(part: pa.Table, earlier: Earlier | None) -> bool:
+def _is_footer(part: pa.Table, earlier: Earlier | None) -> bool | None:
+    """Tell whether the last line is no row, or give None if it could be either."""
     row, above = _row(part, -1), _row(part, -2)
-    title, *rest = list(filter(None, row)) or [""]
-    emptier = row.count("") > above.count("")
-    if not rest:
-        remark = emptier and row[0] == title and part.num_columns > 2 and _REMARK.match(title)
-        return bool(remark) or title == "```"
-    if summary_title(row) is None:
+    cells = list(filter(None, row)) or [""]
+    title = cells[0]
+    if row[0] and not any(map(_AMOUNT.fullmatch, cells)) and "" in row:
+        return _is_remark(row, part[-_NEAR_ROWS:])
+    if _MEAN.fullmatch(title) or _STATISTIC.fullmatch(title):
+        # Below a total or a mean, it goes as that line goes.
+        first = next(filter(None, above), "")
+        if first != title and (summary_title(above) or _STATISTIC.fullmatch(first)):
+            return len(part) > 3 and _is_footer(part[:-1], earlier)
+    untitled = bool(earlier and above[0]) and not row[0] and all(map(_AMOUNT.fullmatch, cells))
+    if summary_title(row) is None and not untitled:
         return False
     total, amounts = not _MEAN.fullmatch(title), enumerate(map(_AMOUNT.fullmatch, row))
     sums = {at: _Sum() for at, amount in amounts if amount}
@@ -79,15 +108,27 @@ def _is_footer(part: pa.Table, earlier: Earlier | None) -> bool:
             return False
         for at, each in sums.items():
             each.add(rows.column(at))
-    fits = any(each.gives(row[at], mean=not total) for at, each in sums.items())
-    if earlier and total and fits:
+    fits = [each.gives(row[at], mean=not total) for at, each in sums.items()]
+    if untitled:
+        return all(fits) and (len(part) > 10 or None)
+    if earlier and total and any(fits):
         return True
-    if fits or (total and emptier) or (sums and not earlier):
-        raise InputError(
-            f"Its last line may be a row or sum up the others: {examples(filter(None, row))}. "
-            "Say which: --keep-last, or --drop-last."
-        )
-    return False
+    emptier = row.count("") > above.count("")
+    return None if any(fits) or (total and emptier) or (sums and not earlier) else False
+
+
+def _is_remark(row: list[str], last: pa.Table) -> bool | None:
+    """Judge a line that holds only words, by the fuller rows among the `last`."""
+    if _CLOSING.fullmatch(row[0]) and not any(row[1:]):
+        return True
+    rows = zip(*(cells.to_pylist() for cells in last.columns), strict=True)
+    firsts = [other[0] for other in rows if other.count("") < row.count("")]
+    if 2 * len(firsts) < len(last):
+        return False
+    unlike = is_prose(row[0]) and len(row[0]) > 2 * max(map(len, firsts))
+    if _REMARK.match(row[0]) and (unlike or (len(row) > 2 and not any(row[1:]))):
+        return True
+    return None if unlike else False
 
 
 class _Sum:

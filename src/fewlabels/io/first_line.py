@@ -12,11 +12,12 @@ Row = Sequence[str]
 
 NUMBER = re.compile(r"\s*[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?\s*")
 _GAPS = {"", "?", "-", ".", "na", "n/a", "nan", "null", "none"}
-_USUAL_NAME = re.compile(
+USUAL_NAME = re.compile(
     r"(?:\w+[ _])?(?:id|text|label|class|category|name|title|sentence|comment|review|message"
     r"|tweet|content|body|description|question|query|response)s?",
     re.I,
 )
+_REQUEST = re.compile(r"(?:please|describe|explain|tell us|what|why|how|any other)\b", re.I)
 _WORD = re.compile(r"[\u0e00-\u0e7f]{1,4}|[\u3040-\u9fff]{1,2}|\S+")
 _PROSE_WORDS = 4
 
@@ -70,7 +71,7 @@ def _value(text: str) -> float:
 def _sign(cell: str, cells: list[str], *, plain_text: bool) -> str | None:
     """What a cell shows above a column of texts."""
     counts = Counter(cells)
-    if _USUAL_NAME.fullmatch(cell.strip()) and cell not in counts:
+    if USUAL_NAME.fullmatch(cell.strip()) and cell not in counts:
         return "name"
     if cell in counts or NUMBER.fullmatch(cell):
         return "repeated"
@@ -78,6 +79,8 @@ def _sign(cell: str, cells: list[str], *, plain_text: bool) -> str | None:
         asks = cell.rstrip().endswith(("?", ":")) and not plain_text
         if asks and 2 * sum("?" in text for text in cells) < len(cells):
             return "name"
+        if _REQUEST.match(cell) and not plain_text:
+            return "unclear"
         if not is_prose(cell) and not cell.rstrip().endswith((".", "!")):
             return "unclear" if plain_text else "name"
         return "prose" if plain_text or 1.5 * len(cell) > min(map(len, cells)) else "unclear"

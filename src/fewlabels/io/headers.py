@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from fewlabels.errors import InputError, examples
-from fewlabels.io.first_line import NUMBER, Row, column, holds_data
+from fewlabels.io.first_line import NUMBER, USUAL_NAME, Row, column, holds_data, is_prose
 from fewlabels.io.limits import check_width
 from fewlabels.io.options import Reading
 
@@ -18,7 +18,7 @@ _SURVEY_PLACEHOLDERS = ("Response", "Open-Ended Response")
 _UNIT = re.compile(
     r"[(\[].{1,15}[)\]]|[$€£%]|°.?|[kcmµ]?(?:g|m|s|l|w|v|pa|hz)(?:[²³]|/\w+)?|usd|eur|gbp", re.I
 )
-_DASHES = re.compile(r":?[-–—]+:?")
+_DASHES = re.compile(r":?[-–—]+:?|[-+=]{4,}")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ def header_position(rows: Sequence[Row]) -> int:
     wide = [position for position in filled if extent(rows[position]) > 1]
     if usual == 1 and wide and (len(wide) > 1 or _stands_out(rows, wide[0])):
         usual = 2  # Further columns that are mostly blank, as in a table not yet labelled.
+    if usual == 1 and len(filled) > 2:
+        named = [USUAL_NAME.fullmatch(rows[position][0].strip()) for position in filled[:2]]
+        if named[1] and not named[0] and filled[1] > filled[0] + 1:
+            return filled[1]
     for rank, position in enumerate(filled[:_MOST_TITLES]):
         row = rows[position]
         if _has_subheadings(rows[position:]):
@@ -109,6 +113,8 @@ def _has_questions(rows: Sequence[Row]) -> bool:
 def _has_units(rows: Sequence[Row]) -> bool:
     """Tell whether the second row has only units, or a rule, and numbers stand below one."""
     cells = _filled(rows[1])
+    if cells and all(len(cell) > 2 and _DASHES.fullmatch(cell) for cell in cells):
+        return True
     # Beside anything else a dash may be a gap, but dashes alone are no row.
     unit = _DASHES if all(map(_DASHES.fullmatch, cells)) else _UNIT
     above_numbers = False
@@ -121,6 +127,35 @@ def _has_units(rows: Sequence[Row]) -> bool:
         elif cell and not _DASHES.fullmatch(cell) and cell[0] not in "([":
             return False
     return above_numbers
+
+
+def _has_words_above_numbers(rows: Sequence[Row]) -> bool:
+    """Tell whether the second row is unlike the rest in every column, as a header is."""
+    second, below = rows[1], rows[2:]
+    columns = [(cell, column(below, at)) for at, cell in enumerate(second) if cell.strip()]
+    heads = [
+        cell for cell, cells in columns if len(cells) > 9 and all(map(NUMBER.fullmatch, cells))
+    ]
+    return (
+        second != rows[0]
+        and len(columns) >= extent(rows[0]) > 1
+        and len(column([[cell] for cell in heads], 0)) == len(heads) > 0
+        and all(cell.strip()[0].isalpha() for cell in heads)
+        and not any(cell in cells for cell, cells in columns)
+    )
+
+
+def _check_split(cells: list[str], below: Sequence[Row]) -> None:
+    """Refuse one column that holds a whole table, as Excel saves a file that it failed to split."""
+    for mark in ",;\t":
+        names = cells[0].split(mark)
+        if len(names) > 1 and not any(is_prose(name) or name[:1] == " " for name in names):
+            lines = [row[0] for row in below if extent(row)]
+            if len(lines) > 2 and all(line.count(mark) >= len(names) - 1 for line in lines):
+                raise InputError(
+                    f"Each of its rows is one cell, with {mark!r} between the values. Split it "
+                    "with a spreadsheet's Text to Columns; or keep it so, with --separator none."
+                )
 
 
 def _joined(lines: Sequence[Row]) -> list[str]:
@@ -138,14 +173,21 @@ def _names(rows: Sequence[Row], *, plain_text: bool) -> tuple[list[str], int, st
     if len(rows) > 1 and any(cell.startswith('{"ImportId"') for cell in rows[1]):
         return list(rows[0]), 2, "Passed over Qualtrics' line of import ids."
     lines = 2 + (len(rows) > 2 and any(cell.startswith('{"ImportId"') for cell in rows[2]))
-    if lines == 3 or (len(rows) > 2 and _has_questions(rows)):
+    worded = len(rows) > 2 and _has_words_above_numbers(rows)
+    asks = worded and any(cell.rstrip().endswith("?") for cell in rows[1])
+    if lines == 3 or asks or (len(rows) > 2 and _has_questions(rows)):
         pairs = zip_longest(rows[0], rows[1], fillvalue="")
         names = [code if _squeezed(text) in (_squeezed(code), "") else text for code, text in pairs]
         return names, lines, f"The header has {lines} lines; the questions name the columns."
-    if _has_subheadings(rows):
+    if _has_subheadings(rows) or (worded and not all(rows[0][1 : extent(rows[1])])):
         return _joined(rows[:2]), 2, "The header has 2 lines, which are joined."
     if len(rows) > 3 and len(rows[0]) > 1 and _has_units(rows):
         return list(rows[0]), 2, f"Passed over a line of units: {examples(_filled(rows[1]))}."
+    if worded:
+        raise InputError(
+            "Its second line may be a row or belong to the header: "
+            f"{examples(cell[:40] for cell in rows[1])}. Say which: --header-lines 1, or 2."
+        )
     if holds_data(rows[0], rows[1:], plain_text=plain_text):
         note = "The first line holds data, so the columns are numbered. If not: --header-lines 1."
         return [""] * len(rows[0]), 0, note
@@ -176,6 +218,8 @@ def find_header(rows: Sequence[Row], reading: Reading, *, plain_text: bool = Fal
         cells = _joined(rows[position : position + lines]) if lines else []
     if not lines:
         cells = [""] * max(map(len, rows[position:]))
+    elif len(cells) == 1 and reading.get("separator") is None:
+        _check_split(cells, rows[position + lines :])
     return Header(cells, position + lines, notes)
 
 

@@ -39,17 +39,27 @@ _OTHER_FILES = {
     rb"%PDF-": "a PDF",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"\{\\rtf": "a document",
+    rb"\x80[\x02-\x05]": "a pickle",
+    rb"version https://git-lfs": "a Git LFS pointer (fetch the file with `git lfs pull`)",
+    rb"ARROW1|FEA1|\x89HDF|\$FL[23]|<stata_dta>|[n-s][\x01\x02]\x01\0|\0{12}\xc2\xea|RD[XA]\d\n"
+    rb"|X\n\0\0|HEADER RECORD\*|MATLAB ": "a statistics program's own file (save it as CSV)",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!": "an archive (unpack it first)",
 }
 _OTHER_TEXTS = {
-    r"\s*<(?:\?xml|!doctype|html|table|\w+>\s*<)": "XML or HTML",
+    r"\s*<(?:\?xml|!doctype|html|table|\w+(?: [^<>]*)?>\s*<)": "XML or HTML",
     r"(?:\s*%.*\n|.*\n(?=@))?\s*@(?!data\b)\w+\{[^\s,]*,": "BibTeX (export RIS instead)",
     r"\s*%0 \w.*\n%\w ": "EndNote's tagged format (export RIS instead)",
+    r"\s*RT [\w, ]+\n[A-Z]\w ": "RefWorks' tagged format (export RIS instead)",
+    r"(?:.*\n){0,50}?<1>\n|Scopus\nEXPORT DATE": "a printout of references (export RIS instead)",
     r"[-+\d.,]+(?: +\d+:[-+\d.e]+){2,} *\n": "in the LIBSVM format, which `stream` reads",
     r"__label__\S+ ": "in fastText's format",
     r"(?:\s*(?:--|/\*).*\n)*\s*"
     r"(?:(?:create|drop) table|insert into) \S+ ?(?:\(|values|exists)": "SQL",
 }
+# Any text can be read as one column, so there the name must not speak against it.
+_OTHER_ENDING = re.compile(
+    r"\.(?!te?xt$|[ct]sv$|tab$|data?$|log$|li?st$|xlsx?$)(?:[a-z]{3,8}|md|py)$"
+)
 
 
 @dataclass
@@ -213,8 +223,11 @@ def _delimited_parts(
     source: Opened, text: TextIO, found: Table, reading: Reading, *, whole: bool, lines_gone: int
 ) -> Iterator[pa.Table]:
     """Hold back the last part that has rows, or with `whole` all parts, to look for a footer."""
-    plain_text = source.name.lower().removesuffix(".gz").endswith(".txt")
+    name = source.name.lower().removesuffix(".gz")
+    plain_text = name.endswith(".txt")
     reader = DelimitedReader(text, reading, found.notes, plain_text=plain_text)
+    if not (reader.separator or reading.get("separator")) and _OTHER_ENDING.search(name):
+        raise InputError("It is no table. If it holds one text a line, give --separator none.")
     reader.count_also(lines_gone)
     found.separator = reader.separator
     found.ending = ".tsv" if reader.separator == "\t" else ".csv"

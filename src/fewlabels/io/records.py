@@ -9,9 +9,11 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from fewlabels.errors import InputError, examples, unknown_name
+from fewlabels.io.first_line import is_prose
 from fewlabels.io.limits import check_width
 
 _CHUNK_ROWS = 20_000
+_MANY = 10
 _START = re.compile(r'(?:(?://|```).*\n)*\s*(?:\[\s*(?:[{"]|\[\s*["\d-]|\]\s*$)|\{\s*")')
 
 
@@ -59,6 +61,11 @@ def _lists_within(record: dict[str, Any]) -> dict[str, list[Any]]:
     }
 
 
+def _are_texts(values: list[Any]) -> bool:
+    texts = all(isinstance(value, str) for value in values)
+    return texts and 2 * sum(map(is_prose, values)) > len(values)
+
+
 def unwrapped(record: dict[str, Any], name: str | None, notes: list[str]) -> list[dict[str, Any]]:
     """Find the rows in a file's only object: a list inside it, or one of pandas' layouts.
 
@@ -83,6 +90,18 @@ def unwrapped(record: dict[str, Any], name: str | None, notes: list[str]) -> lis
             return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
     except (TypeError, ValueError) as error:
         raise InputError("Its lists differ in length, so they are no table.") from error
+    # One row may hold a short list, such as its keywords, but not many sentences or lines.
+    for name, value in _flatten(record).items():
+        if isinstance(value, list) and len(value) >= _MANY:
+            if _are_texts(value):
+                notes.append(f"Read the list {name!r}.")
+                return [{"text": text} for text in value]
+            if all(isinstance(item, list) for item in value):
+                raise InputError(
+                    f'Its list {name!r} should hold objects such as {{"text": "..."}}.'
+                )
+    if len(values) >= _MANY and _are_texts(values):
+        return [{"key": key, "text": text} for key, text in record.items()]
     if not all(isinstance(value, dict) for value in values):
         return [record]
     if all(key.isdigit() for key in values[0]):

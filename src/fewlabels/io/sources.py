@@ -7,11 +7,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
-
-import numpy as np
 
 from fewlabels.errors import InputError
 from fewlabels.io.pipes import joined
@@ -22,11 +20,13 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1\x15"
 
 _HEAD_BYTES = 1 << 22
-# Allowed any other code page, the detector takes some Western files for it.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1254", "cp1256", "cp932", "cp949", "euc-jp", "gb18030"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "cp949", "euc-jp", "gb18030", "big5", "mac-roman", "iso8859-2", "koi8-r"),
 ]
+# Below this confidence, the detector takes some Western files for other code pages.
+_SETTLED = 0.1
 _NAME_IT = (
     "Save it as UTF-8, or name the encoding of its language with --encoding: cp1252 (Western), "
     "cp1250 (Central European), cp1251 (Cyrillic), cp1253 (Greek), cp1255 (Hebrew), cp874 (Thai), "
@@ -98,18 +98,20 @@ class Opened:
                     sample = file.read()
                 file.seek(0)
                 _, self.stream = _peek(file)
+            # Lines of plain ASCII say nothing, and thin out the evidence. UTF-16 has zero bytes.
+            if b"\0" not in self.head:
+                sample = b"".join(filterfalse(bytes.isascii, sample.splitlines(keepends=True)))
             found = chardet.detect(
                 sample,
                 max_bytes=len(sample) + 1,
                 include_encodings=_ENCODINGS,
                 no_match_encoding="utf-8",
             )
-            # The confidence grows with the share of bytes beyond ASCII, if they make sense.
-            start = np.frombuffer(sample[:16_384], np.uint8)
-            share = np.count_nonzero(start > 127) / max(len(start), 200)
-            if share > 0.03 and found["confidence"] < share / 4:
-                raise InputError(f"It is not UTF-8, and its encoding is unclear. {_NAME_IT}")
             encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
+            if found["confidence"] < _SETTLED and (
+                sample.decode(encoding, "replace") != sample.decode("cp1252", "replace")
+            ):
+                raise InputError(f"It is not UTF-8, and its encoding is unclear. {_NAME_IT}")
         try:
             # This codec also reads UTF-8 that has no byte-order mark.
             codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding

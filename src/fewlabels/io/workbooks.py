@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, BinaryIO
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError, parse
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
@@ -29,6 +29,7 @@ from fewlabels.io.options import Reading
 # XML cannot hold control characters, so Excel spells them _x000B_; an emoji takes two such codes.
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _DAMAGE = (BadZipFile, CalamineError, LookupError, NotImplementedError, ParseError, TypeError)
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 Merge = tuple[int, int, int]
 """A merged range's column, and its first and last row, counted from 0."""
@@ -82,7 +83,7 @@ class _Xlsx:
 
 class _Other:
     def __init__(self, file: BinaryIO) -> None:
-        self._book = CalamineWorkbook.from_filelike(file)
+        self._file, self._book = file, CalamineWorkbook.from_filelike(file)
         sheets = self._book.sheets_metadata
         self.visible = {s.name: s.visible == SheetVisibleEnum.Visible for s in sheets}
 
@@ -96,9 +97,23 @@ class _Other:
             ranges = (
                 self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or []
             )
-        except MergedCellsNotSupported:  # In .ods files.
-            return []
+        except MergedCellsNotSupported:
+            return list(_ods_merges(ZipFile(self._file), name))
         return [(left, top, bottom) for (top, left), (bottom, _) in ranges]
+
+
+def _ods_merges(book: ZipFile, name: str) -> Iterator[Merge]:
+    if "content.xml" not in book.namelist() or b"rows-spanned" not in book.read("content.xml"):
+        return
+    tables = parse(book.open("content.xml")).iter(f"{_ODS}table")
+    top = 0
+    for row in next(t for t in tables if t.get(f"{_ODS}name") == name).iter(f"{_ODS}table-row"):
+        left = 0
+        for cell in row:
+            if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                yield left, top, top + height - 1
+            left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        top += int(row.get(f"{_ODS}number-rows-repeated", 1))
 
 
 def _open(file: BinaryIO) -> _Xlsx | _Other:

@@ -1,13 +1,15 @@
 """Files that no `force` overwrites: projects, their rows, and labels that were never added."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.io.reading import read_table
+from fewlabels.io.sources import opened
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import is_skip, respelled
-from fewlabels.project.answers import EXPORT, Answer, read_answers
+from fewlabels.project.answers import EXPORT, MARK, Answer, read_answers
 from fewlabels.project.batches import answers_review
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
@@ -50,8 +52,13 @@ def _stamp(path: Path) -> bytes:
 def _unadded(project: SavedLearner, path: Path) -> int:
     try:
         returned = read_answers(path, project.pool.layout)
-    except InputError:
-        return 0  # It is no file of answers.
+    except InputError as error:
+        if _is_batch(path):
+            raise InputError(
+                f"{path} is a batch that may hold labels, so it is not overwritten. Mend it and "
+                f"`fewlabels add` it, or delete it. {error}"
+            ) from error
+        return 0
     answers = [a for a in returned.answers if a.label is not None and not is_skip(a.label)]
     if not answers:
         return 0
@@ -69,6 +76,15 @@ def _unadded(project: SavedLearner, path: Path) -> int:
 
     lines = zip(answers, rows, labels, strict=True)
     return sum(is_new(*line) for line in lines if line[1] not in history.withdrawn)
+
+
+def _is_batch(path: Path) -> bool:
+    """Whether it has a batch's mark, even if its answers cannot be read."""
+    with suppress(InputError), opened(path) as source:
+        if source.is_binary:
+            return MARK in read_table(path).frame
+        return MARK.encode() in source.head.replace(b"\0", b"")
+    return False
 
 
 def _is_history(path: Path) -> bool:
