@@ -66,3 +66,34 @@ def test_a_second_look_counts_even_if_it_agrees(run, started):
     assert "Added 1 label" in run("add", "p.fl", "b.csv")
     with Project("p.fl") as project:
         assert project.state.history.confirmed == {0}
+
+
+@pytest.mark.parametrize(
+    "filled",
+    [
+        lambda batch: batch.assign(label="bus").rename(columns={"label": "Label (Ana)"}).to_csv(),
+        lambda batch: batch.assign(mine="bus").to_csv(),
+        lambda batch: batch.assign(label="bus").to_csv() + "1,2,3,4,5,6,7,8\n",
+    ],
+)
+def test_force_spares_a_batch_whose_labels_add_cannot_take(run, started, filled):
+    run("next", "p.fl", "-n", 3, "-o", "b.csv")
+    batch = pd.read_csv("b.csv", dtype=str)
+    batch.to_csv("b.csv")
+    run("next", "p.fl", "-n", 3, "-o", "b.csv", "--force")
+    Path("b.csv").write_text(filled(batch))
+    assert "not overwritten" in run("next", "p.fl", "-o", "b.csv", "--force", fails=True)
+
+
+def test_force_spares_corrections_that_still_have_the_models_source(run, started):
+    run("export", "p.fl", "-o", "out.csv")
+    out = pd.read_csv("out.csv", dtype=str)
+    out[::-1].to_csv("out.csv", index=False)
+    run("export", "p.fl", "-o", "out.csv", "--force")
+    out.loc[29, "label"] = {"bus": "tram", "tram": "bus"}[out.loc[29, "label"]]
+    out.to_csv("out.csv", index=False)
+    assert "were changed" in run("export", "p.fl", "-o", "out.csv", "--force", fails=True)
+    out.loc[29, "source"] = "person"
+    out.to_csv("out.csv", index=False)
+    assert "Added 1 label" in run("add", "p.fl", "out.csv")
+    run("export", "p.fl", "-o", "out.csv", "--force")

@@ -1,6 +1,7 @@
 """The commands that keep a project up: its rows, its classes and its disagreements."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ _row_arguments = options.together(
     options.project_argument,
     click.argument("ids", metavar="[ROW_ID]...", nargs=-1),
     click.option(
-        "--from", "file", type=options.EXISTING, help="A table of the rows, with their ids."
+        "--from", "file", type=options.EXISTING, help="A list of ids, or a table with them."
     ),
 )
 
@@ -79,12 +80,18 @@ def restore_command(path: Path, ids: tuple[str, ...], file: Path | None, every: 
 
 def _ids(ids: tuple[str, ...], file: Path | None, id_column: str | None) -> list[str]:
     """The ids that were typed, and those in the file's `row_id` or id column."""
-    from fewlabels.io.names import column_named, find_column
+    from fewlabels.errors import InputError
+    from fewlabels.io.names import column_named, find_column, plain
+    from fewlabels.io.reading import read_table
 
     if file is None:
         if not ids:
             raise click.UsageError("Give the rows' ids, or a table of them with --from.")
         return list(ids)
+    with suppress(InputError):  # A bare list of ids needs no header.
+        lines = read_table(file, header_lines=0).frame
+        if lines.shape[1] == 1 and plain(lines.iat[0, 0]) not in map(plain, ["row_id", id_column]):
+            return [*ids, *lines.iloc[:, 0].str.strip()]
     frame = options.read_rows(file)
     name = find_column("row_id", frame.columns) or column_named(
         id_column or "row_id", frame.columns

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -16,6 +17,7 @@ from fewlabels.io.limits import ADDED_COLUMNS
 from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text, is_json, read_objects
 from fewlabels.io.sources import opened
+from fewlabels.labels.keys import class_key
 from fewlabels.project.layout import Layout
 
 MARK = "fewlabels_batch"
@@ -42,11 +44,17 @@ class Answer:
 
 @dataclass
 class Returned:
-    """A file's answers. `strange` lists its filled columns, if none of them is the project's."""
+    """A file's answers. `strange` lists its filled columns, if none of them is the project's.
+
+    `beside` lists the columns that someone added and filled on lines that have no answer.
+    `machine` counts by `class_key` the labels that were passed over as the model's.
+    """
 
     answers: list[Answer] = field(default_factory=list)
     marks: set[str] = field(default_factory=set)
     strange: list[str] = field(default_factory=list)
+    beside: list[str] = field(default_factory=list)
+    machine: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
 
@@ -153,7 +161,13 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
         people, times = column("annotator"), column("updated_at")
         keys = list(map(label_studio.annotation_key, column("annotation_id"), column("created_at")))
     sources = [source.lower() for source in column("source")] if "confidence" in headers else []
+    if any(marks) and not exported:
+        blank = frame[[not label for label in labels]]
+        added = [h for h in others if h not in own and h not in (frame.columns[0], *layout.columns)]
+        returned.beside = [h for h in added if any(map(str.strip, spelled(blank[h])))]
     if "model" in sources:
+        pairs = zip(labels, sources, strict=True)
+        returned.machine.update(class_key(label) for label, by in pairs if label and by == "model")
         pairs = zip(labels, sources, strict=True)
         labels = ["" if source == "model" else label for label, source in pairs]
         returned.notes.append(

@@ -143,8 +143,22 @@ def _known_rows(
         return rows
     if keep_copies or not shared:
         return np.full(len(new), -1)
-    prints = fingerprints(pa.concat_tables([old, new]).select(shared).to_pandas())
-    rows = _same_rows(prints[: len(old)], prints[len(old) :], project.state.history.segments)
+    cells = pa.concat_tables([old, new]).select(shared).to_pandas()
+    segments = project.state.history.segments
+    rows = _same_rows(*np.split(fingerprints(cells), [len(old)]), segments)
+    measured = [c for c in pool.columns if c.name in shared and c.kind in ("number", "date")]
+    if measured and (rows < 0).any():
+        from fewlabels.features.typed import typed_frame
+
+        # Another program spells the same numbers and dates in its own way.
+        before, now = cells[: len(old)], cells[len(old) :].reset_index(drop=True)
+        values = (
+            typed_frame(measured, before, np.arange(len(old))),
+            typed_frame(measured, now, None),
+        )
+        cells = cells.assign(**pd.concat(values, ignore_index=True))
+        by_value = _same_rows(*np.split(fingerprints(cells), [len(old)]), segments)
+        rows = max(rows, by_value, key=lambda found: np.sum(found >= 0))
     # A review counts what a second search found again, so those records are added, then merged.
     counted = (rows < 0).any() and bool(references.details(layout.columns))
     return np.full(len(new), -1) if counted else rows

@@ -122,6 +122,10 @@ def _check_source(project: SavedLearner, returned: Returned) -> None:
             f"It has the columns {examples(returned.strange)} and none of this project's, so it "
             "seems to be from another project. If it is not, keep only row_id and label."
         )
+    if not returned.answers and returned.beside:
+        raise InputError(
+            f"Its column label is empty. If the labels are in {returned.beside[0]!r}, move them."
+        )
     if not returned.answers:
         raise InputError(" ".join(["It holds no labels. Was it saved?", *returned.notes]))
 

@@ -20,6 +20,7 @@ from fewlabels.io import parts, references
 from fewlabels.io.names import column_named, likely_answers, plain
 from fewlabels.labels.keys import class_key
 from fewlabels.project import intake
+from fewlabels.project.formats import is_project
 from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.outside import OutsidePool
@@ -37,9 +38,9 @@ _MACHINE = re.compile(
 def check_free(path: Path) -> None:
     """Refuse a name that is taken, before any long work."""
     if path.exists():
-        raise ProjectError(
-            f"{path} exists, and is never overwritten. Delete it or use another name."
-        )
+        ours = path.is_file() and is_project(path)
+        way = "Delete it or use another name" if ours else "Give the new project a name of its own"
+        raise ProjectError(f"{path} exists, and is never overwritten. {way}.")
 
 
 def open_pool(ledger: Ledger) -> StoredPool:
@@ -78,10 +79,12 @@ def column_settings(
     kinds |= dict.fromkeys(details, "ignore")
     undecided = [name for name in inputs if name not in kinds]
     answers = likely_answers(frame[undecided], classes)
-    exported = [name for name in undecided if name in OURS] if intake.is_export(frame) else []
+    ours = (*OURS, "proved", "fewlabels_proved") if intake.is_export(frame) else ()
+    exported = [name for name in undecided if name in ours and name not in answers]
     kinds |= dict.fromkeys(answers + exported, "ignore")
     uses = {"id": id, "label": label, "guesses": guesses, "guess_confidence": confidences}
-    return {"columns": columns, **uses, "kinds": kinds, "answers": answers, "details": details}
+    left_out = {"answers": answers, "details": details, "exported": exported}
+    return {"columns": columns, **uses, "kinds": kinds, **left_out}
 
 
 def fill(path: Path, source: Source, settings: dict[str, Any]) -> pd.DataFrame | None:

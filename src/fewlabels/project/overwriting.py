@@ -1,5 +1,7 @@
 """Files that no `force` overwrites: projects, their rows, and labels that were never added."""
 
+import json
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from fewlabels.io.reading import read_table
 from fewlabels.io.sources import opened
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import is_skip, respelled
-from fewlabels.project.answers import EXPORT, MARK, Answer, read_answers
+from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers
 from fewlabels.project.batches import answers_review
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
@@ -26,39 +28,54 @@ def check_output(project: SavedLearner, path: Path) -> None:
         return
     if is_project(path):
         raise InputError(f"{path} is a project, and is never overwritten. Choose another name.")
-    if project.ledger.cache(_name(path)) == _stamp(path):
-        return
-    if (count := _unadded(project, path)) and not _is_history(path):
-        raise InputError(
-            f"{path} holds {count:,} label(s) that were never added to this project, so it is "
-            "not overwritten. Take them with `fewlabels add`, or delete the file."
-        )
+    written = json.loads(project.ledger.cache(_name(path)) or "{}")
+    if written.get("stamp") != _stamp(path) and (
+        loss := _loss(project, path, Counter(written["machine"]) if written else None)
+    ):
+        raise InputError(f"{path} is not overwritten: {loss}, or delete the file.")
 
 
-def note_written(project: SavedLearner, path: Path) -> None:
-    """Remember a large output, which then need not be searched for labels until it changes."""
-    if path.stat().st_size > _LARGE_BYTES:
-        project.ledger.offer_cache(_name(path), _stamp(path))
+def note_written(project: SavedLearner, path: Path, machine: Counter[Label]) -> None:
+    """Remember an output and the model's labels in it, to tell later whether they were edited."""
+    counts = Counter[str]()
+    for label, count in machine.items():
+        counts[class_key(label)] += count
+    written = {"stamp": _stamp(path) if path.stat().st_size > _LARGE_BYTES else None}
+    project.ledger.offer_cache(_name(path), json.dumps(written | {"machine": counts}).encode())
 
 
 def _name(path: Path) -> str:
-    return f"written {path.resolve().as_uri()}"
+    return f"output {path.resolve().as_uri()}"
 
 
-def _stamp(path: Path) -> bytes:
-    return f"{path.stat().st_size} {path.stat().st_mtime_ns}".encode()
+def _stamp(path: Path) -> str:
+    """With this unchanged, a large file need not be searched for labels."""
+    return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
 
 
-def _unadded(project: SavedLearner, path: Path) -> int:
+def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> str | None:
+    """What would be lost with the file, and how to save it."""
     try:
         returned = read_answers(path, project.pool.layout)
-    except InputError as error:
-        if _is_batch(path):
-            raise InputError(
-                f"{path} is a batch that may hold labels, so it is not overwritten. Mend it and "
-                f"`fewlabels add` it, or delete it. {error}"
-            ) from error
-        return 0
+    except InputError:
+        unread = "it is a batch whose labels cannot be read. Ask `fewlabels add` why"
+        return unread if _is_batch(path) else None
+    if (count := _unadded(project, returned)) and not _is_history(path):
+        return (
+            f"it holds {count:,} label(s) that were never added to this project. Take them with "
+            "`fewlabels add`"
+        )
+    if returned.beside:
+        return f"its column {returned.beside[0]!r} may hold labels. Move them to label and add them"
+    if machine and returned.machine - machine:
+        return (
+            "some of the model's labels in it were changed. Set their source to 'person' and take "
+            "them with `fewlabels add`"
+        )
+    return None
+
+
+def _unadded(project: SavedLearner, returned: Returned) -> int:
     answers = [a for a in returned.answers if a.label is not None and not is_skip(a.label)]
     if not answers:
         return 0

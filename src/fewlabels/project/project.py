@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -338,8 +339,16 @@ class Project(SavedLearner):
         check_target(path, force=force)
 
     def _write(self, frames: Iterable[pd.DataFrame], path: Path, **how: Any) -> list[str]:
-        notes = write_table(frames, path, relevant=batches.relevant_class(self), **how)
-        overwriting.note_written(self, path)
+        machine = Counter[Label]()
+
+        def counted(frame: pd.DataFrame) -> pd.DataFrame:
+            if "source" in frame:
+                machine.update(frame["label"][frame["source"] == "model"].value_counts().to_dict())
+            return frame
+
+        relevant = batches.relevant_class(self)
+        notes = write_table(map(counted, frames), path, relevant=relevant, **how)
+        overwriting.note_written(self, path, machine)
         return notes
 
     def _take_labels(self, random_sample: bool) -> None:

@@ -27,6 +27,7 @@ from fewlabels.state.state import positions
 _LEFT_OUT = {
     "answers": "left out: looks like the answers",
     "details": "left out: describes the record, not its subject",
+    "exported": "left out: added by the export",
 }
 
 
@@ -216,8 +217,13 @@ class SavedLearner(Learner):
         """Remove a class that no row has. To empty one, merge it with `rename_class`."""
         history = self._state.history
         with history.writing() as entries:
+            if label not in self.classes:
+                raise unknown_name("class", label, self.classes)
             if label not in history.classes:
-                raise unknown_name("class", label, history.classes)
+                raise InputError(
+                    f"Only the guesses name {label!r}. Merge it into another class by renaming "
+                    "it, or make the project with a list of classes that leaves it out."
+                )
             if count := sum(label == other for other in history.labels.values()):
                 raise InputError(
                     f"{count:,} row(s) have the class {label!r}. Correct them first, or merge it "
