@@ -349,3 +349,17 @@ def test_one_column_is_refused_where_it_is_something_else(tmp_path):
     with pytest.raises(InputError, match="no table"):
         read_table(path)
     assert len(read_table(path, separator="none", header_lines=0).frame) == 20
+
+
+def test_prodigys_questions_on_one_text_are_one_row():
+    asked = [(1, "A", "reject"), (1, "B", "accept"), (2, "A", "reject"), (2, "B", "ignore")]
+    lines = [
+        {"text": f"t{n}", "label": k, "answer": said, "_input_hash": n} for n, k, said in asked
+    ]
+    assert cells("\n".join(map(json.dumps, lines))) == {"text": ["t1", "t2"], "label": ["B", ""]}
+
+
+def test_a_column_filled_from_the_top_looks_like_the_answers_unless_it_is_sorted():
+    begun = ["bus", "tram"] * 15
+    frame = pd.DataFrame({"mine": begun + [""] * 20, "kind": sorted(begun) + [""] * 20})
+    assert likely_answers(frame, []) == ["mine"]

@@ -143,3 +143,7 @@ def test_labels_that_all_differ_are_refused_unless_the_column_is_just_begun():
     with pytest.raises(InputError, match="nearly all differ"):
         through_a_column(names)
     assert len(column_labels(pd.Series([*names, *[""] * 100]), [])) == 40
+
+
+def test_gaps_do_not_make_fractions_of_class_numbers():
+    assert column_labels(pd.Series(["1.0", "", "0.0"]), []) == {0: "1", 2: "0"}

@@ -43,3 +43,21 @@ def test_rows_to_withdraw_may_be_a_bare_list(run, header):
 def test_a_class_that_only_guesses_name_says_how_to_be_rid_of_it(run):
     Project.create("p.fl", ROWS, guesses="llm").close()
     assert "Only the guesses" in run("classes", "p.fl", "--remove", "bus", fails=True)
+
+
+def test_a_folders_files_may_be_typed_each_alone(tmp_path):
+    (folder := tmp_path / "rows").mkdir()
+    rows = ROWS.assign(note=[None] * 20 + ["late", "full"] * 10, fare=[*range(20), *ROWS.fare[20:]])
+    rows[:20].assign(note=None).astype({"fare": int}).to_parquet(folder / "a.parquet")
+    rows[20:].iloc[:, ::-1].to_parquet(folder / "b.parquet")
+    Project.create(tmp_path / "p.fl", folder, label="llm").close()
+    with Project(tmp_path / "p.fl") as project:
+        project.export(tmp_path / "out.parquet")
+    out = pd.read_parquet(tmp_path / "out.parquet")
+    assert out["fare"].tolist() == rows["fare"].tolist()
+    assert out["note"].fillna("").tolist() == rows["note"].fillna("").tolist()
+
+
+def test_classes_between_semicolons_are_not_one_class(run):
+    ROWS.to_csv("a.csv", index=False)
+    assert "commas" in run("init", "p.fl", "a.csv", "--classes", "bus;tram", fails=True)

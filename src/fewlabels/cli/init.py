@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter
 from pathlib import Path
@@ -77,6 +78,8 @@ def init_command(
     goal = {name: given.pop(name) for name in ("find", "recall", "about")}
     if goal["find"] is None and any(value is not None for value in goal.values()):
         raise click.UsageError("--recall and --about go with --find.")
+    if classes is not None and re.fullmatch(r"[^,]+[;|，、][^,]+", classes):
+        raise click.UsageError("--classes takes commas between the classes: A,B.")
     rows = read_data(data, given)
     columns = () if isinstance(rows, Path) else rows.columns
     if given["embedding"] is None and goal["find"] is not None:

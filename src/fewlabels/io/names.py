@@ -18,7 +18,7 @@ _ANSWER_NAMES = {
 _COMMON_VALUES = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 _SAMPLE_ROWS = 2_000
 _BLANKS = ["", " ", "NA", "?", "[]"]
-_FEW_FILLED = 0.4
+_FEW_FILLED, _MOST_BEGUN = 0.4, 0.8
 _MOST_SPARSE = 3
 
 
@@ -60,8 +60,11 @@ def _partly_labelled(frame: pd.DataFrame) -> list[str]:
     """Columns in which a few rows have one of a few short values, as when labelling has begun."""
     found = {}
     for name, sample in frame.iloc[:: len(frame) // _SAMPLE_ROWS + 1].items():
-        if _filled(sample).sum() > _FEW_FILLED * len(sample):
-            continue
+        if (count := (has := _filled(sample)).sum()) > _FEW_FILLED * len(sample):
+            # Labelling from the top may have gone further. Sorting also puts the blanks last.
+            begun = count < _MOST_BEGUN * len(sample) and has[:count].all()
+            if not begun or np.all(np.diff(pd.factorize(sample[has].astype("str"))[0]) >= 0):
+                continue
         cells = frame[name]
         filled = _filled(cells)
         texts = cells[filled].astype("str")

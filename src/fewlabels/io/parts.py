@@ -28,12 +28,16 @@ _NAMELESS = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 @dataclass(frozen=True)
 class Part:
-    """A run of rows. `file` and `groups` name Parquet row groups outside the project file."""
+    """A run of rows. `file` and `groups` name Parquet row groups outside the project file.
+
+    `schema` is the folder's, serialized in hexadecimal, where the file's own differs from it.
+    """
 
     start: int
     count: int
     file: Path | None = None
     groups: tuple[int, ...] = ()
+    schema: str | None = None
 
     def read(self, columns: list[str] | None = None) -> pa.Table:
         """The rows of an outside part, with its named index and Hive partitions as columns."""
@@ -45,11 +49,27 @@ class Part:
             wanted = [name for name in columns or () if name in stored] or None
             table = file.read_row_groups(self.groups, wanted, use_threads=False)
         table = without_pandas_index(table, before)
+        if self.schema:
+            schema = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(self.schema)))
+            try:
+                table = conformed(table, schema, self.count)
+            except pa.ArrowException as error:
+                raise InputError(f"{self.file} does not fit the other files: {error}") from error
         for name, value in _partitions(self.file).items():
             if name not in table.column_names:
                 cells = pa.repeat(pa.scalar(value, pa.large_string()), len(table))
                 table = table.append_column(name, cells)
         return table if columns is None else table.select(columns)
+
+
+def conformed(table: pa.Table, schema: pa.Schema, count: int) -> pa.Table:
+    """`count` rows under a schema that may have more columns, or wider types."""
+    has = set(table.column_names)
+    columns = [
+        table[field.name].cast(field.type) if field.name in has else pa.nulls(count, field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
 
 
 def without_pandas_index(table: pa.Table, start: int) -> pa.Table:
@@ -127,24 +147,36 @@ def _is_parquet(path: Path) -> bool:
 
 
 def folder_parts(folder: Path) -> list[Part]:
-    """Divide a folder's Parquet files into parts of whole row groups."""
-    parts: list[Part] = []
-    schema, start = None, 0
+    """Divide a folder's Parquet files into parts of whole row groups.
+
+    Writers type each file alone, so a column may be empty in one, or whole numbers in only some.
+    """
+    files: list[tuple[Path, list[int], pa.Schema]] = []
+    whole = pa.schema([])
     for path in parquet_files(folder):
         try:
             metadata = pq.read_metadata(path)
         except pa.ArrowException as error:
             raise InputError(f"{path} is not a whole Parquet file: {error}") from error
-        empty = without_pandas_index(pq.read_schema(path).empty_table(), 0)
-        columns = (empty.schema, list(_partitions(path.resolve())))
-        if columns != (schema := schema or columns):
-            raise InputError(f"{path} has other columns or types than the files before it.")
-        groups, count = [], 0
-        for group in range(metadata.num_row_groups):
+        own = without_pandas_index(pq.read_schema(path).empty_table(), 0).schema
+        sizes = [metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)]
+        files.append((path.resolve(), sizes, own))
+        first, last = ({*s.names, *_partitions(file)} for file, _, s in (files[0], files[-1]))
+        if other := sorted(first ^ last):
+            raise InputError(f"{path} and the files before it differ in columns {examples(other)}.")
+        try:
+            whole = pa.unify_schemas([whole, own], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise InputError(f"{path} has other types than the files before it: {error}") from error
+    parts: list[Part] = []
+    start, serialized = 0, whole.serialize().to_pybytes().hex()
+    for path, sizes, own in files:
+        groups, count, schema = [], 0, None if own == whole else serialized
+        for group, size in enumerate(sizes):
             groups.append(group)
-            count += metadata.row_group(group).num_rows
-            if count and (count >= _OUTSIDE_ROWS or group == metadata.num_row_groups - 1):
-                parts.append(Part(start, count, path.resolve(), tuple(groups)))
+            count += size
+            if count and (count >= _OUTSIDE_ROWS or group == len(sizes) - 1):
+                parts.append(Part(start, count, path, tuple(groups), schema))
                 groups, count, start = [], 0, start + count
     if not parts:
         raise InputError(f"{folder} holds no .parquet file with rows.")

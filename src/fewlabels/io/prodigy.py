@@ -21,10 +21,17 @@ def annotation_rows(
     rejected = f"not {asked.pop()}" if len(asked) == 1 else None
     meaning = repr(rejected) if rejected else "no label"
     notes.append(f"Prodigy's answers are in 'label'; a rejected label counts as {meaning}.")
-    for record in records:
+    rows: list[tuple[Any, dict[str, Any]]] = []
+    for at, record in enumerate(records):
         label = record.get("accept", record.get("label"))
         if record.get("answer") != "accept":
             label = rejected if record.get("answer") == "reject" and "label" in record else None
         dropped = ("answer", "accept", "options", "config")
         row = {k: v for k, v in record.items() if k not in dropped and not k.startswith("_")}
-        yield row | {"label": label}
+        rows.append((str(record.get("_input_hash", f"line {at}")), row | {"label": label}))
+    # A text that was asked about once for each class is still one row.
+    seen = {key for key, row in rows if row["label"] not in (None, [])}
+    for key, row in rows:
+        if row["label"] not in (None, []) or key not in seen:
+            seen.add(key)
+            yield row

@@ -22,8 +22,8 @@ _AMOUNT = re.compile(
 _BETWEEN_TAGS = re.compile(r"\s*[;|,#]\s*|(?<=[^\W\d]{2}) ?[/+] ?(?=[^\W\d]{2})")
 _LIST = re.compile(r"[\[{]|\([')]")
 _NOT_SEEN = re.compile(
-    r"[-–—]+|\.+|\?\?+|to ?do|tb[cd]|missing|pending|skip(?:ped)?|no label|(?:none|not) yet|-9+"
-    r"|(?:un ?|not (?:yet )?|to be )"
+    r"[-–—]+|[\"〃]|\.+|\?\?+|to ?do|tb[cd]|missing|pending|skip(?:ped)?|no label|-9+"
+    r"|(?:none|not) yet|(?:un ?|not (?:yet )?|to be )"
     r"(?:label+ed|seen|screened|reviewed|annotated|coded|rated|assigned|checked|tagged)"
 )
 

@@ -114,6 +114,8 @@ def column_labels(
     column = column.dropna()
     if column.dtype.kind == "f" and (column % 1 == 0).all() and (column.abs() < 2**53).all():
         column = column.astype("int64")  # Its gaps had made floats of whole numbers.
+    elif column.dtype == "str" and column.str.fullmatch(r"(?:-?\d+\.0)?").all():
+        column = column.str.removesuffix(".0")  # And pandas then saved it so.
     values = [_only_item(cell, known) for cell in column.tolist()]
     # A class takes its commonest spelling.
     distinct = [value for value, _ in Counter(values).most_common() if value is not None]

@@ -121,6 +121,7 @@ def _refer_to_folder(ledger: Ledger, folder: Path, found: Sequence[parts.Part]) 
     for part in found:
         assert part.file is not None
         source = {"file": parts.relative(part.file, folder), "groups": part.groups}
+        source |= {"schema": part.schema} if part.schema else {}
         ledger.add_part(part.start, part.count, source, None)
     if (name := ledger.settings()["id"]) is not None:
         cells = pa.concat_tables(part.read([name]) for part in found)[name]

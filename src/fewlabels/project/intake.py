@@ -13,7 +13,7 @@ from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.features.columns.cells import texts
 from fewlabels.io.names import plain
-from fewlabels.io.parts import as_written
+from fewlabels.io.parts import as_written, conformed
 from fewlabels.io.writing import to_arrow
 from fewlabels.labels.spelling import column_labels
 from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
@@ -75,16 +75,6 @@ def aligned(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:
     return conformed(pa.table(ours), schema, len(old)), conformed(
         pa.table(theirs), schema, len(new)
     )
-
-
-def conformed(table: pa.Table, schema: pa.Schema, count: int) -> pa.Table:
-    """`count` rows under a schema that may have more columns, or wider types."""
-    has = set(table.column_names)
-    columns = [
-        table[field.name].cast(field.type) if field.name in has else pa.nulls(count, field.type)
-        for field in schema
-    ]
-    return pa.table(columns, schema=schema)
 
 
 def labels_in(

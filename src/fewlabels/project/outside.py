@@ -106,7 +106,7 @@ class OutsidePool(StoredPool):
     def _part(self, start: int, count: int, source: dict[str, Any] | None) -> Part:
         assert source is not None
         file = (self._folder / source["file"]).resolve()
-        return Part(start, count, file, tuple(source["groups"]))
+        return Part(start, count, file, tuple(source["groups"]), source.get("schema"))
 
     def _reader(self, part: Part, columns: list[str] | None = None) -> Callable[[], pa.Table]:
         return partial(part.read, columns)

@@ -21,8 +21,7 @@ from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
 from fewlabels.io.names import without_index
-from fewlabels.io.parts import Part, unpacked
-from fewlabels.project.intake import conformed
+from fewlabels.io.parts import Part, conformed, unpacked
 from fewlabels.project.layout import Layout
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.old_embeddings import check_same_vectors, unprobed
