@@ -19,7 +19,7 @@ Source: TypeAlias = "str | os.PathLike[str] | BinaryIO | Opened"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1\x15"
 
-_HEAD_BYTES = 1 << 22
+_HEAD_BYTES, _SAMPLE_BYTES = 1 << 22, 1 << 18
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
@@ -84,23 +84,26 @@ class Opened:
         text = self.head[: 1 << 18].decode(encoding, errors="replace")
         return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
+    def _sample(self) -> bytes:
+        """The first lines that go beyond ASCII. The others would only thin out the evidence."""
+        if b"\0" in self.head[:64]:
+            return self.head  # UTF-16 has other line ends.
+        # The first accent of a large file may come late.
+        file, sample = self.seekable() if self._whole else io.BytesIO(self.head), b""
+        while len(sample) < _SAMPLE_BYTES and (block := file.read(_SAMPLE_BYTES) + file.readline()):
+            if not block.isascii():
+                sample += b"".join(filterfalse(bytes.isascii, block.splitlines(keepends=True)))
+        if self._whole:
+            file.seek(0)
+            _, self.stream = _peek(file)
+        return sample
+
     def text(self, encoding: str | None) -> tuple[TextIO, str]:
         """Give the text, with every line end as a line feed, and its encoding."""
         if encoding is None:
             import chardet
 
-            sample = self.head
-            if self._whole:
-                # The first accent of a large file may come late.
-                file = self.seekable()
-                if not all(map(bytes.isascii, iter(partial(file.read, 1 << 20), b""))):
-                    file.seek(0)
-                    sample = file.read()
-                file.seek(0)
-                _, self.stream = _peek(file)
-            # Lines of plain ASCII say nothing, and thin out the evidence. UTF-16 has zero bytes.
-            if b"\0" not in self.head:
-                sample = b"".join(filterfalse(bytes.isascii, sample.splitlines(keepends=True)))
+            sample = self._sample()
             found = chardet.detect(
                 sample,
                 max_bytes=len(sample) + 1,
@@ -108,10 +111,11 @@ class Opened:
                 no_match_encoding="utf-8",
             )
             encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
-            if found["confidence"] < _SETTLED and (
-                sample.decode(encoding, "replace") != sample.decode("cp1252", "replace")
-            ):
-                raise InputError(f"It is not UTF-8, and its encoding is unclear. {_NAME_IT}")
+            if sample.decode(encoding, "replace") != sample.decode("cp1252", "replace"):
+                if found["confidence"] < _SETTLED:
+                    raise InputError(f"It is not UTF-8, and its encoding is unclear. {_NAME_IT}")
+            elif not sample.isascii():
+                encoding = "windows-1252"  # The commonest of the code pages that read it alike.
         try:
             # This codec also reads UTF-8 that has no byte-order mark.
             codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
