@@ -145,7 +145,7 @@ def _known_rows(
         return np.full(len(new), -1)
     cells = pa.concat_tables([old, new]).select(shared).to_pandas()
     segments = project.state.history.segments
-    rows = _same_rows(*np.split(fingerprints(cells), [len(old)]), segments)
+    rows = _same_rows(fingerprints(cells), segments)
     measured = [c for c in pool.columns if c.name in shared and c.kind in ("number", "date")]
     if measured and (rows < 0).any():
         from fewlabels.features.typed import typed_frame
@@ -157,7 +157,7 @@ def _known_rows(
             typed_frame(measured, now, None),
         )
         cells = cells.assign(**pd.concat(values, ignore_index=True))
-        by_value = _same_rows(*np.split(fingerprints(cells), [len(old)]), segments)
+        by_value = _same_rows(fingerprints(cells), segments)
         rows = max(rows, by_value, key=lambda found: np.sum(found >= 0))
     # A review counts what a second search found again, so those records are added, then merged.
     counted = (rows < 0).any() and bool(references.details(layout.columns))
@@ -178,20 +178,21 @@ def _check_same(old: pa.Table, new: pa.Table, ids: list[str]) -> None:
                 )
 
 
-def _same_rows(old: np.ndarray, new: np.ndarray, segments: list[int]) -> Ints:
-    """Pair rows by their fingerprints, each old row with one new row at most.
+def _same_rows(prints: np.ndarray, segments: list[int]) -> Ints:
+    """Pair the rows that follow the pool's `segments` with old ones, each with one at most.
 
     Where rows are often alike by chance, only a file that repeats earlier files in order is known.
 
-    >>> _same_rows(np.array([7, 8, 9]), np.array([9, 1, 9]), [3])
+    >>> _same_rows(np.array([7, 8, 9, 9, 1, 9]), [3])
     array([ 2, -1, -1])
-    >>> [_same_rows(np.array([7, 7, 8]), np.array(new), [3]) for new in ([8, 7], [7, 7, 8, 7])]
+    >>> [_same_rows(np.array([7, 7, 8, *new]), [3]) for new in ([8, 7], [7, 7, 8, 7])]
     [array([-1, -1]), array([ 0,  1,  2, -1])]
     """
+    old, new = np.split(prints, [sum(segments)])
     if pd.Index(old).duplicated().mean() <= _FEW_COPIES:
         before, now = (
-            pd.MultiIndex.from_arrays([prints, pd.Series(prints).groupby(prints).cumcount()])
-            for prints in (old, new)
+            pd.MultiIndex.from_arrays([some, pd.Series(some).groupby(some).cumcount()])
+            for some in (old, new)
         )
         return before.get_indexer(now)
     rows, stops = np.full(len(new), -1), np.cumsum(segments)
