@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeAlias
 
@@ -92,7 +92,8 @@ class Opened:
         file, sample = self.seekable() if self._whole else io.BytesIO(self.head), b""
         while len(sample) < _SAMPLE_BYTES and (block := file.read(_SAMPLE_BYTES) + file.readline()):
             if not block.isascii():
-                sample += b"".join(filterfalse(bytes.isascii, block.splitlines(keepends=True)))
+                lines = block.splitlines(keepends=True)
+                sample += b"".join(line for line in lines if not line.isascii())
         if self._whole:
             file.seek(0)
             _, self.stream = _peek(file)

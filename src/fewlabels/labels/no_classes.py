@@ -71,7 +71,8 @@ def _are_counts(counts: dict[int, int]) -> bool:
     sizes -= sizes.mean()
     # Classes may be numbered by size. Otherwise the autocorrelation's standard error is 1/sqrt(n).
     hump = 0 < sizes.argmax() < len(sizes) - 1
-    return hump and sizes[1:] @ sizes[:-1] > max(0.6, 2.5 / len(sizes) ** 0.5) * (sizes @ sizes)
+    least = max(0.6, 2.5 / len(sizes) ** 0.5)
+    return bool(hump and sizes[1:] @ sizes[:-1] > least * (sizes @ sizes))
 
 
 def tags_refused(lists: Collection[Any]) -> str:

@@ -37,7 +37,7 @@ _ID_NAME = re.compile(
 )
 _CODE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:code|zip|zipcode|postcode|plz|sku)$)|[a-z]Code$")
 _TIME_NAME = re.compile(r"(?i)time|stamp|date|elapsed|second|epoch|_at$|^ts?$")
-_DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_]))|[a-z]Date$")
+_DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_])|^day$)|[a-z]Date$")
 # Some scripts put no blanks between words, which have about two characters, or four.
 _SYLLABLES, _LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _SPACED = rf"[^\s{_SYLLABLES}{_LETTERS}\p{{Tibetan}}]*"
