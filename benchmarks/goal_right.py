@@ -24,6 +24,7 @@ GUESSED = ["misinfo", "stance", "imagenet_v2", "tweet_sentiment"]
 TABLE_MODELS, TEXT_MODELS = ["SVM", "forest", "XGBoost"], ["logistic, C=10", "logistic, C=100"]
 UNGUESSED = dict.fromkeys(["spambase", "satimage", "letter"], TABLE_MODELS)
 UNGUESSED |= dict.fromkeys(["ag_news", "banking77"], TEXT_MODELS)
+LARGE, FINISHES = 7_000, 1_000
 STOPS = 300, 1_000, 3_000
 
 
@@ -51,7 +52,7 @@ def finish(learner: Learner, truth: np.ndarray, target: float, size=batch_size) 
 def compared(name: str, rows, truth, peer: dict[float, float], seeds: int, **guesses) -> list[dict]:
     lines = []
     for target in TARGETS:
-        for seed in range(seeds):
+        for seed in range(seeds if len(truth) < LARGE else 1):
             run = finish(Learner(rows, seed=seed, **guesses), truth, target)
             lines.append({"set": name, "rows": len(truth), "target": target, "seed": seed})
             lines[-1] |= {"peer": peer[target], **run, "ratio": peer[target] / run["ours"]}
@@ -102,9 +103,9 @@ def unguessed(folder: str, seeds: int, sets: list[str]) -> pd.DataFrame:
 def misses(folder: str, seeds: int, sets: list[str]) -> pd.DataFrame:
     """1,000 finishes on made-up guesses, whose confidence is true, useless or misleading."""
     lines = []
-    for run in range(1_000):
+    for run in range(FINISHES):
         rng, kind = np.random.default_rng(run), ["true", "useless", "misleading", "hidden"][run % 4]
-        count, target = int(rng.integers(400, 1_500)), float(rng.choice(TARGETS))
+        count, target = int(rng.integers(400, 1_000)), float(rng.choice(TARGETS))
         chance = rng.beta(0.6, rng.uniform(2, 8), count) / 2
         sure = {"useless": 1 - rng.permutation(chance), "misleading": 0.5 + chance}.get(
             kind, 1 - chance
@@ -115,7 +116,7 @@ def misses(folder: str, seeds: int, sets: list[str]) -> pd.DataFrame:
         truth = rng.integers(2, size=count)
         guesses = truth ^ (rng.random(count) < chance)
         learner = Learner(np.zeros((count, 1)), guesses=guesses, guess_confidence=sure, seed=run)
-        found = finish(learner, truth, target, size=lambda done: 40)
+        found = finish(learner, truth, target, size=lambda done: 60)
         lines.append({"confidence": kind, "missed": found["right"] < target - 1e-9})
     table = pd.DataFrame(lines).groupby("confidence").missed.agg(finishes="size", missed="sum")
     return table.reset_index()
@@ -149,7 +150,7 @@ def main() -> None:
     parser.add_argument("--data", required=True)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--sets", nargs="+", default=[], help="Some sets only; nothing is written.")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=2, help=f"For sets under {LARGE:,} rows.")
     given = parser.parse_args()
     for name in given.only:
         with quiet():

@@ -25,7 +25,7 @@ from fewlabels.state.state import State, positions
 _LEAST_LABELS = 50
 _SKIPS_FORESEEN = 1.5
 # Forecasts are rough, and the first attempt has the most risk to spend, so it is not lightly left.
-_SAVING_TO_START_AGAIN = 2.0
+_SAVING_TO_START_AGAIN = 1.25
 
 
 def most_errors(state: State, target: float) -> int:
