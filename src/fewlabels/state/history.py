@@ -3,82 +3,14 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from fewlabels._arrays import Label
+from fewlabels.state.entries import Entry, Freeze, Kind, PastRound, Purpose, Pursuit
 
-Kind = Literal[
-    "rows",
-    "withdraw",
-    "restore",
-    "classes",
-    "rename",
-    "remove",
-    "describe",
-    "round",
-    "draw",
-    "ask",
-    "label",
-    "skip",
-    "clear",
-    "revert",
-    "review",
-    "freeze",
-    "goal",
-]
-Purpose = Literal["pick", "audit", "sample", "certify", "goal"]
+__all__ = ["Entry", "Freeze", "History", "Kind", "PastRound", "Purpose", "Pursuit"]
 
 _NOT_TRAINING = {"describe", "round", "draw", "ask", "review", "freeze", "goal"}
-
-
-class Entry(NamedTuple):
-    """One event. `docs/format.md` says which fields each kind uses."""
-
-    kind: Kind
-    row: int | None = None
-    label: Label = None
-    purpose: Purpose | None = None
-    chance: float | None = None
-    who: str | None = None
-    detail: dict[str, Any] | None = None
-
-
-@dataclass
-class PastRound:
-    """A strategy's notes on one round, and the draws that it made."""
-
-    notes: dict[str, Any]
-    draws: list[Entry] = field(default_factory=list)
-
-
-@dataclass
-class Freeze:
-    """Predictions that were fixed for certifying, and the draws that check them.
-
-    `position` is that of its entry. `classes` follows later renamings, which `detail` does not.
-    """
-
-    position: int
-    detail: dict[str, Any]
-    classes: list[Label]
-    target: float | None
-    stopped: bool = False
-    draws: list[Entry] = field(default_factory=list)
-
-
-@dataclass
-class Pursuit:
-    """A goal that the user set, and what was recorded on the way to it.
-
-    `position` is that of its entry. `steps` holds the later `goal` entries and the draws for the
-    goal, each with its position. `wanted` is the class to find, and follows later renamings.
-    """
-
-    position: int
-    detail: dict[str, Any]
-    wanted: Label = None
-    steps: list[tuple[int, Entry]] = field(default_factory=list)
 
 
 class History:
