@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.evaluation.checks import checked_rows
 from fewlabels.evaluation.figures import Assessment
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.learner import Learner
@@ -13,10 +14,11 @@ def method(learner: Learner, figures: Assessment | None) -> str:
     """Say what was done, with this learner's own numbers and its `figures`, if any are given."""
     state, certificate, goal = learner.state, learner.certificate, learner.goal
     history = state.history
-    picked = sum(row in history.labels for row in history.drawn_for("pick", "goal"))
+    picked = history.labels.keys() & history.drawn_for("pick", "goal")
+    picked -= set(checked_rows(history))
     sentences = [
         f"People labelled {len(history.labels):,} of {_count(history.size, 'row')}. Active "
-        f"learning with fewlabels {version('fewlabels')} chose {picked:,} of those."
+        f"learning with fewlabels {version('fewlabels')} chose {len(picked):,} of those."
     ]
     if figures and figures.accuracy.n:
         sentences += _on_audit(state, figures)
@@ -39,7 +41,7 @@ def _on_audit(state: State, figures: Assessment) -> list[str]:
     accuracy, sample = figures.accuracy, audit_sample(state)
     sentences = [
         f"The estimates rest on a uniform random sample with {_count(accuracy.n, 'label')} (the "
-        "audit), which was kept from the rule that chose the other rows."
+        "audit). Chance alone decided which rows belong to it."
     ]
     if declared := len(state.history.sampled_from):
         sentences.append(f"The user declared {_count(declared, 'row')} to be a random sample.")

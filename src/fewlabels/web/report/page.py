@@ -17,6 +17,8 @@ from fewlabels.web import views
 from fewlabels.web.report import plots
 
 _MOST_CONFUSIONS, _MOST_IN_MATRIX, _MOST_WEAK = 10, 8, 10
+# An F1 that the report would round to 100% is no weakness.
+_STRONG = 0.975
 
 
 def write_report(project: Project, path: str | PathLike[str], *, force: bool = False) -> None:
@@ -61,10 +63,11 @@ def _model(project: Project, figures: Assessment) -> dict[str, Any]:
     curve = project.learning_curve() if figures.accuracy.n else {}
     shares = figures.prevalence
     weak = figures.weakest if len(shares) > 1 else []
+    weak = [score for score in weak[: (len(weak) + 1) // 2] if score.f1 < _STRONG]
     return {
         "figures": figures,
         "classes": sorted(shares, key=lambda label: -shares[label].value),
-        "weakest": weak[: min(_MOST_WEAK, (len(weak) + 1) // 2)],
+        "weakest": weak[:_MOST_WEAK],
         "curve": curve,
         "plot": len(curve) > 1 and plots.learning_curve(curve, figures.baseline),
         "confusions": _confusions(figures),
