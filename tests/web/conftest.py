@@ -36,17 +36,16 @@ def site(tmp_path, monkeypatch):
     """Make the page's app, with a thread for the slow work, since a process is slow to start."""
     with ExitStack() as stack:
         thread = ThreadPoolExecutor(1)
-        worker = SimpleNamespace(submit=thread.submit, progress=None, close=lambda: None)
+        worker = SimpleNamespace(submit=thread.submit, progress=None, close=lambda **_: None)
         monkeypatch.setattr(offices, "Worker", lambda niceness: worker)
         # Most tests need the figures once at most.
         monkeypatch.setattr("fewlabels.web.supply._PAUSE_SECONDS", 600)
 
-        def site(project=None, *, shared=False, images=None, who="ana"):
+        def site(project=None, *, shared=False, images=None, who="ana", data=None):
             office = stack.enter_context(closing(offices.Office(images)))
             office.first = project and office.open(project.path)
             guard = Guard("http://localhost/" if shared else None)
-            starter = stack.enter_context(closing(Starter(office, tmp_path)))
-            app = create_app(office, starter, guard, who)
+            app = create_app(office, Starter(office, tmp_path, data), guard, who)
             return SimpleNamespace(app=app, desk=office.first, token=guard.token, thread=thread)
 
         yield site
@@ -120,8 +119,12 @@ class Tab:
 
     def press(self, key):
         """Answer the row on screen, and give it once the page has moved on."""
-        row = self.read()
-        self.keys.press(key)
+        # A banner or a picture may arrive just before the key, which the page then ignores.
+        for _ in range(100):
+            row = self.read()
+            self.keys.press(key)
+            if "only just appeared" not in self["#hint"].text_content():
+                break
         expect(self["#card"]).not_to_have_attribute("data-row", str(row))
         return row
 

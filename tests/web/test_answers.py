@@ -20,7 +20,7 @@ def test_typing_fires_no_command_and_becomes_no_other_class(serve, visit, open_l
         tab["#card"].click()
         tab.type(word)
         given[tab.press("Enter")] = word.lower()
-    for word in ("irrelevant", "rel", "levant"):
+    for word in ("irrelevant", "rel", "levant", "humanhuman"):
         tab.keys.press("Escape")
         tab.type(word)
         tab.keys.press("Enter")
@@ -64,6 +64,7 @@ def test_a_second_press_does_not_reach_the_next_row(serve, visit, project, how):
     if how == "click":
         second = tab.read()
         tab["#option-1"].dblclick(delay=300)
+        tab.says(": large")
         assert project.labels == {row: "small", second: "large"}
     else:
         assert project.labels == {row: "small"}
@@ -94,6 +95,18 @@ def test_a_digit_gives_the_class_of_that_name(serve, visit, tmp_path, orders):
         assert project.labels == given
 
 
+def test_the_rest_of_a_name_that_began_with_a_key_is_no_new_class(serve, visit, open_list):
+    open_list.tell([0], ["human"])
+    tab = visit(serve(open_list).link)
+    tab.read()
+    tab.keys.type("1st class")
+    tab.says("Saved row")
+    tab.read()
+    tab.keys.press("Enter")
+    tab.says("If you meant “1st class”", "#question")
+    assert open_list.classes == ["human"]
+
+
 def test_a_tab_never_answers_for_another_project(serve, visit, project, open_list):
     tab = visit(serve(project).link)
     tab.read()
@@ -107,10 +120,17 @@ def test_a_tab_never_answers_for_another_project(serve, visit, project, open_lis
 def test_a_lost_reply_is_neither_denied_nor_saved_twice(serve, visit, project):
     tab = visit(serve(project).link)
     row = tab.read()
-    tab.page.route("**/api/label*", lambda route: (route.fetch(), route.abort()), times=1)
+    losing = [True]
+
+    def lose(route):
+        reply = route.fetch()
+        return route.abort() if losing else route.fulfill(response=reply)
+
+    tab.page.route("**/api/label*", lose)
     tab.keys.press("1")
     tab.says("It is not known yet")
     tab.keys.type("lar")
+    losing.clear()
     tab.says("Saved row")
     expect(tab["#search"]).to_have_value("lar")
     expect(tab["#trouble"]).to_be_hidden()
@@ -188,7 +208,6 @@ def test_pictures_of_any_kind_and_shape(serve, visit, tmp_path):
             else:
                 expect(tab["#card img"]).to_have_js_property("naturalWidth", 20)
                 expect(tab["#card img"]).to_have_css("object-fit", "contain")
-                tab["#card img"].evaluate("image => image.decode()")
             tab.press("1")
         tab.keys.press("Alt+h")
         expect(tab["#row-list img"]).to_have_count(2)

@@ -72,3 +72,16 @@ def test_a_tab_that_was_away_gets_a_free_row(serve, visit, project, monkeypatch)
     away.says("has gone to someone else", "#hint")
     expect(away["#trouble"]).to_be_hidden()
     assert away.row != row
+
+
+def test_a_tab_left_open_does_not_hold_up_the_end(serve, visit, project):
+    project.tell(range(1, 200), ["small"] * 199)
+    server = serve(project, shared=True)
+    ben = visit(server.shared_link, "ben")
+    assert ben.row == 0
+    ana = visit(server.link)
+    ana.page.get_by_text("Label them here instead").click()
+    assert ana.row == 0
+    ben.look_again()
+    ben.says("has gone to someone else", "#hint")
+    expect(ben["#notice button"]).to_have_count(0)

@@ -71,17 +71,21 @@ def test_labelling_by_keyboard_in_firefox(command, firefox, project):
 
     def answer(keys, held=""):
         row = eventually(shown)
-        time.sleep(0.2)
         strokes = [(kind, key) for key in keys for kind in ("keyDown", "keyUp")]
         strokes = [("keyDown", held), *strokes, ("keyUp", held)] if held else strokes
         steps = [{"type": kind, "value": key} for kind, key in strokes]
-        firefox("PerformActions", actions=[{"type": "key", "id": "keys", "actions": steps}])
+
+        def heeded():
+            firefox("PerformActions", actions=[{"type": "key", "id": "keys", "actions": steps}])
+            return "only just" not in firefox("ExecuteScript", script="return hint.textContent")
+
+        eventually(heeded)
         eventually(lambda: shown() != row)
         return int(row)
 
-    enter, alt = "\ue007", "\ue00a"
+    enter, alt, escape = "\ue007", "\ue00a", "\ue00c"
     firefox("Navigate", url=command(project.path, "--who", "ana")[1])
-    given = {answer("2"): "large", answer(f"small{enter}"): "small"}
+    given = {answer("2"): "large", answer(f"{escape}small{enter}"): "small"}
     skipped = answer("s", alt)
     assert project.labels == given and project.counts.skipped == 1
     answer("u", alt)

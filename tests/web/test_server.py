@@ -152,11 +152,20 @@ def test_holds_never_overlap(project):
         {"row": "0", "label": "small"},
         {"row": 0},
         {"row": 0, "label": "c"},
+        {"row": 0, "label": "Skip", "new": True},
+        {"row": 0, "label": "?", "new": True},
     ],
 )
 def test_a_bad_answer_is_refused(site, project, body):
     reply = caller(site(project))("label", **body)
     assert reply.status_code == 400 and reply.json["error"] and project.labels == {}
+
+
+def test_an_answer_that_one_has_changed_in_another_tab_counts_again(site, project):
+    post = caller(site(project))
+    for tab, label in [("a", "small"), ("a", "large"), ("b", "small")]:
+        post("label", tab=tab, row=3, label=label)
+    assert project.labels == {3: "small"}
 
 
 def test_only_ones_own_answer_can_be_undone(site, project):

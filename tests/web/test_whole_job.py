@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from fewlabels import Project
 from fewlabels.web import jobs
 
+ILLS = ["migraine", "colds", "gout"]
+
 
 def test_from_a_workbook_to_a_workbook(serve, visit, tmp_path, orders, run, monkeypatch):
     frame, y = orders[0][:12], orders[1][:12]
@@ -25,7 +27,7 @@ def test_from_a_workbook_to_a_workbook(serve, visit, tmp_path, orders, run, monk
     tab["#file"].set_input_files(tmp_path / "orders.xlsx")
     tab.says("12 rows and 5 columns", "#first-rows")
     for column, use in {"order": "id", "days": "ignore", "llm": "guess"}.items():
-        tab[f"select[name={column}]"].select_option(use)
+        tab.page.get_by_label(column, exact=True).select_option(use)
     tab["#class-names"].fill("small\nlarge")
     tab["[aria-label='Percentage of right labels']"].fill("70")
     tab["#create"].click()
@@ -97,3 +99,73 @@ def test_the_page_stops_when_a_goal_set_on_it_is_met(serve, visit, project, orde
     tab.says("The job is done", "#notice")
     tab.keys.press("1")
     assert project.goal.target == 0.7 and len(project.labels) == 150
+
+
+def test_screening_two_exports(serve, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr("fewlabels.web.supply._PAUSE_SECONDS", 0)
+    titles = [f"A trial of {drug} for {ill}" for drug in ("aspirin", "zinc") for ill in ILLS]
+    records = [f"TY  - JOUR\nTI  - {t}\nDO  - 10.1000/{n}\nER  - \n" for n, t in enumerate(titles)]
+    (tmp_path / "scopus.ris").write_text("\n".join(records[:4]))
+    (tmp_path / "pubmed.ris").write_text("\n".join(records[3:]))
+    tab = visit(serve(data=tmp_path / "scopus.ris").link)
+    expect(tab["input[value=find]"]).to_be_checked()
+    tab["#create"].click()
+    expect(tab["#classes button"]).to_have_text(["1include", "2exclude"])
+    expect(tab["#news"]).to_be_hidden()
+    tab["#tab-rows"].click()
+    tab["#file"].set_input_files(tmp_path / "pubmed.ris")
+    tab.says("0 of 6 labelled", "#counts")
+    tab["#tab-label"].click()
+    for _ in titles:
+        tab.read()
+        tab.press("1" if "aspirin" in tab["#prose"].inner_text() else "2")
+    tab.says("Found 3 rows of class 'include' in 6 read", "#notice")
+
+
+def test_a_folder_of_pictures(serve, visit, tmp_path, monkeypatch):
+    from PIL import Image
+
+    # The page labels before the model is there, so none is fetched.
+    go_on = threading.Event()
+    monkeypatch.setattr(jobs, "prepare", lambda *_: go_on.wait() and None)
+    monkeypatch.setattr("fewlabels.features.encoders.pictures.embed_pictures", list)
+    monkeypatch.setattr("fewlabels.web.supply._PAUSE_SECONDS", 0)
+    (tmp_path / "photos" / "May").mkdir(parents=True)
+    widths = {"May/a & b.png": 30, "May/#2.jpg": 20, "café.png": 10}
+    for name, width in widths.items():
+        Image.new("RGB", (width, 20)).save(tmp_path / "photos" / name)
+    try:
+        tab = visit(serve().link)
+        tab.page.get_by_text("photos/").click()
+        tab.page.get_by_text("The pictures in this folder").click()
+        tab["#class-names"].fill("wide, narrow")
+        tab["#create"].click()
+        for _ in widths:
+            tab.read()
+            width = widths[tab["#row-id"].inner_text().removeprefix("Row ")]
+            expect(tab["#card img"]).to_have_js_property("naturalWidth", width)
+            tab.press("1" if width > 20 else "2")
+        tab.says("Every row is labelled", "#notice")
+    finally:
+        go_on.set()
+    with Project(tmp_path / "photos.fl") as project:
+        given = dict(zip(project.ids(list(project.labels)), project.labels.values(), strict=True))
+    assert given == {name: "wide" if width > 20 else "narrow" for name, width in widths.items()}
+
+
+def test_yesterdays_command_offers_yesterdays_project(serve, visit, project, tmp_path, orders):
+    orders[0].assign(hidden=orders[1]).to_csv(tmp_path / "p.csv", index=False)
+    tab = visit(serve(data=tmp_path / "p.csv").link)
+    tab.page.get_by_label("hidden", exact=True).select_option("label")
+    tab.says("200 labels will be trusted", "#trusted")
+    tab["#earlier button"].click()
+    tab.says("p.fl", "#name")
+
+
+def test_setting_a_goal_again_changes_nothing(serve, visit, project):
+    project.record_goal(find="large", recall=0.9, about="dear orders")
+    tab = visit(serve(project).link)
+    tab.page.get_by_role("button", name="Change", exact=True).click()
+    tab.page.get_by_text("Set the goal").click()
+    expect(tab["#goal-dialog"]).to_be_hidden()
+    assert list(project.history()["kind"]).count("goal") == 1

@@ -1,8 +1,11 @@
 """One person answering rows one at a time, among others who do the same."""
 
+from collections.abc import Collection
+
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.labels.checking import checked_labels
+from fewlabels.labels.spelling import is_skip
 from fewlabels.project.class_list import offered
 from fewlabels.project.handouts import Handouts
 from fewlabels.project.saved_learner import SavedLearner
@@ -23,10 +26,9 @@ class Seat:
         self._project, self._name = project, name
         self._handouts = Handouts(project)
 
-    def next(self, *, besides: int | None = None) -> int | None:
+    def next(self, *, besides: Collection[int] = ()) -> int | None:
         """The row that this seat holds, or else the first that is free."""
-        left_out = [] if besides is None else [besides]
-        rows = self._handouts.take(self._name, 1, seconds=HOLD_SECONDS, besides=left_out)
+        rows = self._handouts.take(self._name, 1, seconds=HOLD_SECONDS, besides=besides)
         return rows[0] if rows else None
 
     def keep(self, row: int) -> bool:
@@ -47,23 +49,22 @@ class Seat:
         history = self._project.state.history
         with history.writing() as entries:
             self._check_row(history, row)
-            for position in history.answers(row):
-                old = history.entries[position]
-                same = old.kind in ("label", "skip") and (old.who, old.label) == (who, label)
-                if same and (seen is None or position > seen):
-                    return position
+            if (position := _given_already(history, row, label, who, seen)) is not None:
+                return position
             if label is None and row in history.labels and row not in history.in_review:
                 return None
             if label is not None and label not in (classes := offered(self._project)):
                 if not new_class:
                     raise InputError(f"There is no class {label!r} now.")
+                if is_skip(str(label)):
+                    raise InputError(f"{label!r} is not a class. To pass a row over, use Skip.")
                 [label] = checked_labels([label], classes)
                 if history.declared:
                     entries.append(Entry("classes", detail={"classes": [label]}))
             entries.append(Entry("skip" if label is None else "label", row, label, who=who))
             position = len(history.entries) + len(entries) - 1
             # Taking the next row here lets one write to the disk serve both.
-            self.next(besides=row)
+            self.next(besides=[row])
         return position
 
     def undo(self, position: int, *, who: str) -> int:
@@ -82,6 +83,18 @@ class Seat:
         [id] = self._project.ids([row])
         if row in history.withdrawn:
             raise InputError(f"Row {id} has been taken out of the project.")
+
+
+def _given_already(
+    history: History, row: int, label: Label, who: str, seen: int | None
+) -> int | None:
+    """The position of the person's latest answer since they saw the row, if it is this answer."""
+    for position in reversed(history.answers(row)):
+        old = history.entries[position]
+        if old.who == who and old.kind in ("label", "skip"):
+            same = old.label == label and (seen is None or position > seen)
+            return position if same else None
+    return None
 
 
 def decide(project: SavedLearner, row: int, label: Label, *, who: str, seen: int | None) -> None:

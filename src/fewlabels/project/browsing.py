@@ -55,6 +55,16 @@ class Found(NamedTuple):
     cursor: int | None
 
 
+@dataclass(frozen=True)
+class Aim:
+    """A goal's kind and target; for a search, also the class that is `wanted`, and its words."""
+
+    kind: str
+    target: float
+    wanted: Label
+    about: str
+
+
 def identity(project: SavedLearner) -> str:
     """Differs between projects, and between copies of one."""
     return f"{project.pool.settings['project']} {project.path.resolve()}"
@@ -66,9 +76,12 @@ def moment(project: SavedLearner) -> int:
     return history.version + len(history.pursuits) + len(history.freezes)
 
 
-def has_goal(project: SavedLearner) -> bool:
-    """Whether a goal is set. Unlike `goal`, this trains no model."""
-    return project.state.history.pursuit is not None
+def aim(project: SavedLearner) -> Aim | None:
+    """The goal as it was set, if there is one. Unlike `goal`, this trains no model."""
+    if (pursuit := project.state.history.pursuit) is None:
+        return None
+    detail = pursuit.detail
+    return Aim(detail["kind"], detail["target"], pursuit.wanted, detail.get("about", ""))
 
 
 def has_come_up(project: SavedLearner, row: int) -> bool:

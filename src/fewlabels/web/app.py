@@ -16,7 +16,8 @@ from fewlabels.web.desk import Desk, Visit
 from fewlabels.web.guard import Guard, restrict, same
 from fewlabels.web.managing import Manager
 from fewlabels.web.office import Office
-from fewlabels.web.starting import LARGEST_UPLOAD, Starter
+from fewlabels.web.starting import Starter
+from fewlabels.web.uploads import LARGEST_UPLOAD
 
 _LARGEST_REQUEST = 2**20
 _REPORT_POLICY = (
@@ -118,7 +119,9 @@ class _Routes:
     def upload(self) -> dict[str, Any]:
         self._check_owner()
         request.max_content_length = LARGEST_UPLOAD
-        return self._starter.upload(request.args.get("name", ""), request.stream)
+        return {
+            "path": str(self._office.uploads.keep(request.args.get("name", ""), request.stream))
+        }
 
     def _desk(self, handle: Any) -> Desk:
         """The project that the request may use, if it is the one that the tab means."""

@@ -149,8 +149,8 @@ class Desk:
         return self._status(visit) | {"row": card}
 
     def _status(self, visit: Visit) -> Reply:
-        project, supply = self.project, self.supply
-        supply.tend()
+        project = self.project
+        self.supply.tend()
         classes = [
             {"name": str(choice.label), "key": choice.key, "description": choice.description}
             for choice in class_list.choices(project)
@@ -161,11 +161,13 @@ class Desk:
     def _standing(self, visit: Visit) -> Reply:
         project, supply = self.project, self.supply
         counts, in_files = project.counts, project.handouts.holds().get(FILES)
-        in_doubt = supply.met and not supply.goal_is_fresh
+        # At an ending, what was true an answer ago would mislead.
+        outdated = (supply.met or counts.finished) and not supply.goal_is_fresh
+        aim = browsing.aim(project)
         if self._done:
-            stage = "judging" if in_doubt else "done"
+            stage = "judging" if outdated else "done"
         elif counts.finished:
-            stage = "finished"
+            stage = "judging" if aim and outdated else "finished"
         else:
             stage = "choosing" if not supply.dry else "held" if counts.pending else "dry"
         return {
@@ -177,9 +179,9 @@ class Desk:
             "closed": bool(project.declared_classes),
             "stage": stage,
             "in_files": len(in_files.rows) if in_files else 0,
-            "has_goal": browsing.has_goal(project),
-            "goal": None if in_doubt else supply.goal,
-            "figures": supply.figures,
+            "aim": aim and asdict(aim),
+            "goal": None if outdated else supply.goal,
+            "figures": None if counts.finished and not supply.fresh else supply.figures,
             "to_review": len(supply.suspects or [])
             + (supply.figures or {}).get("disagreements", 0),
             "fresh": supply.fresh,

@@ -7,6 +7,7 @@ from typing import Any
 
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.project import Project, browsing
+from fewlabels.web.uploads import named_plainly
 
 _MOST_SHARES = 4
 
@@ -50,6 +51,14 @@ def figures(path: Path, handle: str) -> dict[str, Any]:
         }
 
 
+def append(path: Path, handle: str, source: Path) -> dict[str, Any]:
+    """Add the rows of another file."""
+    project = _opened(path, handle)
+    with named_plainly(source):
+        project.append(source)
+    return {"notes": project.notes}
+
+
 def export(path: Path, handle: str, people_only: bool, target: Path) -> dict[str, Any]:
     """Write the rows with their labels."""
     return {"note": _opened(path, handle).export(target, people_only=people_only)}
@@ -64,12 +73,13 @@ def report(path: Path, handle: str, target: Path) -> dict[str, Any]:
 
 
 def _goal(project: Project) -> dict[str, Any]:
-    names = "kind", "target", "met", "labels_left", "text", "advice"
-    goal = project.goal
-    view = goal and {name: getattr(goal, name) for name in names}
-    if view:
-        view["wanted"] = getattr(goal, "wanted", None)
-        view["labels_left"] = (left := view["labels_left"]) and int(float(f"{left:.2g}"))
+    view = (goal := project.goal) and {
+        "met": goal.met,
+        "likely_met": getattr(goal, "likely_met", False),
+        "labels_left": goal.labels_left and int(float(f"{goal.labels_left:.2g}")),
+        "text": goal.text,
+        "advice": goal.advice,
+    }
     return {"moment": browsing.moment(project), "goal": view}
 
 

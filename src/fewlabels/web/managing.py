@@ -1,10 +1,12 @@
 """What only the person who started the server may do with an open project."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, unknown_name
+from fewlabels.io.references import opposite
 from fewlabels.io.writing import table_format
 from fewlabels.labels.spelling import as_class
 from fewlabels.project import Project, answering, browsing, class_list
@@ -13,15 +15,18 @@ from fewlabels.web import jobs, views
 from fewlabels.web.body import Body
 from fewlabels.web.desk import Desk, Reply, Visit
 from fewlabels.web.errands import Errands
+from fewlabels.web.uploads import LARGEST_UPLOAD
 
 _LONGEST_DESCRIPTION = 1_000
+_LONGEST_PATH = 4_096
 
 
 class Manager:
     """One method for each action."""
 
     ACTIONS = (
-        *("search", "review", "decide", "take_back", "set_goal", "options", "export", "report"),
+        *("search", "append", "review", "decide", "take_back", "set_goal"),
+        *("options", "export", "report"),
         *("classes", "add_class", "rename_class", "describe_class", "remove_class"),
     )
 
@@ -30,6 +35,11 @@ class Manager:
 
     def search(self, visit: Visit) -> Reply:
         return self._desk.search(visit.body, answered=False)
+
+    def append(self, visit: Visit) -> Reply:
+        self._check_prepared()
+        source = Path(visit.body.text("source", _LONGEST_PATH))
+        return self._errands.start(jobs.append, self._project.path, self._desk.handle, source)
 
     def review(self, visit: Visit) -> Reply:
         """The first disagreements and suspect labels, and how many there are of each."""
@@ -60,9 +70,11 @@ class Manager:
         return {}
 
     def take_back(self, visit: Visit) -> Reply:
-        """Let the page have the rows that are out in batch files."""
-        self._project.handouts.release(FILES)
-        return {}
+        """Free the rows that are out in batch files or, for `everyone`, in tabs too."""
+        handouts = self._project.handouts
+        for holder in handouts.holds() if visit.body.get("everyone") else [FILES]:
+            handouts.release(holder)
+        return self._desk.next(visit)
 
     def set_goal(self, visit: Visit) -> Reply:
         set_goal(self._project, visit.body.part("goal"))
@@ -108,7 +120,13 @@ class Manager:
     def options(self, visit: Visit) -> Reply:
         """The format that the rows came in, and the colleagues' link if there is one."""
         link = self._link and f"{self._link}?token={self._desk.token}"
-        return {"ending": self._project.ending, "link": link, "path": str(self._project.path)}
+        project = self._project
+        return {
+            "ending": project.ending,
+            "link": link,
+            "path": str(project.path),
+            "largest_upload": LARGEST_UPLOAD,
+        }
 
     def export(self, visit: Visit) -> Reply:
         ending = table_format(f"rows{visit.body.text('ending')}")
@@ -122,7 +140,7 @@ class Manager:
 
     def _check_prepared(self) -> None:
         if not self._desk.supply.prepared:
-            raise InputError("There is no model until the rows have been read. Try again then.")
+            raise InputError("The rows are still being read. Try again once that is done.")
 
     def _errand(self, name: str, job: Any, *arguments: Any) -> Reply:
         path, handle = self._project.path, self._desk.handle
@@ -147,9 +165,14 @@ def set_goal(project: Project, goal: Body) -> None:
         case "right":
             project.record_goal(right=target)
         case "find":
+            if not goal.text("class", empty=True):
+                raise InputError("Name the class to find, such as include.")
             wanted = as_class(goal.text("class"), project.classes)
             about = goal.text("about", _LONGEST_DESCRIPTION, empty=True)
             project.record_goal(find=wanted, recall=target, about=about or None)
+            # With one class to choose from, people would skip the other rows, as if unread.
+            if class_list.offered(project) == [wanted] and isinstance(wanted, str):
+                project.add_classes([wanted, opposite(wanted)])
         case "width":
             project.record_goal(width=target)
         case _:

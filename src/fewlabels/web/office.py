@@ -8,6 +8,7 @@ from fewlabels.project import Project
 from fewlabels.project.answering import HOLD_SECONDS
 from fewlabels.web.desk import Desk, handle_of
 from fewlabels.web.errands import Errands
+from fewlabels.web.uploads import Uploads
 from fewlabels.web.worker import Worker
 
 # Rows to label matter more than figures.
@@ -30,6 +31,7 @@ class Office:
         self._scoring = Worker(_SCORING_NICENESS)
         self._lock = threading.Lock()
         self.errands = Errands(self._scoring)
+        self.uploads = Uploads()
         self.desks: dict[str, Desk] = {}
         self.first: Desk | None = None
 
@@ -48,9 +50,11 @@ class Office:
         return desk
 
     def close(self) -> None:
-        self._scoring.close()
+        # A pool that is still winding down at the exit may print a traceback.
+        self._scoring.close(wait=True)
         self.errands.close()
+        self.uploads.close()
         for desk in self.desks.values():
-            desk.drawing.close()
+            desk.drawing.close(wait=True)
             with desk.lock:
                 desk.project.close()

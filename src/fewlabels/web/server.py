@@ -15,7 +15,8 @@ from fewlabels.project.ledger import is_project
 from fewlabels.web.app import create_app
 from fewlabels.web.guard import Guard
 from fewlabels.web.office import Office
-from fewlabels.web.starting import LARGEST_UPLOAD, Starter
+from fewlabels.web.starting import Starter
+from fewlabels.web.uploads import LARGEST_UPLOAD
 from fewlabels.web.worker import end_all
 
 _THREADS = 8
@@ -36,7 +37,6 @@ def serving(
     """Listen for the page of a project or, given a data file or nothing, for the start page."""
     address = share or "127.0.0.1"
     with ExitStack() as stack:
-        stack.callback(end_all)
         try:
             listener = stack.enter_context(socket.create_server((address, port)))
         except OSError as error:
@@ -46,11 +46,12 @@ def serving(
         host = socket.gethostname() if address == "0.0.0.0" else address
         link = f"http://{host}:{listener.getsockname()[1]}/"
         guard, office = Guard(link if share else None), stack.enter_context(closing(Office(images)))
+        stack.callback(end_all)
         if path and (path.suffix == ".fl" or (path.is_file() and is_project(path))):
             office.first, path = office.open(path), None
         elif path and not path.exists():
             raise InputError(f"There is no project, file or folder at {path}.")
-        starter = stack.enter_context(closing(Starter(office, Path.cwd(), path)))
+        starter = Starter(office, Path.cwd(), path)
         app = create_app(office, starter, guard, who or (None if share else getpass.getuser()))
         # Waitress warns whenever a request waits for a thread, which is no news to the user.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)

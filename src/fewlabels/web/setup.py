@@ -1,18 +1,17 @@
 """From the start page's choices to a project. `preview` and `create` run in a `Worker`."""
 
-import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from fewlabels.errors import FewLabelsError, InputError
 from fewlabels.io.reading import read_table
+from fewlabels.io.references import OTHER_FIELDS
 from fewlabels.project import Project, browsing
 from fewlabels.web.body import Body
 from fewlabels.web.managing import set_goal
+from fewlabels.web.uploads import named_plainly
 
 _ROWS, _MOST_COLUMNS, _LONGEST_CELL = 5, 200, 200
 _SPECIAL = ("id", "label", "guess", "confidence")
@@ -20,13 +19,15 @@ _SPECIAL = ("id", "label", "guess", "confidence")
 
 def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> dict[str, Any]:
     """The first rows, and how a project would take each column; or the `fault` that stops it."""
-    names = (f"{source.name.partition('.')[0]}{f'-{n}' * (n > 1)}" for n in count(1))
+    stem = Path(source.name.removesuffix(".gz")).stem
+    names = (f"{stem}{f'-{n}' * (n > 1)}" for n in count(1))
     found: dict[str, Any] = {"name": next(n for n in names if not (folder / f"{n}.fl").exists())}
-    with _named_plainly(source), tempfile.TemporaryDirectory(prefix="fewlabels-") as scratch:
+    with named_plainly(source), tempfile.TemporaryDirectory(prefix="fewlabels-") as scratch:
         table = None if source.is_dir() else read_table(source, **_reading(choices))
         try:
             with _made(Path(scratch, "draft.fl"), source, choices, images) as draft:
                 found |= {"count": draft.counts.rows, "classes": list(map(str, draft.classes))}
+                found["labeled"] = draft.counts.labeled
                 columns = [_column(use.name, use.kind, use.reason) for use in draft.columns]
                 first = table.frame if table else draft.table(range(min(_ROWS, found["count"])))
                 notes = table.notes if table else draft.notes
@@ -38,6 +39,7 @@ def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> d
             columns = [_column(name, "", "") for name in first]
     first = first.iloc[:_ROWS, :_MOST_COLUMNS]
     rows = [[cell[:_LONGEST_CELL] for cell in row.values()] for row in browsing.as_text(first)]
+    found["references"] = OTHER_FIELDS in first
     shown = {"columns": columns[:_MOST_COLUMNS], "header": list(first), "rows": rows}
     return found | shown | {"width": len(columns), "notes": notes}
 
@@ -47,7 +49,7 @@ def create(source: Path, choices: Body, images: Path | None, target: Path) -> di
     goal = choices.part("goal")
     # A search ranks by words, so nobody waits for a model.
     by_words = choices.get("embedding") == "tfidf" or goal.get("kind") == "find"
-    with _named_plainly(source):
+    with named_plainly(source):
         project = _made(
             target, source, choices, images, **{"embedding": "tfidf"} if by_words else {}
         )
@@ -86,12 +88,3 @@ def _reading(choices: Body) -> dict[str, Any]:
 
 def _column(name: str, kind: str, reason: str) -> dict[str, Any]:
     return {"name": name, "kind": kind, "reason": reason}
-
-
-@contextmanager
-def _named_plainly(source: Path) -> Iterator[None]:
-    """An upload's temporary folder means nothing to whoever sent it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error).replace(f"{source.parent}{os.sep}", "")) from error

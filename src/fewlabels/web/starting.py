@@ -1,10 +1,8 @@
 """The start page: finding files and projects, and making a project from a file."""
 
-import shutil
-import tempfile
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 from fewlabels.errors import InputError
 from fewlabels.features.columns.pictures import names_picture
@@ -12,21 +10,12 @@ from fewlabels.project.ledger import is_project
 from fewlabels.web import setup
 from fewlabels.web.body import Body
 from fewlabels.web.office import Office
+from fewlabels.web.uploads import LARGEST_UPLOAD
 
-LARGEST_UPLOAD = 500 * 10**6
 _MOST_LISTED = 300
 _TABLES = {
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".xlsx",
-    ".xls",
-    ".parquet",
-    ".json",
-    ".jsonl",
-    ".gz",
-    ".ris",
-    ".arff",
+    *(".csv", ".tsv", ".tab", ".txt", ".arff", ".parquet", ".json", ".jsonl", ".ndjson", ".gz"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".ris", ".nbib", ".ciw"),
 }
 
 
@@ -37,7 +26,6 @@ class Starter:
 
     def __init__(self, office: Office, folder: Path, data: Path | None = None) -> None:
         self._office, self._folder, self._data = office, folder, data and data.absolute()
-        self._uploads: tempfile.TemporaryDirectory[str] | None = None
 
     def browse(self, body: Body) -> dict[str, Any]:
         """A folder's projects, newest first, and its data files and folders."""
@@ -61,6 +49,7 @@ class Starter:
         }
 
     def open(self, body: Body) -> dict[str, Any]:
+        self._data = None
         return {"project": self._office.open(self._path(body, "path")).handle}
 
     def preview(self, body: Body) -> dict[str, Any]:
@@ -70,24 +59,7 @@ class Starter:
         name = body.text("name").removesuffix(".fl")
         if set(name) & set('/\\:*?"<>|') or not name.isprintable() or name.startswith("."):
             raise InputError('A name cannot begin with a dot, or hold any of / \\ : * ? " < > |')
-        self._data = None
         return self._start(setup.create, body, self._folder / f"{name}.fl")
-
-    def upload(self, name: str, stream: IO[bytes]) -> dict[str, Any]:
-        """Keep a file until the next is sent, or the server stops. A project has its own copy."""
-        name = PureWindowsPath(name).name
-        if not name.strip(". ") or not name.isprintable():
-            raise InputError("The file needs a name.")
-        self.close()
-        self._uploads = tempfile.TemporaryDirectory(prefix="fewlabels-", ignore_cleanup_errors=True)
-        path = Path(self._uploads.name, name)
-        with path.open("wb") as file:
-            shutil.copyfileobj(stream, file)
-        return {"path": str(path)}
-
-    def close(self) -> None:
-        if self._uploads:
-            self._uploads.cleanup()
 
     def _start(self, job: Any, body: Body, place: Path) -> dict[str, Any]:
         office = self._office

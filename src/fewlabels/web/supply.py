@@ -10,9 +10,9 @@ from fewlabels.project import Project, browsing
 from fewlabels.web import jobs
 from fewlabels.web.worker import Worker, in_words
 
-_BATCH = 10
-# Rows drawn early are chosen by an older model, and may outlast a goal.
-_MOST_AHEAD, _MOST_AHEAD_OF_GOAL = 200, 20
+# The fewest and the most rows in a draw, by the kind of goal. Rows drawn early are chosen by an
+# older model, and may outlast a goal; a search gains most from each single find.
+_DRAW_SIZES = {None: (10, 200), "right": (10, 20), "width": (10, 20), "find": (3, 20)}
 _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 3.0, 30.0
 
 
@@ -58,7 +58,7 @@ class Supply:
     def __init__(self, project: Project, handle: str, drawing: Worker, scoring: Worker) -> None:
         self._project, self._address = project, (project.path, handle)
         self._draws, self._scores = _Line(drawing), _Line(scoring)
-        self._ahead, self._labeled_then = _BATCH, 0
+        self._pace = self._labeled_then = 0
         self._dry_at: int | None = None
         self._drawn_at = self._scored_at = self._goal_at = -1
         self.prepared = project.prepared
@@ -109,7 +109,6 @@ class Supply:
         """Collect the jobs that have ended, and start those that are needed."""
         project, moment = self._project, browsing.moment(self._project)
         self._collect()
-        low = len(project.handouts.free()) < self._ahead
         if not self.prepared:
             if self._draws.is_free():
                 self._draws.start(jobs.prepare, *self._address)
@@ -117,13 +116,21 @@ class Supply:
             if slow and not project.handouts.free():
                 project.handouts.draw_at_random(1)
             return
+        ahead = self._ahead()
+        low = len(project.handouts.free()) < ahead
         if low and self._draws.is_free() and not self.dry and not self.met:
             self._drawn_at, self._labeled_then = moment, project.counts.labeled
-            self._draws.start(jobs.draw, *self._address, self._ahead)
+            self._draws.start(jobs.draw, *self._address, ahead)
         # The first rows come before the first figures.
         starting = self._draws.job is not None and not project.counts.pending
         if self._scores.is_free() and not self.fresh and not starting:
             self._scores.start(jobs.figures, *self._address)
+
+    def _ahead(self) -> int:
+        """The lead that the labellers' pace needs, and no more."""
+        aim = browsing.aim(self._project)
+        least, most = _DRAW_SIZES[aim.kind if aim else None]
+        return min(most, max(least, self._pace))
 
     def _collect(self) -> None:
         if (drawn := self._draws.collect()) is not None and not self.prepared:
@@ -131,10 +138,8 @@ class Supply:
         elif drawn is not None:
             self._note_goal(drawn)
             self._dry_at = self._drawn_at if drawn["dry"] else None
-            # The lead is what the labellers' pace needs, and no more.
-            pace = 3 * (self._project.counts.labeled - self._labeled_then)
-            most = _MOST_AHEAD_OF_GOAL if drawn["goal"] else _MOST_AHEAD
-            self._ahead = min(most, max(_BATCH, pace, self._ahead * 3 // 4))
+            meanwhile = self._project.counts.labeled - self._labeled_then
+            self._pace = max(3 * meanwhile, self._ahead() * 3 // 4)
         if scored := self._scores.collect():
             self._note_goal(scored)
             self._scored_at = scored["moment"]

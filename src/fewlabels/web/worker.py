@@ -43,11 +43,11 @@ class Worker:
             return json.loads(self._board.value)
         return None
 
-    def close(self) -> None:
+    def close(self, *, wait: bool = False) -> None:
         """Let the process go once its job is done. A later job starts another."""
         with self._lock:
             if self._executor is not None:
-                self._executor.shutdown(wait=False, cancel_futures=True)
+                self._executor.shutdown(wait=wait, cancel_futures=True)
             self._executor = None
 
 

@@ -1,14 +1,14 @@
 // The labelling loop: show a row, save its answer, show the next.
 
 import { pause, Refusal } from "./api.js";
-import { call, state, update, who } from "./state.js";
+import { attempt, call, state, update, who } from "./state.js";
 import { standing, votes } from "./words.js";
 
 // Milliseconds in sight before a key, or a click, can be meant for a row; longer if it came unasked.
 const READING = { key: 150, pointer: 400, surprise: 900 };
 const POLL = { row: 2000, choosing: 60, idle: 700 };
 const SLOW = 2500;
-const EMPTY_BOX = { typed: "", literal: false, selected: -1, asking: false };
+const EMPTY_BOX = { typed: "", literal: false, selected: -1, asking: false, hasty: false };
 
 // One request of the loop at a time, so that the server sees them in the order in which they were made.
 let queue = Promise.resolve();
@@ -21,7 +21,8 @@ function inTurn(request) {
 }
 
 function take({ row, kept, answered, position, ...status }, changes = {}) {
-  const shown = row === undefined ? {} : { row, origin: null, surprise: false, undone: false, hint: "" };
+  const hint = row || state.row ? "" : state.hint;
+  const shown = row === undefined ? {} : { row, origin: null, surprise: false, undone: false, hint };
   update({ status, project: status.project, lost: "", refused: "", ...shown, ...changes });
 }
 
@@ -55,6 +56,7 @@ async function save(action, body, subject, onSaved) {
 
 function ready(by) {
   if (!who()) update({ hint: "Ignored: give your name first, at the top." });
+  else if (!state.row) update({ hint: "Ignored: no row was shown." });
   if (!state.row || !who()) return false;
   const needed = READING[state.surprise ? "surprise" : by];
   const early = performance.now() - state.shownAt < needed;
@@ -99,6 +101,15 @@ export async function open(position) {
   const row = await inTurn(() => call("row", { row: position }));
   update({ row, origin: state.view, view: "label", surprise: false, hint: "", ...EMPTY_BOX });
 }
+
+// Frees the rows that are out in batch files or, for `everyone`, in other tabs too.
+export const takeBack = (everyone) =>
+  attempt(() =>
+    inTurn(async () => {
+      const { row, ...status } = await call("take_back", { everyone });
+      take(state.row ? status : { ...status, row });
+    }),
+  );
 
 export function leaveOpenedRow() {
   if (state.saving) return;

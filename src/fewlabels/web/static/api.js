@@ -1,5 +1,7 @@
 // Calls to the server, on behalf of this tab.
 
+import { size } from "./words.js";
+
 const PATIENCE = 6000;
 const address = new URLSearchParams(location.search);
 const tab = crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -19,7 +21,7 @@ export function link(path, query = {}) {
   return `${path}?${new URLSearchParams(token ? { ...query, token } : query)}`;
 }
 
-export async function send(url, options) {
+async function send(url, options) {
   let response;
   let reply;
   try {
@@ -39,6 +41,13 @@ export const post = (action, body = {}) =>
     keepalive: action === "leave",
     signal: AbortSignal.timeout(PATIENCE),
   });
+
+// Copies a file of at most `most` bytes to the server, and gives its path there.
+export async function upload(file, most, otherwise) {
+  if (file.size > most)
+    throw new Error(`${file.name} has ${size(file.size)}, and the limit here is ${size(most)}. ${otherwise}`);
+  return (await send(link("upload", { name: file.name }), { body: file })).path;
+}
 
 // Waits for long work that a call has started, and gives its result.
 export async function finish({ errand }, onProgress) {

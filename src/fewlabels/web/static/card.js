@@ -1,6 +1,6 @@
 // The row on screen, or the reason why there is none.
 
-import { leaveOpenedRow } from "./answering.js";
+import { leaveOpenedRow, takeBack } from "./answering.js";
 import { link } from "./api.js";
 import { $, button, element, fill, progress, say, signalMore, text } from "./dom.js";
 import { show, state, update, watch } from "./state.js";
@@ -61,24 +61,22 @@ function drawNote({ row, origin }) {
 function notice({ status, refused, lost }) {
   if (refused) return [text("h2", "This tab cannot go on"), text("p", refused)];
   if (lost || status?.trouble) return [text("h2", "No row to show")];
-  const results = status?.owner && button("Get the results", () => show("results"), "primary");
-  const goal =
-    status?.goal && text("p", plainly(status.stage === "dry" ? status.goal.advice : status.goal.text));
+  const { goal, stage, owner } = status ?? {};
+  const results = owner && button("Get the results", () => show("results"), "primary");
+  const tick = element("div", { className: "tick" }, "✓");
+  const advice = goal && text("p", plainly(goal.advice));
   return (
     {
-      done: [element("div", { className: "tick" }, "✓"), text("h2", "The job is done"), goal, results],
-      finished: [
-        element("div", { className: "tick" }, "✓"),
-        text("h2", "Every row is labelled or skipped"),
-        results,
-      ],
+      done: [tick, text("h2", "The job is done"), goal && text("p", plainly(goal.text)), results],
+      finished: [!goal && tick, text("h2", "Every row is labelled or skipped"), advice, results],
       held: [
         text("h2", "The rows that are needed now are with others"),
         text("p", "More may come once they answer."),
+        owner && button("Label them here instead", () => takeBack(true)),
       ],
       judging: [progress({ doing: "Checking the goal" })],
-      dry: [text("h2", "No more rows are needed for now"), goal],
-    }[status?.stage] ?? [progress({ doing: "Choosing rows" })]
+      dry: [text("h2", "No more rows are needed for now"), advice],
+    }[stage] ?? [progress({ doing: "Choosing rows" })]
   );
 }
 

@@ -6,10 +6,23 @@ import { offers, usableKey } from "./matching.js";
 import { lookAgain, state, update, watch } from "./state.js";
 import { quoted } from "./words.js";
 
+// Milliseconds within which a letter may belong to the same word as the digit before it.
+const SAME_WORD = 700;
+
 const classes = () => state.status?.classes ?? [];
 const offered = () => offers(state.typed.trim(), classes(), state.status?.owner || !state.status?.closed);
 
 export const classFor = (key) => classes().find((known) => usableKey(known, classes()) === key);
+
+export function answerByKey(key) {
+  update({ keyed: { key, at: performance.now() } });
+  answer(classFor(key), "key");
+}
+
+function type() {
+  const hasty = state.typed ? state.hasty : performance.now() - state.keyed?.at < SAME_WORD;
+  update({ typed: $("search").value, selected: -1, asking: false, hasty });
+}
 
 // On a touch screen, focus would cover the row with a keyboard.
 export function focusBox() {
@@ -28,7 +41,7 @@ export function move(step) {
 // What was typed becomes a label only as it stands. Anything else needs a question first.
 export function enter() {
   const found = offered();
-  const plainlyNew = found[0]?.fit === "new" && !state.status.closed;
+  const plainlyNew = found[0]?.fit === "new" && !state.status.closed && !state.hasty;
   if (found[state.selected]) answer(found[state.selected], "key");
   else if (found[0]?.fit === "exact" || plainlyNew) answer(found[0], "key");
   else if (state.typed.trim()) update({ asking: true, selected: found[0]?.fit === "completion" ? 0 : -1 });
@@ -64,7 +77,11 @@ function option(offer, position) {
 }
 
 function question(found) {
-  const unknown = `No class is called ${quoted(state.typed.trim())}.`;
+  const typed = state.typed.trim();
+  const cut =
+    state.hasty &&
+    ` If you meant ${quoted(state.keyed.key + state.typed)}, its digit was taken as a key: undo that, and type / first.`;
+  const unknown = `No class is called ${quoted(typed)}.${cut || ""}`;
   const chosen = found[state.selected];
   if (!found.length) return `${unknown} Only the person who started the page can add one.`;
   if (!chosen) return `${unknown} Which do you mean? Choose with ↓ and Enter.`;
@@ -83,9 +100,7 @@ function draw({ typed, literal, selected, asking }) {
 }
 
 export function start() {
-  $("search").addEventListener("input", () =>
-    update({ typed: $("search").value, selected: -1, asking: false }),
-  );
+  $("search").addEventListener("input", type);
   $("search").addEventListener("pointerdown", () => update({ literal: true }));
   signalMore($("classes"));
   watch((now) => [classes(), now.status?.owner, now.typed, now.literal, now.selected, now.asking], draw);

@@ -13,7 +13,7 @@ const percentage = (value, ariaLabel) =>
     className: "short",
   });
 
-// `goal` is the one in force, if any. `read` gives the choice as the server takes it.
+// `goal` is the one to start from, if any. `read` gives the choice as the server takes it.
 export function goalForm(goal) {
   const usual = (kind, share) => Number((100 * (goal?.kind === kind ? goal.target : share)).toFixed(4));
   const targets = {
@@ -27,9 +27,10 @@ export function goalForm(goal) {
   wanted.setAttribute("list", known.id);
   const about = element("input", { dir: "auto", className: "long", ariaLabel: "What you are looking for" });
   about.placeholder = "If you like, describe them in a sentence";
+  about.value = goal?.about ?? "";
   const kinds = {
     right: [
-      "Label every row",
+      "Get a label for every row",
       "The model labels what it can, until at least ",
       targets.right,
       "% are proved right.",

@@ -1,7 +1,7 @@
 // The keyboard. Letters are always typed; only digits and chords do anything by themselves.
 
-import { answer, clearBox, leaveOpenedRow } from "./answering.js";
-import { classFor, enter, focusBox, move } from "./choices.js";
+import { clearBox, leaveOpenedRow } from "./answering.js";
+import { answerByKey, classFor, enter, focusBox, move } from "./choices.js";
 import { $ } from "./dom.js";
 import { show, state, update } from "./state.js";
 
@@ -19,7 +19,7 @@ function command(event) {
 function action({ key, target }) {
   const empty = !state.typed && !state.literal;
   const scroll = (pages) => () => $("card").scrollBy(0, pages * $("card").clientHeight);
-  if (empty && classFor(key)) return () => answer(classFor(key), "key");
+  if (empty && classFor(key)) return () => answerByKey(key);
   if (empty && key === "/") return () => update({ literal: true });
   return {
     Enter: !target.closest("button, a") && enter,

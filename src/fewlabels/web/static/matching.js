@@ -31,7 +31,9 @@ function fit(typed, { name, key }) {
   const words = known.split(" ");
   if (wanted.split(" ").every((part) => words.some((word) => word.startsWith(part)))) return "completion";
   const slips = wanted.length > 5 ? 2 : Number(wanted.length > 2);
-  return typed === key || known.includes(wanted) || edits(known, wanted) <= slips ? "similar" : null;
+  // A name that was typed twice, or after stray letters, has the class inside it.
+  const overlaps = known.includes(wanted) || (known.length > 2 && wanted.includes(known));
+  return typed === key || overlaps || edits(known, wanted) <= slips ? "similar" : null;
 }
 
 // The letters to insert, delete, replace or swap with their neighbour.

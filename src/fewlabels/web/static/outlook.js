@@ -38,9 +38,9 @@ function drawFigures({ status }) {
   );
 }
 
-function forecast({ met, labels_left: left }, { labeled }) {
+function forecast({ met, likely_met: likely, labels_left: left }, { labeled }) {
   if (met) return [text("p", "Done", "forecast"), bar({ low: 0, high: 1 }, "done")];
-  if (left === null) return [text("p", "Too early for a forecast", "forecast early")];
+  if (left === null) return likely ? [text("p", "Likely done, but not proved", "forecast")] : [];
   return [
     text("p", `About ${count(left)} more ${left === 1 ? "label" : "labels"}`, "forecast"),
     bar({ low: 0, high: labeled / (labeled + left || 1) }, ""),
@@ -48,7 +48,7 @@ function forecast({ met, labels_left: left }, { labeled }) {
 }
 
 function changeGoal() {
-  const form = goalForm(state.status.goal);
+  const form = goalForm(state.status.aim);
   form.suggest(state.status.classes.map(({ name }) => name));
   fill($("goal-choice"), form.node);
   $("goal-fault").hidden = true;
@@ -67,15 +67,15 @@ function changeGoal() {
 
 function drawGoal({ status }) {
   if (!status) return;
-  const goal = status.has_goal && status.goal;
-  const advice = goal ? goal.advice : !status.has_goal && status.figures?.advice;
+  const goal = status.aim && status.goal;
+  const advice = goal ? goal.advice : !status.aim && status.figures?.advice;
   fill(
     $("goal"),
     element(
       "h3",
       {},
-      status.has_goal ? "Goal" : "No goal is set",
-      status.owner && button(status.has_goal ? "Change" : "Set one", changeGoal, "link"),
+      status.aim ? "Goal" : "No goal is set",
+      status.owner && button(status.aim ? "Change" : "Set one", changeGoal, "link"),
     ),
     goal && forecast(goal, status.counts),
     goal && text("p", plainly(goal.text)),
@@ -89,7 +89,7 @@ export function start() {
   $("goal-cancel").onclick = () => $("goal-dialog").close();
   watch(({ status }) => status?.figures, drawFigures);
   watch(
-    ({ status: now }) => now && [now.has_goal, now.goal, now.figures?.advice, now.owner, now.trouble],
+    ({ status: now }) => now && [now.aim, now.goal, now.figures?.advice, now.owner, now.trouble],
     drawGoal,
   );
 }

@@ -1,6 +1,7 @@
 // The labelling page: its header, its banners, and which view is shown.
 
-import { answer, poll, undo } from "./answering.js";
+import { answer, poll, takeBack, undo } from "./answering.js";
+import * as appending from "./appending.js";
 import * as card from "./card.js";
 import * as choices from "./choices.js";
 import * as classes from "./classes.js";
@@ -10,7 +11,7 @@ import * as outlook from "./outlook.js";
 import * as results from "./results.js";
 import * as review from "./review.js";
 import * as rows from "./rows.js";
-import { attempt, call, lookAgain, show, state, update, watch, who } from "./state.js";
+import { call, lookAgain, show, state, update, watch, who } from "./state.js";
 import { count, plainly, plural } from "./words.js";
 
 const ON_ENTRY = {
@@ -46,7 +47,6 @@ function drawHeader({ status }) {
 }
 
 function drawNews({ status }) {
-  const takeBack = () => attempt(() => call("take_back").then(poll));
   const files = status?.owner && status.in_files > 0;
   say(
     $("news"),
@@ -56,7 +56,7 @@ function drawNews({ status }) {
     ],
     files && [
       text("span", `Out in a batch file: ${plural(status.in_files, "row")}.`),
-      button("Label them here instead", takeBack, "link"),
+      button("Label them here instead", () => takeBack(false), "link"),
     ],
   );
 }
@@ -75,7 +75,7 @@ function rename() {
   update({ name, undoable: name === state.name ? state.undoable : [] });
 }
 
-for (const part of [card, choices, outlook, rows, review, classes, results, keys]) part.start();
+for (const part of [card, choices, outlook, rows, appending, review, classes, results, keys]) part.start();
 for (const name of Object.keys(ON_ENTRY))
   $(`tab-${name}`).onclick = () => (name === state.view ? ON_ENTRY[name]() : show(name));
 $("skip").onclick = choices.onClick((by) => answer(null, by));

@@ -1,13 +1,13 @@
 // The start page: choosing a project to reopen, or a file to start from.
 
-import { link, post, send } from "./api.js";
+import { post, upload } from "./api.js";
 import { $, element, fill, progress, say, text } from "./dom.js";
 import * as setup from "./setup.js";
 import { openProject, state, update, watch, working } from "./start-state.js";
-import { plainly } from "./words.js";
+import { plainly, size } from "./words.js";
 
-const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
-const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : megabytes(bytes));
+const RECENT = 3;
+
 const when = (seconds) =>
   new Date(1000 * seconds).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const line = (name, note, onclick) => element("button", { onclick }, text("span", name), text("small", note));
@@ -15,26 +15,24 @@ const line = (name, note, onclick) => element("button", { onclick }, text("span"
 const browse = (folder) =>
   working("Looking", async () => update({ listing: await post("browse", { folder }) }));
 
-function upload(file) {
+function beginWith(file) {
   if (!file) return;
-  working(`Copying ${file.name}`, async () => {
-    const most = state.listing.largest_upload;
-    if (file.size > most) {
-      throw new Error(
-        `${file.name} has ${size(file.size)}, and the limit here is ${megabytes(most)}. Take it from its folder, below.`,
-      );
-    }
-    setup.begin((await send(link("upload", { name: file.name }), { body: file })).path);
-  });
+  working(`Copying ${file.name}`, async () =>
+    setup.begin(await upload(file, state.listing.largest_upload, "Take it from its folder, below.")),
+  );
+}
+
+function drawProjects(node, projects) {
+  const reopen = ({ name, changed, path }) =>
+    line(name, when(changed), () => working(`Opening ${name}`, () => openProject(path)));
+  say(node, projects.length > 0 && text("h2", "Go on with a project"), projects.map(reopen));
 }
 
 function draw({ listing }) {
   if (!listing) return;
   const { projects, files, folders, folder, parent } = listing;
-  const reopen = ({ name, changed, path }) =>
-    line(name, when(changed), () => working(`Opening ${name}`, () => openProject(path)));
-  say($("projects"), projects.length > 0 && text("h2", "Go on with a project"), projects.map(reopen));
-  $("limit").textContent = `Up to ${megabytes(listing.largest_upload)}. It stays on this machine.`;
+  drawProjects($("projects"), projects);
+  $("limit").textContent = `Up to ${size(listing.largest_upload)}. It stays on this machine.`;
   $("folder").textContent = folder;
   $("home").textContent = listing.home;
   fill(
@@ -50,14 +48,14 @@ function draw({ listing }) {
 setup.start();
 $("choose").onclick = () => $("file").click();
 $("file").onchange = () => {
-  upload($("file").files[0]);
+  beginWith($("file").files[0]);
   $("file").value = "";
 };
 for (const kind of ["dragover", "dragleave", "drop"]) {
   addEventListener(kind, (event) => {
     event.preventDefault();
     $("drop").classList.toggle("over", kind === "dragover");
-    if (kind === "drop") upload(event.dataTransfer.files[0]);
+    if (kind === "drop") beginWith(event.dataTransfer.files[0]);
   });
 }
 watch(({ listing }) => listing, draw);
@@ -66,6 +64,8 @@ watch(
   ({ source, listing }) => {
     $("choosing").hidden = Boolean(source) || !listing;
     $("setting-up").hidden = !source;
+    // Whoever gives yesterday's command again has not seen the list, and may want yesterday's work.
+    drawProjects($("earlier"), source && source === listing.offered ? listing.projects.slice(0, RECENT) : []);
   },
 );
 watch(

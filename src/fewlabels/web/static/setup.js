@@ -18,14 +18,22 @@ const USES = {
   guess: "A machine’s guesses",
   confidence: "How sure the machine was",
 };
+const SCREENING = { kind: "find", target: 0.95, wanted: "include" };
 const ONLY_ONE = ["id", "label"];
-const goal = goalForm(null);
+let goal;
 
-const classNames = () =>
-  $("class-names")
-    .value.split("\n")
-    .map((name) => name.trim())
-    .filter(Boolean);
+// One class alone makes no sense, so a single line is a list with commas.
+function classNames() {
+  const typed = $("class-names").value.trim();
+  const names = typed.split(typed.includes("\n") ? "\n" : /[,;]/);
+  return names.map((name) => name.trim()).filter(Boolean);
+}
+
+function offerGoal(first) {
+  goal = goalForm(first);
+  fill($("goal-choice"), goal.node);
+}
+
 const choices = () => ({
   source: state.source,
   reading: state.reading,
@@ -38,6 +46,7 @@ function look() {
     const preview = await finish(await post("preview", choices()), report);
     if (!isLatest()) return;
     $("project-name").value ||= preview.name;
+    if (!state.preview) offerGoal(preview.references ? SCREENING : null);
     // Where the choices cannot work, the columns keep what was last known of them.
     const columns = preview.fault && state.preview ? state.preview.columns : preview.columns;
     update({ preview: { ...preview, columns }, fault: preview.fault ?? "" });
@@ -100,7 +109,7 @@ function column({ name, kind, reason }) {
     "label",
     { className: "use" },
     text("b", name),
-    select(uses, chosen, { name, onchange: ({ target }) => setUse(name, target.value) }),
+    select(uses, chosen, { ariaLabel: name, onchange: ({ target }) => setUse(name, target.value) }),
     text("small", why, answers ? "warn" : ""),
   );
 }
@@ -131,11 +140,16 @@ function drawPreview({ preview }) {
     ),
     notes.map((note) => text("p", note, "soft")),
   );
-  const focused = document.activeElement.closest("#columns select")?.name;
+  const focused = document.activeElement.closest("#columns select")?.ariaLabel;
   fill($("columns"), columns.map(column));
-  [...$("columns").querySelectorAll("select")].find(({ name }) => name === focused)?.focus();
+  [...$("columns").querySelectorAll("select")].find(({ ariaLabel }) => ariaLabel === focused)?.focus();
   say($("found-classes"), classes.length > 0 && `So far: ${classes.join(", ")}.`);
-  $("texts").hidden = !columns.some(({ kind }) => kind === "text");
+  const trust = "A machine’s answers belong under “A machine’s guesses”, where they are checked.";
+  say(
+    $("trusted"),
+    preview.labeled > 0 && `${plural(preview.labeled, "label")} will be trusted as right. ${trust}`,
+  );
+  $("texts").hidden = preview.references || !columns.some(({ kind }) => kind === "text");
 }
 
 function create(event) {
@@ -148,8 +162,7 @@ function create(event) {
 }
 
 export function start() {
-  fill($("goal-choice"), goal.node);
-  goal.node.addEventListener("focusin", () =>
+  $("goal-choice").addEventListener("focusin", () =>
     goal.suggest([...new Set([...classNames(), ...state.preview.classes])]),
   );
   $("setup").onsubmit = create;

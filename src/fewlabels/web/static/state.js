@@ -23,6 +23,9 @@ export const { state, update, watch } = store({
   literal: false,
   selected: -1,
   asking: false,
+  // The last digit that gave a class, and when. Text that follows at once is `hasty`.
+  keyed: null,
+  hasty: false,
   // Messages: on the last answer, on a key that did nothing, on the connection, and for good.
   saved: "",
   hint: "",
@@ -30,6 +33,7 @@ export const { state, update, watch } = store({
   refused: "",
   // The other views.
   found: { search: "", answered: true, items: [], cursor: null, busy: true },
+  appending: null,
   review: null,
   classList: null,
   editing: null,
