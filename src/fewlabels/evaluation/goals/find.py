@@ -17,7 +17,7 @@ from fewlabels.state.state import State, positions
 
 # The proof starts when the estimate gives the target this chance of being missed still. A frozen
 # order learns no more, so a sample that would spare few rows waits until it is below their share.
-_START_PROVING = 0.3
+_START_PROVING = 0.15
 _KEYS = 8
 
 
@@ -45,9 +45,10 @@ def draw(state: State, n: int) -> list[Entry] | None:
     search = _Search(state)
     if not len(candidates := _unseen(state)):
         return None
-    if search.should_freeze:
+    if search.order is None and (search.freezes or search.finds_are_rare):
         return [search.freeze()]
-    if search.order is None:
+    # Reading more by rank never harms the proof, so it goes on whenever finds have picked up.
+    if search.order is None or (search.belief and not search.finds_are_rare):
         rows = _ranked(state, search.wanted, candidates, n)
     else:
         rows = np.concatenate([search.needed, np.setdiff1d(search.order, search.needed, True)])
@@ -181,9 +182,7 @@ class _Search:
         return recall.unfound(self.labeled[rows], self.found[rows]) if self.found.any() else None
 
     @property
-    def should_freeze(self) -> bool:
-        if self.freezes:
-            return self.order is None
+    def finds_are_rare(self) -> bool:
         start = min(_START_PROVING, 1 - recall.sample_rate(self.allowed, 0))
         return bool(self.belief and self.belief.chance_over(self.allowed) <= start)
 
