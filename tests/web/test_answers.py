@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from flask import Response, request
 from playwright.sync_api import expect
 
 from fewlabels import Project
@@ -118,15 +119,10 @@ def test_a_tab_never_answers_for_another_project(serve, visit, project, open_lis
 
 
 def test_a_lost_reply_is_neither_denied_nor_saved_twice(serve, visit, project):
-    tab = visit(serve(project).link)
+    server, losing = serve(project), {"/api/label"}
+    server.app.after_request(lambda reply: Response("") if request.path in losing else reply)
+    tab = visit(server.link)
     row = tab.read()
-    losing = [True]
-
-    def lose(route):
-        reply = route.fetch()
-        return route.abort() if losing else route.fulfill(response=reply)
-
-    tab.page.route("**/api/label*", lose)
     tab.keys.press("1")
     tab.says("It is not known yet")
     tab.keys.type("lar")
