@@ -152,7 +152,7 @@ def peer_curve(
 
 
 def our_curve(
-    parts: Split, seed: int, protocol: Protocol, *, audit: float = 0, **options
+    parts: Split, seed: int, protocol: Protocol, *, audit: float | str = 0, **options
 ) -> pd.DataFrame:
     """A `Learner`, scored after each batch. Audit labels count towards the budget."""
     learner = Learner(parts.pool, audit=audit, seed=seed, **options)

@@ -7,18 +7,17 @@ The peer's counts are cached in benchmarks/.cache; ours are always computed.
 
 import argparse
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from curves import cached, peer_features, peer_model
 from datasets import Split, load
 from pac import batch_size, margin_sampling, pac_labels
+from result_files import RESULTS
 
 from fewlabels import Learner
 from fewlabels._progress import quiet
 
-RESULTS = Path(__file__).parents[1] / "docs" / "benchmarks" / "results"
 TARGETS = 0.95, 0.9
 GUESSED = ["misinfo", "stance", "imagenet_v2", "tweet_sentiment"]
 TABLE_MODELS, TEXT_MODELS = ["SVM", "forest", "XGBoost"], ["logistic, C=10", "logistic, C=100"]
@@ -162,7 +161,6 @@ def main() -> None:
             print(f"Geometric mean {np.exp(np.log(ratios).mean()):.2f}, least {ratios.min():.2f}")
             print(table.filter(like="forecast").mean().round(2).to_string())
         if not given.sets:
-            RESULTS.mkdir(exist_ok=True)
             table.round(4).to_csv(RESULTS / f"goal-right-{name}.csv", index=False)
 
 

@@ -41,14 +41,14 @@ TEXT_MODELS = [*LOGISTIC, "SVM"]
 PAPERS_BEST = [0.849, 0.949, 0.979, 0.968, 0.815, 0.795, 0.768, 0.692]
 
 
-SHIPPED_AUDIT = 0.2
+SHIPPED_AUDIT = "auto"
 best_models: dict[str, str] = {}
 """For each set, the only model that the peer tries; see `--same-peers`."""
 
 
 @cache
 def ours(
-    name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS, audit: float = 0
+    name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS, audit: float | str = 0
 ) -> pd.DataFrame:
     """The defaults' mean curve."""
     splits = enumerate(cut(name, folder, seed, protocol) for seed in range(seeds))
