@@ -240,6 +240,21 @@ def test_two_common_classes_may_look_alike():
     assert list(summary("a.csv --label y")["prevalence"]) == ["talking", "walking"]
 
 
+@pytest.mark.parametrize(
+    ("classes", "unseen", "options"),
+    [(("0", "1"), "-1", "--classes 0,1"), (('["0"]', '["1"]'), "[]", "")],
+)
+def test_a_label_column_is_read_as_a_pools(classes, unseen, options):
+    frame = table(classes=classes)
+    frame.loc[::3, "y"] = unseen
+    frame.to_csv("a.csv", index=False)
+    if options:
+        assert "may be a class or a missing label" in run("stream a.csv --label y", 1)
+    found = summary(f"a.csv --label y {options}")
+    assert list(found["prevalence"]) == ["0", "1"]
+    assert found["pending"] > 50
+
+
 class Pipe(io.BytesIO):
     def seekable(self):
         return False

@@ -117,6 +117,7 @@ class GrowingFeatures:
         read = read_pool(Columns(frame), kinds)
         for column, values in read:
             if self._embeds(column):
+                assert isinstance(values, Distinct)
                 piece = encode_texts(column, values, Settings(True, self.embedding, read))
                 values = piece(slice(0, 1))
             if isinstance(values, np.ndarray) and values.ndim == 2:

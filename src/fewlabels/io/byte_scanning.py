@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
+from fewlabels._compiled import compiled
 from fewlabels.errors import InputError
 
 NEWLINE, BLANK, _PLUS, _MINUS, _POINT, ZERO, _E = b"\n +-.0e"
 ONE = np.uint64(1)
 """Positions are unsigned, which spares Numba a test for negative indices at every byte."""
 _OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-scanner = njit(cache=True, nogil=True, **_OPTIONS)
+scanner = compiled(nogil=True, **_OPTIONS)
 """Compiles a parser. Its text ends in a newline, which stops every scan before the end."""
 
 _BLOCK_BYTES, _LONGEST_LINE = 2**20, 2**26

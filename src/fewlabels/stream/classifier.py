@@ -171,7 +171,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         if live is not getattr(self, "_live", None):
             validate_data(self, X, skip_check_array=True)
             self._live, self.n_features_in_ = live, live.engine.width
-            vars(self).pop("_notes", None)
+            self._notes: dict[str, Any] = {}
         return self
 
     def _matrix(self, X: Data, first: int = 0) -> Matrix:
@@ -363,10 +363,11 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", np.empty(0)).tolist()
-        notes = getattr(self, "_notes", {}) | {"feature_names": names}
+        notes = self._notes | {"feature_names": names}
         notes["time_ordered"] = self.time_ordered
-        revisions, place = vars(self).setdefault("_revisions", {}), str(Path(path).resolve())
-        revisions[place] = saving.save(self._live, path, notes, replacing=revisions.get(place))
+        revisions, place = getattr(self, "_revisions", {}), str(Path(path).resolve())
+        revision = saving.save(self._live, path, notes, replacing=revisions.get(place))
+        self._revisions = revisions | {place: revision}
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, regressor: Any = None) -> Self:
@@ -375,7 +376,7 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         stream = cls(**vars(live.engine.settings), regressor=regressor)
         stream._live, stream.n_features_in_ = live, live.engine.width
         stream.time_ordered = notes.get("time_ordered", False)
-        vars(stream).update(_notes=notes, _revisions={str(Path(path).resolve()): revision})
+        stream._notes, stream._revisions = notes, {str(Path(path).resolve()): revision}
         if notes.get("feature_names"):
             stream.feature_names_in_ = np.array(notes["feature_names"], object)
         return stream

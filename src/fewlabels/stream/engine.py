@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 _MOST_WEIGHTS = 2**28
 _COPIED_CELLS = 2**17  # A converted block should still be in the cache when it is swept.
 NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
-_NO_ADVICE: Floats = np.empty((0, 2))
+NO_ADVICE: Floats = np.empty((0, 2))
 _NO_MEMORY = np.empty((1, 0))
 
 
@@ -206,7 +206,7 @@ class Engine:
         studies = self.settings.reads_label and self.settings.step_kind == Step.BAYES
         at = total = 0
         while at < count:
-            stop, most, advice = count, count, _NO_ADVICE
+            stop, most, advice = count, count, NO_ADVICE
             if self.cold_start and studies:
                 stop = min(count, at + self.cold_start.room)
             elif self.cold_start and labels:

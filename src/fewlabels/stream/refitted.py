@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import astuple, dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -18,7 +17,7 @@ from fewlabels.models.parts import checking, pack, require, unpack
 from fewlabels.stream.compiled.drift import SURPRISE_ALARM, surprise_of
 from fewlabels.stream.compiled.rules import NO_OPINION
 from fewlabels.stream.compiled.sweep import MISSING, OWN, sweep
-from fewlabels.stream.engine import NO_KEYS, Engine, Outcome
+from fewlabels.stream.engine import NO_ADVICE, NO_KEYS, Engine, Outcome
 from fewlabels.stream.refitter import Refitter
 from fewlabels.stream.rows import Labels, packed
 from fewlabels.stream.settings import Settings
@@ -85,7 +84,7 @@ class RefittedEngine(Engine):
                 start, end = at, min(count, at + min(ahead, _MOST_AHEAD))
                 fitted, classes = self.refitter.fitted, len(self.classes)
                 refitted = self.refitter.probabilities(X[start:end], classes)
-            stop, advice = min(end, at + math.ceil(3 * apart)) if labels else end, np.empty((0, 2))
+            stop, advice = min(end, at + math.ceil(3 * apart)) if labels else end, NO_ADVICE
             if refitted is not None:
                 both = refitted[at - start : stop - start], self._linear(X[at:stop])
                 advice = _advice(self.mixture.of(*both))
@@ -114,7 +113,9 @@ class RefittedEngine(Engine):
         both = None if refitted is None else [refitted[0], self._linear(cells)[0]]
         self._take(cells, (number, guess, chance, row), both)
 
-    def _take(self, cells: Matrix, answer: Any, both: list[Floats] | None) -> None:
+    def _take(
+        self, cells: Matrix, answer: tuple[int, int, float, int], both: list[Floats] | None
+    ) -> None:
         """Learn a label. `both` holds each model's probabilities for its row."""
         number, predicted, mixture = answer[0], OWN, self.mixture
         if both:

@@ -62,7 +62,7 @@ class Answers:
         spellings: Spellings,
         *,
         new: Iterable[str],
-        **reading: str | None,
+        **reading: Any,
     ) -> Taken:
         """Learn the labels of the rows that wait or, if the file cannot be used, none.
 
@@ -94,7 +94,7 @@ class Answers:
         return Taken(len(rows), repeated, changed, len(typed) - len(given), unawaited, new_classes)
 
     def _read(
-        self, path: Path, live: LiveStream, gaps: Gaps, **reading: str | None
+        self, path: Path, live: LiveStream, gaps: Gaps, **reading: Any
     ) -> list[tuple[int, str]]:
         """The row and the text of each line that has a label."""
         import pandas as pd

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fewlabels._arrays import blocks
+from fewlabels._arrays import Ints, blocks
 from fewlabels.errors import InputError
 from fewlabels.features.growing import GrowingFeatures
 from fewlabels.io.names import column_named, find_column, likely_answers
 from fewlabels.labels.gaps import Gaps
+from fewlabels.labels.keys import class_key
+from fewlabels.labels.no_classes import as_list, unseen_marks
 from fewlabels.stream.files.chunk import Chunk
 from fewlabels.stream.files.labels import coded
 from fewlabels.stream.rows import Labels
@@ -22,12 +24,27 @@ if TYPE_CHECKING:
     from fewlabels.io.plain_csv import PlainRows
 
 _MOST_ROWS = 8192  # One-hot columns make a matrix much larger than its text.
-_MOST_NAMES, _JUDGED_LABELS = 5000, 100_000
+_MOST_NAMES, _JUDGED_LABELS = 5000, 20_000
 
 
 def labels_in(cells: pd.Series, gaps: Gaps) -> Labels:
     codes, values = cells.factorize()
-    return coded(codes, gaps.names(values))
+    return _labels(codes, values, gaps)
+
+
+def _labels(codes: Ints, cells: Iterable[Any], gaps: Gaps) -> Labels:
+    """As in a pool, a list of one label is that label, and "todo" is none beside listed classes."""
+    lists = ((cell, as_list(cell)) for cell in cells)
+    names = gaps.names(
+        cell if items is None or len(items) > 1 or cell in gaps.declared else [*items, None][0]
+        for cell, items in lists
+    )
+    if gaps.declared:
+        listed = set(map(class_key, gaps.declared))
+        others = (name for name in names if class_key(name) not in listed)
+        marks = {name for name in others if name in unseen_marks([*gaps.declared, name])}
+        names = [None if name in marks else name for name in names]
+    return coded(codes, names)
 
 
 class FrameEncoder:
@@ -72,7 +89,7 @@ class FrameEncoder:
 
     def plain_chunk(self, rows: PlainRows, names: list[str]) -> Chunk:
         self._row += len(rows.codes)
-        labels = coded(rows.codes, self._gaps.names(rows.spellings))
+        labels = _labels(rows.codes, rows.spellings, self._gaps)
         return Chunk(
             self.features.transform_numbers(rows.numbers, names), self._counted(labels), None
         )
