@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from result_files import publish
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from stream_sets import load
@@ -55,9 +56,9 @@ def main() -> None:
         for line in trial(*load(options.data, name), options.share, seed)
     ]
     table = pd.DataFrame(lines, columns=["set", "model", "subset", "error %", "log loss"])
-    for figure, digits in ("error %", 2), ("log loss", 3):
-        means = table.pivot_table(figure, ["model", "set"], "subset", sort=False).sort_index()
-        print(f"\n{figure}\n{means.round(digits).to_string()}")
+    table["case"] = table["model"] + ", " + table["set"]
+    for figure, name in ("error %", "error"), ("log loss", "loss"):
+        publish(f"streams-prune-{name}", table.pivot_table(figure, "case", "subset"))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,11 @@
     python benchmarks/stream_speed.py
 
 Times are CPU times, the least of a few repeats. Rows are synthetic: 50 dense columns, or 30 values
-among 2**18 sparse ones. Everyone who samples buys about a tenth of the labels.
+among 2**18 sparse ones. We and river buy about a tenth of the labels; Vowpal Wabbit runs plain SGD,
+which is no slower than its active mode.
 """
 
 import argparse
-import re
 import resource
 import subprocess
 import sys
@@ -18,6 +18,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from result_files import publish
 from scipy import sparse
 from stream_peers import Run, as_dicts, tuned
 
@@ -26,6 +28,7 @@ from fewlabels import StreamClassifier
 WIDTH, SPARSE_WIDTH, PER_ROW = 50, 2**18, 30
 # Text files repeat this many rows, since formatting them takes longer than anything measured.
 DISTINCT = 50_000
+TABLE: dict[str, dict[str, object]] = {}
 
 
 def cpu(work: Callable[[], object], repeats: int) -> float:
@@ -83,31 +86,20 @@ def run(*arguments: object) -> str:
     return done.stdout + done.stderr
 
 
-def show(what: str, rows: int, seconds: float, ours: float | None = None) -> None:
-    ratio = f"ours is {seconds / ours:6.3f} times as fast" if ours else ""
-    print(f"  {what:48}{rows / seconds / 1e6:8.3f}M rows/s   {ratio}", flush=True)
+def show(task: str, rows: int, ours: float, peer: str, theirs: float) -> None:
+    TABLE[task] = {"million rows a second": rows / ours / 1e6, "against": peer}
+    TABLE[task]["times as fast"] = theirs / ours
+    print(task, *TABLE[task].values(), flush=True)
 
 
-def from_memory(kind: str, rows: int, folder: Path) -> None:
-    from vowpalwabbit import Workspace
-
-    X, y = make(rows, kind)
-    weights, copies = np.ones(X.shape[1]), 8
-    options = f"-d {write(folder, X, y, 'vw', copies)} -c --sgd --quiet --loss_function logistic"
-
-    def vowpal() -> None:
-        workspace = Workspace(options)
-        assert workspace.get_weighted_examples() == DISTINCT * copies
-        workspace.finish()
-
-    vowpal()  # The first run writes the cache.
-    works = [lambda: StreamClassifier().fit(X, y), lambda: X @ weights, vowpal]
-    # Taking turns gives each the same share of a busy machine's quiet moments.
-    ours, product, theirs = np.min([[cpu(work, 1) for work in works] for _ in range(12)], axis=0)
-    print(f"From memory, {kind}, {rows:,} rows")
-    show("StreamClassifier().fit", rows, ours)
-    show("one matrix-vector product", rows, product, ours)
-    show("Vowpal Wabbit, plain SGD from its cache", rows, theirs * rows / DISTINCT / copies, ours)
+def from_memory(kind: str, rows: int, _: Path) -> None:
+    whole, y = make(rows, kind)
+    for dtype in ["float64", "float32"] if kind == "dense" else ["float64"]:
+        X, weights = whole.astype(dtype, copy=False), np.ones(whole.shape[1], dtype)
+        works = partial(StreamClassifier().fit, X, y), partial(X.dot, weights)
+        # Taking turns gives each the same share of a busy machine's quiet moments.
+        ours, product = np.min([[cpu(work, 1) for work in works] for _ in range(6)], axis=0)
+        show(f"fit, {kind} {dtype}", rows, ours, "a matrix-vector product", product)
 
 
 def from_files(kind: str, rows: int, folder: Path) -> None:
@@ -116,24 +108,12 @@ def from_files(kind: str, rows: int, folder: Path) -> None:
     rows, times = DISTINCT * copies, {}
     for form in ["libsvm", "csv"] if kind == "dense" else ["libsvm"]:
         path = write(folder, X, y, form, copies)
-        times[form] = cpu(partial(run, "fewlabels", "stream", path, "--label", "label"), 3)
+        times[form] = cpu(partial(run, "fewlabels", "stream", path, "--label", "label"), 2)
         path.unlink()
     vowpal = "vowpalwabbit", "-d", write(folder, X, y, "vw", copies), "--loss_function", "logistic"
-
-    def active(mellowness: float) -> Run:
-        said = []
-        # Without --simulation, --active listens on every network interface.
-        options = "--active", "--simulation", "--mellowness", mellowness
-        seconds = cpu(lambda: said.append(run(*vowpal, *options)), 1)
-        return Run(int(re.search(r"queries = (\d+)", said[0])[1]), seconds, mellowness)
-
-    labels, seconds, _ = tuned(active, rows / 10, 1e-7, 1e-1, tries=5)
     plain = cpu(lambda: run(*vowpal, "--sgd", "--quiet"), 2)
-    print(f"From a text file, {kind}, {rows:,} rows, whole commands")
     for form, ours in times.items():
-        show(f"fewlabels stream, {form}", rows, ours)
-        show(f"Vowpal Wabbit, active ({labels / rows:.0%} of labels)", rows, seconds, ours)
-        show("Vowpal Wabbit, plain SGD", rows, plain, ours)
+        show(f"{form} file, {kind}", rows, ours, "Vowpal Wabbit from text", plain)
 
 
 def row_by_row(classes: int, rows: int) -> None:
@@ -159,12 +139,10 @@ def row_by_row(classes: int, rows: int) -> None:
         return Run(bought, discount, 0)
 
     count = rows if classes == 2 else rows // 10
-    bought, discount, _ = tuned(lambda knob: river_loop(knob, count), count / 10, 1000, 0.1)
-    print(f"Row by row, {classes} classes, {rows:,} rows")
+    _, discount, _ = tuned(lambda knob: river_loop(knob, count), count / 10, 1000, 0.1)
     ours = cpu(our_loop, 4)
-    show("ask_one and tell_one", rows, ours)
     theirs = cpu(lambda: river_loop(discount, count), 3) * rows / count
-    show(f"river's EntropySampler ({bought / count:.0%} of labels)", rows, theirs, ours)
+    show(f"row by row, {classes} classes", rows, ours, "river's EntropySampler", theirs)
 
 
 def main() -> None:
@@ -179,7 +157,8 @@ def main() -> None:
                 measure(kind, options.rows, Path(folder))
     if "rows" in options.parts:
         for classes in 2, 10:
-            row_by_row(classes, options.rows // 10)
+            row_by_row(classes, options.rows // 40)
+    publish("streams-speed", pd.DataFrame(TABLE).T)
 
 
 if __name__ == "__main__":
