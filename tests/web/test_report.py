@@ -34,6 +34,18 @@ def test_a_search_shows_no_figure_of_the_classifier(project, orders):
     assert "Rows read" in page and not re.search("Accuracy|Recall|<b>", page)
 
 
+def test_random_checks_are_not_called_chosen_nor_a_perfect_class_weak(tmp_path):
+    y = np.tile(["a", "b"], 150)
+    x = np.random.default_rng(0).random(300) + 9 * (y == "a")
+    with Project.create(tmp_path / "p.fl", pd.DataFrame({"x": x})) as project:
+        project.set_goal(right=0.9)
+        while not project.goal.met:
+            project.tell(rows := project.ask(20), y[rows])
+        page, labeled = report(project), project.counts.labeled
+    chosen, checks = (int(re.search(words, page)[1]) for words in (r"chose (\d+)", r"(\d+) random"))
+    assert chosen + checks <= labeled and "weakest" not in page
+
+
 @pytest.mark.parametrize("width", [340, 680])
 def test_every_figure_is_in_sight_beside_long_names(browser, tmp_path, width):
     """680 pixels are the width of A4 within its margins."""

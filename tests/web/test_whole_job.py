@@ -114,6 +114,7 @@ def test_screening_two_exports(serve, visit, tmp_path, monkeypatch):
     expect(tab["#news"]).to_be_hidden()
     tab["#tab-rows"].click()
     tab["#file"].set_input_files(tmp_path / "pubmed.ris")
+    tab.says("Added 3 rows. Merged 1", "#appending")
     tab.says("0 of 6 labelled", "#counts")
     tab["#tab-label"].click()
     for _ in titles:

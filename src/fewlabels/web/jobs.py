@@ -55,8 +55,8 @@ def append(path: Path, handle: str, source: Path) -> dict[str, Any]:
     """Add the rows of another file."""
     project = _opened(path, handle)
     with named_plainly(source):
-        project.append(source)
-    return {"notes": project.notes}
+        rows = project.append(source)
+    return {"added": len(rows), "notes": project.notes}
 
 
 def export(path: Path, handle: str, people_only: bool, target: Path) -> dict[str, Any]:

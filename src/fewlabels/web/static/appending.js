@@ -4,7 +4,7 @@ import { poll } from "./answering.js";
 import { finish, upload } from "./api.js";
 import { $, progress, say } from "./dom.js";
 import { attempt, call, update, watch } from "./state.js";
-import { plainly } from "./words.js";
+import { plainly, plural } from "./words.js";
 
 async function append(file) {
   const working = (news) => update({ appending: { progress: news ?? { doing: `Adding ${file.name}` } } });
@@ -21,8 +21,9 @@ async function append(file) {
 }
 
 function draw({ appending }) {
-  const { progress: news, notes = [] } = appending ?? {};
-  say($("appending"), news && progress(news), plainly(notes.join(" ")));
+  const { progress: news, added, notes } = appending ?? {};
+  const outcome = notes && `Added ${plural(added, "row")}. ${plainly(notes.join(" "))}`;
+  say($("appending"), news && progress(news), outcome);
   $("append").disabled = Boolean(news);
 }
 

@@ -23,4 +23,4 @@ export function standing(row) {
 }
 
 // The server's sentences put commands between backticks.
-export const plainly = (sentence) => sentence.replaceAll("`", "");
+export const plainly = (sentence) => sentence.replace(/`([^`]*)`/g, "“$1”");
