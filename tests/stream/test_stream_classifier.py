@@ -269,3 +269,9 @@ def test_zero_rows_and_huge_margins_give_no_nan(rule, method, factor, where, cla
 def test_bad_settings_are_explained(options, message):
     with pytest.raises(InputError, match=message):
         StreamClassifier(**options).fit(*make(10))
+
+
+def test_float32_rows_give_the_model_of_their_float64_copy():
+    X, y = make(1000, classes=3)
+    X = X.astype(np.float32)
+    assert_same(StreamClassifier().fit(X, y), StreamClassifier().fit(X.astype(float), y))

@@ -222,6 +222,11 @@ def test_the_accuracy_is_that_of_the_present_model_after_a_change(sharpness):
     assert held >= runs - 4
 
 
+def test_a_steady_streams_accuracy_rests_on_its_later_half():
+    streams = (StreamClassifier(seed=seed).fit(*make(20_000, seed, 1)) for seed in range(20))
+    assert sum(stream.accuracy().n < 900 for stream in streams) <= 3
+
+
 @pytest.mark.parametrize("slip", ["bug.", "bgu", "ideas"])
 def test_a_slip_in_the_label_column_is_no_class(slip):
     frame = table()

@@ -108,12 +108,13 @@ def _since_change(history: Any) -> int:
     """How many wanted rows to go by: the later half, or fewer if the error has changed in it."""
     size = most = max(len(history) // 2, min(len(history), _FEWEST_LABELS))
     while (size := size * 2 // 3) >= _FEWEST_LABELS:
-        errors, variance = [], 0.0
-        for part in history[-most:-size], history[-size:]:
-            rows, (_, weight, square) = float(part["row"][-1] - part["row"][0] + 1), _wrong(part)
-            errors.append(weight / rows)
-            variance += square / rows**2
-        if abs(errors[0] - errors[1]) > _CHANGE_ERRORS * math.sqrt(variance):
+        parts = history[-most:-size], history[-size:]
+        rows = np.array([part["row"][-1] - part["row"][0] + 1.0 for part in parts])
+        _, weights, squares = np.transpose([_wrong(part) for part in parts])
+        # A short stretch often lacks the rare heavy mistakes, so its own variance is too small.
+        pooled = squares.sum() / rows.sum() * (1 / rows).sum()
+        variance = max(pooled, (squares / rows**2).sum())
+        if abs(np.diff(weights / rows)[0]) > _CHANGE_ERRORS * math.sqrt(variance):
             most = size
     return most
 
