@@ -74,11 +74,11 @@ def status_command(path: Path, as_json: bool, width: float) -> None:
     )
     # A search's worth is the rows found, which the classifier's figures say nothing of.
     if not goal or goal.kind != "find":
-        click.echo(f"\nAccuracy on {accuracy.describes}: {accuracy}")
+        click.echo(f"\nAccuracy on {accuracy.describes}: {accuracy.phrase}")
         if accuracy.n:
-            click.echo(f"Always guessing {commonest!r}: {guessing}")
+            click.echo(f"Always guessing {commonest!r}: {guessing.phrase}")
         for name, right in sources.items():
-            click.echo(f"Accuracy of the guesses in {name!r}: {right}")
+            click.echo(f"Accuracy of the guesses in {name!r}: {right.phrase}")
         click.echo(_basis(accuracy))
         if accuracy.n or counts["finished"]:
             _show_shares(shares)
@@ -118,7 +118,7 @@ def _show_shares(shares: dict[Label, Estimate]) -> None:
     click.echo(f"\nShares of {largest[0][1].describes}:")
     room = max(len(repr(label)) for label, _ in largest)
     for label, share in largest:
-        click.echo(f"  {label!r:<{room}}  {share}")
+        click.echo(f"  {label!r:<{room}}  {share.phrase}")
     _show_rest(len(shares) - _MOST_SHARES)
 
 

@@ -49,9 +49,18 @@ class Estimate(Tabular):
             self.width <= _WIDEST_INFORMATIVE and self.n >= _LEAST_INFORMATIVE
         )
 
+    @property
+    def interval(self) -> str:
+        """Its two ends, rounded outwards so that they never claim more than the exact ones."""
+        low, high = (self.low + 1e-12) // 0.001, -((1e-12 - self.high) // 0.001)
+        return f"{low / 10:.1f}% to {abs(high) / 10:.1f}%"
+
+    @property
+    def phrase(self) -> str:
+        """As it prints; but the interval alone where the value would mislead."""
+        return str(self) if self.informative or not self.n else f"anything from {self.interval}"
+
     def __str__(self) -> str:
         if not self.n and (self.low, self.high) == (0, 1):
             return "not known"
-        # Rounding outwards, so that a printed interval never claims more than the exact one.
-        low, high = (self.low + 1e-12) // 0.001, -((1e-12 - self.high) // 0.001)
-        return f"{self.value:.1%} ({low / 10:.1f}% to {abs(high) / 10:.1f}%)"
+        return f"{self.value:.1%} ({self.interval})"

@@ -2,7 +2,6 @@
 
 from importlib.metadata import version
 
-from fewlabels.estimates.estimate import Estimate
 from fewlabels.evaluation.checks import checked_rows
 from fewlabels.evaluation.figures import Assessment
 from fewlabels.evaluation.sample import audit_sample
@@ -55,19 +54,15 @@ def _on_audit(state: State, figures: Assessment) -> list[str]:
     return [
         *sentences,
         "Each audit row was scored by a model trained without its label (cross-fitting).",
-        f"Accuracy on {accuracy.describes} was {_figure(accuracy)}, and macro-F1 "
-        f"{_figure(figures.macro_f1)}; always guessing the commonest class would score "
-        f"{_figure(figures.baseline)}.",
+        f"Accuracy on {accuracy.describes} was {accuracy.phrase}, and macro-F1 "
+        f"{figures.macro_f1.phrase}; always guessing the commonest class would score "
+        f"{figures.baseline.phrase}.",
         "Class shares are the model's mean predictions over the pool, corrected by its residuals "
         "on the audit.",
         "Ranges are approximate 95% intervals, each for one figure at one fixed time: "
-        "Wilson's for proportions, and a Bayesian bootstrap's for macro-F1 and the shares.",
+        "Wilson's for proportions, and a Bayesian bootstrap's for macro-F1 and the shares. They "
+        "are widened where the audit is much of the training set.",
     ]
-
-
-def _figure(estimate: Estimate) -> str:
-    interval = str(estimate).partition("(")[2][:-1] or "0% to 100%"
-    return str(estimate) if estimate.informative else f"anything from {interval}"
 
 
 def _count(number: int, noun: str) -> str:
