@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from result_files import publish
 from timing import clusters, command
 
 from fewlabels import Project
@@ -79,7 +80,7 @@ INPUTS = {
 }
 
 
-def measure(name: str, data: Path, folder: Path) -> str:
+def measure(name: str, data: Path, folder: Path) -> dict[str, float]:
     load, labels, batch, options = INPUTS[name]
     frame, y = load(data)
     count = len(frame) - min(2_000, len(frame) // 5)
@@ -110,14 +111,14 @@ def measure(name: str, data: Path, folder: Path) -> str:
         library = time.perf_counter() - began
     estimate = json.loads(cost["status"].output)["accuracy"]
     truth = np.mean(pd.read_csv(folder / "predicted.csv", dtype=str)["label"] == y[count:])
-    cells = [
-        f"{name} ({count:,} × {frame.shape[1]:,})",
-        *(f"{cost[each].seconds:.1f}" for each in COMMANDS),
-        f"{library:.2f}",
-        f"{estimate['value']:.2f} ({estimate['low']:.2f} to {estimate['high']:.2f})",
-        f"{truth:.2f}",
-    ]
-    return f"| {' | '.join(cells)} |"
+    return {
+        "rows": count,
+        "columns": frame.shape[1],
+        **{each: cost[each].seconds for each in COMMANDS},
+        "round in Python": library,
+        **{end: estimate[end] for end in ("value", "low", "high")},
+        "truth": truth,
+    }
 
 
 def main() -> None:
@@ -127,12 +128,12 @@ def main() -> None:
     given = parser.parse_args()
     print(f"--help: {min(command('--help').seconds for _ in range(5)):.2f} s")
     print(f"demo: {command('demo').seconds:.1f} s\n")
-    print(f"| input | {' | '.join(COMMANDS)} | round in Python | estimate | truth |")
-    print("|---" * (len(COMMANDS) + 4) + "|")
+    table = {}
     for name in given.only:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["FEWLABELS_CACHE"] = folder  # So that every text is really embedded.
-            print(measure(name, given.data, Path(folder)), flush=True)
+            table[name] = measure(name, given.data, Path(folder))
+    publish("interfaces", pd.DataFrame.from_dict(table, orient="index"))
 
 
 if __name__ == "__main__":

@@ -80,7 +80,8 @@ def test_status_says_when_the_pool_is_finished(run, path):
 
 
 def test_export_delivers_the_certified_labels_until_training_goes_on(run, path):
-    assert "No row has a label" in run("certify", path, fails=True)
+    assert "Nothing is being certified" in run("certify", path)
+    assert "No row has a label" in run("certify", path, "--target", 0.85, fails=True)
     answer(path, 12)
     before, note = exported(run, path)
     assert "not certified" in note

@@ -174,7 +174,8 @@ def test_asking_for_a_class_reaches_the_audit_split_and_training_goes_on(options
     X = rng.normal(size=(200, 2)) + 8 * (y == "in")[:, None]
     learner = Learner(X, LogisticRegression(), audit=0.5, **options)
     learner.tell([0, 199], y[[0, 199]])
-    assert sorted(rows := learner.ask(19, find="in")) == list(range(1, 20))
+    rows = learner.ask(19, find="in")
+    assert sorted(rows) == list(range(1, 20))
     learner.tell(rows, y[rows])
     learner.tell(rows := learner.ask(10), y[rows])
     assert learner.predict(X[:1]) == "in"

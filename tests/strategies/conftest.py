@@ -10,7 +10,7 @@ from fewlabels import Learner
 class AsGiven(BaseEstimator):
     """In place of the featurizer, so that a slow computation can start from the same numbers."""
 
-    columns_ = ()
+    columns_ = embedded_columns = ()
 
     def pool_features(self, X):
         return X
