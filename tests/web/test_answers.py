@@ -57,14 +57,12 @@ def test_a_second_press_does_not_reach_the_next_row(serve, visit, project, how):
     project.ask(5)
     tab = visit(serve(project).link, has_touch=how == "tap")
     press = getattr(tab["#option-0"], how) if how != "key" else lambda: tab.keys.press("1")
-    # The page's clock stands still between the presses, however slow this machine is.
-    tab.read()
-    tab.page.evaluate("() => { const t = performance.now(); performance.now = () => t + ahead; }")
     row = tab.read()
     press()
     tab.says("Saved row")
     press()
-    tab.says("had only just appeared", "#hint")
+    # Two quick taps are also a double click, and are ignored as that.
+    tab.says("Ignored" if how == "tap" else "had only just appeared", "#hint")
     if how == "click":
         second = tab.read()
         tab["#option-1"].dblclick(delay=300)

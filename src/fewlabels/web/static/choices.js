@@ -47,9 +47,10 @@ export function enter() {
   else if (state.typed.trim()) update({ asking: true, selected: found[0]?.fit === "completion" ? 0 : -1 });
 }
 
-// The second click of a double click has a `detail` of 2.
+// The second click of a double click, or tap, has a `detail` of 2.
 export const onClick = (action) => (event) => {
   if (event.detail < 2) action(event.detail ? "pointer" : "key");
+  else update({ hint: "Ignored: that was the second press of a double click." });
   focusBox();
 };
 
