@@ -12,11 +12,9 @@ _LEAST_CHANCE = 1e-3
 
 
 class Prior(NamedTuple):
-    """What is expected beforehand: no change at the chance `typical`, and this `slope` of the true
-    log odds on the given ones. `deviations` are those of the level there, and of the slope."""
+    """How far the log odds are expected to be off: their level at `typical`, and their slope."""
 
     typical: float
-    slope: float = 1.0
     deviations: tuple[float, float] = (1.0, 0.5)
 
 
@@ -50,12 +48,11 @@ def calibrate(chances: Floats, checked: Floats, errors: Floats, prior: Prior) ->
     """
     centre = float(_log_odds(np.asarray(prior.typical)))
     terms, precision = _terms(chances, centre), np.diag(np.power(prior.deviations, -2.0))
-    expected = np.array([0, prior.slope - 1.0])
-    change = expected.copy()
+    change = np.zeros(2)
     for _ in range(30):
         fitted = expit(centre + terms[:, 1] + terms @ change)
         curvature = precision + terms.T * (checked * fitted * (1 - fitted)) @ terms
-        pull = terms.T @ (errors - checked * fitted) - precision @ (change - expected)
+        pull = terms.T @ (errors - checked * fitted) - precision @ change
         step = np.linalg.solve(curvature, pull)
         # Newton's steps overshoot when they start far off.
         change += step / np.abs(terms @ step).max(initial=1)

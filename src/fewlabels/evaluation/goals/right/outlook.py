@@ -14,8 +14,8 @@ from fewlabels.labels.spelling import respelled
 from fewlabels.state.history import Entry, History
 from fewlabels.state.state import State, positions
 
-# Labels gather near the boundary, so a model is calibrated there, and too sure of the rest.
-_PRIOR = Prior(typical=0.3, slope=0.8, deviations=(0.4, 0.15))
+# Labels gather near the boundary, so a model is best calibrated there.
+_PRIOR = Prior(typical=0.3, deviations=(0.4, 0.15))
 _MOST_SCORED = 6_000
 _EXPONENTS = 0.05, 1.0
 _GROWTH_TO_LOOK_AGAIN = 1.25
@@ -101,7 +101,7 @@ def calibration(state: State) -> Calibration:
     wrong = np.array(
         [history.labels[r] != now[label] for r, label in zip(rows, labels, strict=True)]
     )
-    weights = (1 + np.array(trained_on)) / (1 + len(history.labels))
+    weights = ((1 + np.array(trained_on)) / (1 + len(history.labels))) ** 2
     return calibrate(np.array(given), weights, weights * wrong, _PRIOR)
 
 
