@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import fewlabels
+from fewlabels._display import Tabular
 from fewlabels.cli import main
 from fewlabels.evaluation.advice import Advice
 from fewlabels.evaluation.certification import Certificate
@@ -22,7 +23,6 @@ from fewlabels.evaluation.suspects import Suspect
 from fewlabels.evaluation.thresholds import Threshold
 from fewlabels.evaluation.triage import Triage
 from fewlabels.experiments.results import Simulation
-from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.stream.live import Decision, Decisions
 from fewlabels.stream.pruning import Pruned
 
@@ -43,6 +43,7 @@ RESULTS = [
     Triage,
     WidthGoal,
 ]
+_SECTIONS = [fewlabels.Learner, Tabular, *RESULTS]
 
 
 def commands_page() -> str:
@@ -75,7 +76,12 @@ def _members(thing: Any) -> dict[str, Any]:
     """What a class defines, with what it inherits from classes that have no section."""
     if not inspect.isclass(thing):
         return {}
-    return (dict(vars(SavedLearner)) if thing is fewlabels.Project else {}) | dict(vars(thing))
+    members: dict[str, Any] = {}
+    for base in thing.__mro__:
+        if base is not thing and (base in _SECTIONS or not base.__module__.startswith("fewlabels")):
+            break
+        members = dict(vars(base)) | members
+    return members
 
 
 def _helps(context: click.Context) -> Iterator[str]:

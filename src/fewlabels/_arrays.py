@@ -15,7 +15,7 @@ Matrix: TypeAlias = Any
 Data: TypeAlias = Any
 """Rows as users hold them: a data frame, an array, a sparse matrix or a list of texts."""
 Label: TypeAlias = Any
-"""A class in the user's own values: a string, a boolean or a number."""
+"""A class in the user's own values (a string, a boolean or a number); or a row's tags or number."""
 
 
 def blocks(count: int, size: int = 16_384) -> Iterator[slice]:

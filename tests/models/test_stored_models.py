@@ -22,8 +22,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from fewlabels import FewLabelsClassifier, Learner, Project, load_model
 from fewlabels.errors import InputError
+from fewlabels.models.class_training import ClassTrainer
 from fewlabels.models.stored import from_bytes, to_bytes
-from fewlabels.models.training import Trainer
 
 SAVED = Path(__file__).with_name("saved")
 RELEASED = sorted(path.stem for path in SAVED.glob("*.json"))
@@ -91,7 +91,7 @@ def test_the_certified_model_outlives_labels_an_append_and_the_processor(tmp_pat
         project.tell(range(40, 80), Y[40:80])
         project.append(ROWS.assign(size=100 * ROWS["size"], town="Rye"))
         project.rename_class("large", "vast")
-    monkeypatch.delattr(Trainer, "fit")
+    monkeypatch.delattr(ClassTrainer, "fit")
     with Project(tmp_path / "p.fl") as project:
         named = np.array(["vast", "small"])[expected.argmax(axis=1)]
         assert (project.predict(ROWS, certified=True) == named).all()

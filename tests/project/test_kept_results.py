@@ -7,7 +7,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from fewlabels import Project
-from fewlabels.models.training import Trainer
+from fewlabels.models.class_training import ClassTrainer
 from fewlabels.project import results
 
 _rng = np.random.default_rng(0)
@@ -25,8 +25,8 @@ def path(tmp_path):
 
 @pytest.fixture
 def fits(monkeypatch):
-    made, fit = [], Trainer.fit
-    monkeypatch.setattr(Trainer, "fit", lambda *a, **k: made.append(1) or fit(*a, **k))
+    made, fit = [], ClassTrainer.fit
+    monkeypatch.setattr(ClassTrainer, "fit", lambda *a, **k: made.append(1) or fit(*a, **k))
     return made
 
 

@@ -48,6 +48,15 @@ class Assessment(Tabular):
     confusion: dict[Label, dict[Label, Estimate]]
     weakest: list[ClassScore]
 
+    @property
+    def headline(self) -> list[tuple[str, Estimate]]:
+        """The main figures by name."""
+        return [
+            ("accuracy", self.accuracy),
+            ("baseline", self.baseline),
+            ("macro-F1", self.macro_f1),
+        ]
+
     def to_frame(self) -> pd.DataFrame:
         """A line for each estimate but the confusions, by `figure` and `class`."""
         found = [(name, None, getattr(self, name)) for name in ("accuracy", "baseline", "macro_f1")]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from fewlabels._progress import track
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.forecast import believed_gain, likely_gain, uncertainty_of
-from fewlabels.evaluation.figures import accuracy, accuracy_in
-from fewlabels.evaluation.scoring import audit_of, scored_rest, trained_on
+from fewlabels.evaluation import targets
+from fewlabels.evaluation.scoring import scored_rest, trained_on
 from fewlabels.state.arrival import arrival_order
 from fewlabels.state.state import State
 
@@ -16,7 +16,7 @@ _LEAST_LABELS = 20
 
 
 def learning_curve(state: State) -> dict[int, Estimate]:
-    """The accuracy after so many labels, each judged by the whole of today's audit."""
+    """The score after so many labels, each judged by the whole of today's audit."""
     if not (total := len(state.history.labels)):
         return {}
     sizes = [size for share in _CURVE_SHARES if (size := round(share * total)) >= _LEAST_LABELS]
@@ -24,12 +24,13 @@ def learning_curve(state: State) -> dict[int, Estimate]:
     def trace() -> list[tuple[float, ...]]:
         order = arrival_order(state, state.training.rows)
         points = (
-            accuracy_in(audit_of(state, trained_on(state, order[:size])))
+            targets.of(state).score_of(state, trained_on(state, order[:size]))
             for size in track(sizes, "Tracing the learning curve")
         )
         return [(point.value, point.low, point.high) for point in points]
 
-    now, points = accuracy(state), (point.tolist() for point in state.kept("curve", trace))
+    now = targets.of(state).score(state)
+    points = (point.tolist() for point in state.kept("curve", trace))
     return {
         size: replace(now, value=value, low=low, high=high)
         for size, (value, low, high) in zip(sizes, points, strict=True)

@@ -16,7 +16,7 @@ def guess_accuracy(state: State) -> dict[str, Estimate]:
     history, classes, sample = state.history, state.classes, audit_sample(state)
     known = np.isin(sample.rows, list(history.labels))
     truth = np.full(len(sample.rows), -1)
-    truth[known] = state.codes(sample.rows[known], classes)
+    truth[known] = state.encoded(sample.rows[known], classes)
     guessed = state.guesses[sample.rows].positions(ClassFinder(classes, history.renamed))
     found = {}
     for name, guess in zip(state.guesses.names, guessed.T, strict=True):

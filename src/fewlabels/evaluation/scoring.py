@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fewlabels._arrays import Floats, Ints
+from fewlabels._arrays import Bools, Floats, Ints
 from fewlabels._progress import track
 from fewlabels.estimates.audit import Audit
 from fewlabels.evaluation.sample import audit_sample, rows_ahead
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
-    from fewlabels.models.fitted import Fitted
+    from fewlabels.models.trained import Trained
 
 # A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
 # The share grows with the labels, as the learning curve flattens and each fit takes longer.
@@ -27,8 +27,26 @@ _LEAST_SCORED, _SCORED_PER_LABEL = 6_000, 10
 class Stage:
     """A model, and the positions in `State.training`, ascending, that it was trained on."""
 
-    model: Fitted
+    model: Trained
     used: Ints
+
+
+class ScoredAudit(NamedTuple):
+    """An audit for any target. The fields are those of `Audit`, with outputs for probabilities.
+
+    `y` holds the encoded labels of the `known` lines, and `ahead` the held-out models' outputs for
+    further random rows.
+    """
+
+    known: Bools
+    y: np.ndarray
+    rows: Ints
+    held_out: Floats
+    kept_in: Floats
+    seen: Floats
+    ahead: Floats
+    comparable: Ints
+    overlap: float
 
 
 def latest(state: State) -> Stage:
@@ -49,21 +67,32 @@ def latest_audit(state: State) -> Audit:
 
 
 def audit_of(state: State, stage: Stage) -> Audit:
-    """Score the audit's rows as the stage's model would score new ones."""
+    """Score the audit's rows as the stage's classifier would score new ones."""
+    scored = scored_audit(state, stage)
+    truth = np.full(len(scored.rows), -1)
+    truth[scored.known] = scored.y
+    confidences = state.target.confidence(scored.ahead)
+    lines = scored.rows, scored.held_out, scored.kept_in, scored.seen
+    return Audit(truth, *lines, confidences, scored.comparable, scored.overlap)
+
+
+def scored_audit(state: State, stage: Stage) -> ScoredAudit:
+    """The outputs for the audit's rows that the stage's model would give for new ones."""
     sample, data = audit_sample(state), state.training
     labeled = np.isin(sample.rows, data.rows)
-    truth = np.full(len(sample.rows), -1)
-    truth[labeled] = data.y[np.searchsorted(data.rows, sample.rows[labeled])]
-    kept_in = state.trainer.probabilities(stage.model, sample.rows).astype(float)
+    y = data.y[np.searchsorted(data.rows, sample.rows[labeled])]
+    kept_in = state.trainer.outputs(stage.model, sample.rows).astype(float)
     unseen = kept_in.copy()
     trained = np.isin(sample.rows, data.rows[stage.used])
     comparable, ahead = rows_ahead(state)
     if not trained[labeled].all() or not trained.any():
         ahead = ahead[:0]  # They would be scored by other models than the audit's rows are.
-    unseen[trained], confidences = _cross_fitted(state, stage, sample.rows[trained], ahead)
+    unseen[trained], others = _cross_fitted(state, stage, sample.rows[trained], ahead)
     seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
     overlap = float(trained.sum() / len(stage.used))
-    return Audit(truth, sample.counts, unseen, kept_in, seen, confidences, comparable, overlap)
+    return ScoredAudit(
+        labeled, y, sample.counts, unseen, kept_in, seen, others, comparable, overlap
+    )
 
 
 def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
@@ -77,17 +106,17 @@ def _chance_of_a_twin(state: State, stage: Stage, rows: Ints) -> Floats:
 
 
 def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
-    """Class probabilities for training rows, each from a model that was trained without it."""
+    """Outputs for training rows, each from a model that was trained without it."""
     return _cross_fitted(state, stage, rows, rows[:0])[0]
 
 
 def _cross_fitted(state: State, stage: Stage, rows: Ints, others: Ints) -> tuple[Floats, Floats]:
-    """As `held_out`, with the confidence on `others`, which are dealt among the same models."""
+    """As `held_out`, with the outputs for `others`, which are dealt among the same models."""
     data = state.training
-    result = np.full((len(rows), len(data.classes)), 1 / len(data.classes))
+    uninformed = state.trainer.uninformed(data.classes)
     if len(stage.used) == 1:
-        return result, np.empty(0)
-    confidences = np.empty(len(others))
+        return np.tile(uninformed, (len(rows), 1)), np.empty((0, len(uninformed)))
+    result, rest = (np.empty((len(part), len(uninformed))) for part in (rows, others))
     places = np.searchsorted(data.rows[stage.used], rows)
     size = len(stage.used) * np.interp(len(stage.used), *_FOLD_SHARE_BY_LABELS)
     folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / size))
@@ -97,11 +126,9 @@ def _cross_fitted(state: State, stage: Stage, rows: Ints, others: Ints) -> tuple
         fold = order[start::folds]
         without = trained_on(state, np.delete(stage.used, places[fold]))
         scored = np.append(rows[fold], others[start::folds])
-        result[fold], rest = np.split(
-            state.trainer.probabilities(without.model, scored), [len(fold)]
-        )
-        confidences[start::folds] = rest.max(axis=1)
-    return result, confidences
+        outputs = state.trainer.outputs(without.model, scored)
+        result[fold], rest[start::folds] = np.split(outputs, [len(fold)])
+    return result, rest
 
 
 def own_held_out(state: State) -> Floats | None:
@@ -116,7 +143,7 @@ def own_held_out(state: State) -> Floats | None:
 
 
 def scored_rest(state: State) -> tuple[Ints, Floats]:
-    """The unlabelled rows, or a uniform sample of many, and the delivered model's view of them."""
+    """The unlabelled rows, or a uniform sample of many, and the delivered model's outputs."""
 
     def score() -> tuple[Ints, Floats]:
         history = state.history
@@ -125,6 +152,6 @@ def scored_rest(state: State) -> tuple[Ints, Floats]:
         most = max(_LEAST_SCORED, _SCORED_PER_LABEL * len(audit_sample(state).rows))
         if len(rows) > most:
             rows = np.sort(np.random.default_rng([state.seed, 6]).choice(rows, most, replace=False))
-        return rows, state.trainer.probabilities(state.delivered, rows)
+        return rows, state.trainer.outputs(state.delivered, rows)
 
     return state.cached("rest", score)

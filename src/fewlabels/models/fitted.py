@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError
 from fewlabels.features.pool import as_texts
+from fewlabels.models.trained import Trained
 
 
 @dataclass(eq=False, repr=False)
-class Fitted(ClassifierMixin, BaseEstimator):
+class Fitted(ClassifierMixin, Trained):
     """A trained classifier that answers in the user's own classes.
 
     `estimator` was trained on 0, 1, ..., since not every library takes other values. `present`
@@ -25,10 +26,6 @@ class Fitted(ClassifierMixin, BaseEstimator):
     estimator: Any
     classes_: np.ndarray
     present: Ints
-
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Refuse: this ends a scikit-learn pipeline, but cannot be trained again."""
-        raise InputError("This model is trained already. Its `estimator` can be cloned and fitted.")
 
     def predict_proba(
         self, X: Data, *, guesses: Any = None, guess_confidence: Any = None
@@ -54,9 +51,11 @@ class Fitted(ClassifierMixin, BaseEstimator):
         probabilities[:, self.present] = known
         return probabilities
 
-    def predict(self, X: Data, **guessed: Any) -> np.ndarray:
-        """The likeliest class of each row."""
-        return self.classes_[self.predict_proba(X, **guessed).argmax(axis=1)]
+    def outputs(self, X: Data, **guessed: Any) -> Floats:
+        return self.predict_proba(X, **guessed)
+
+    def labels_of(self, outputs: Floats) -> np.ndarray:
+        return self.classes_[outputs.argmax(axis=1)]
 
 
 def class_array(classes: Sequence[Label]) -> np.ndarray:

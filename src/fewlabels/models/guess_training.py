@@ -88,10 +88,6 @@ class GuessTrainer:
         self._featurizer = pool.featurizer if self._imitate and raw_rows else None
         self._known: dict[str, tuple[GuessModel, Floats]] = {}
 
-    def beside(self, rows: Ints) -> tuple[Guesses, Ints]:
-        """What `GuessedRows` holds of rows of the pool, beside the rows themselves."""
-        return self.guesses[rows], rows
-
     @one_thread()
     def fit(
         self,

@@ -1,14 +1,15 @@
-"""Training any classifier on rows of a pool."""
+"""Giving any model rows of a pool, to train on and to score."""
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Any
+from importlib import import_module
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone, is_regressor
-from sklearn.dummy import DummyClassifier
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -17,34 +18,42 @@ from fewlabels._arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import FewLabelsError, InputError
 from fewlabels.features.pool import Pool
 from fewlabels.labels.guesses import Guesses
-from fewlabels.models.fitted import Fitted, as_taken, class_array, first_step
+from fewlabels.labels.target import Target
+from fewlabels.models.fitted import first_step
 from fewlabels.models.guess_model import GuessedRows, new_rows, taught, teachers_answers
-from fewlabels.models.guess_training import Base, GuessTrainer
-from fewlabels.models.names import named_rows
-from fewlabels.models.own import Adapter, as_teacher, as_trainable, reads_raw_rows
+from fewlabels.models.own import Adapter, reads_raw_rows
+from fewlabels.models.trained import Trained
 
-_FOLDS = 3
+_TRAINERS = {
+    "class": ("class_training", "ClassTrainer"),
+    "tags": ("tags.training", "TagTrainer"),
+    "number": ("number.training", "NumberTrainer"),
+}
 
 
-class Trainer:
+class Naming(Protocol):
+    """What a history knows of the classes now: the present name of each that has had another,
+    and what labellers are told of each."""
+
+    renamed: dict[Label, Label]
+    descriptions: dict[Label, str]
+
+
+class Trainer(ABC):
     """Fits copies of one model to rows of a pool, each in the form that the model takes.
 
-    Where there are guesses, each copy is the base of a `GuessModel`. `renamed` gives the present
-    name of each class that has had another. `teacher` is the user's model, if it came fitted.
+    `teacher` is the user's model, if it came fitted.
     """
 
-    def __init__(
-        self,
-        model: Any,
-        pool: Pool,
-        seed: int,
-        renamed: Callable[[], Mapping[Label, Label]] = dict,
-    ) -> None:
-        self.model = as_trainable(model)
+    def __init__(self, model: Any, pool: Pool, seed: int, naming: Naming) -> None:
+        self.model, self.teacher = self._taken(model)
         self.pool = pool
         self.seed = seed
-        self.teacher = as_teacher(model)
-        self._renamed = renamed
+        self.naming = naming
+
+    @abstractmethod
+    def _taken(self, model: Any) -> tuple[Any, Any]:
+        """What to train copies of, with None for our own model; and the teacher, or None."""
 
     @cached_property
     def uses_features(self) -> bool:
@@ -82,7 +91,7 @@ class Trainer:
     def inputs(self, rows: Ints) -> Data:
         """Rows of the pool, as the model takes them."""
         X = self._plain_inputs(rows)
-        return X if self.guesses is None else GuessedRows(X, *self._guess_trainer.beside(rows))
+        return X if self.guesses is None else GuessedRows(X, *self._beside(rows))
 
     def new_inputs(self, X: Data, guesses: Any = None, guess_confidence: Any = None) -> Data:
         """Rows from outside the pool, as the model takes them."""
@@ -93,74 +102,36 @@ class Trainer:
             raise InputError("The pool has no guesses, so the model has not learnt to use any.")
         return X
 
+    @abstractmethod
     def fit(
         self,
         rows: Ints,
-        y: Ints,
+        y: np.ndarray,
         classes: Sequence[Label],
         weights: Floats | None = None,
         *,
         foreseen: Sequence[Label] = (),
-    ) -> Fitted:
-        """Train a new copy of the model. `y` holds positions in `classes`.
+    ) -> Trained:
+        """Train a new copy of the model on labels that are encoded for `classes`.
 
         On texts, ours also learns from the names of the classes that are in `y` or `foreseen`.
         """
-        if self.guesses is None:
-            return self._fit_labels(rows, y, classes, weights, foreseen)
-        base = None
-        if self.pool.has_features and len(np.unique(y)) > 1:
-            labels_only = self._fit_labels(rows, y, classes, weights, foreseen)
-            base = Base(labels_only, self._held_out(labels_only, rows, y, weights))
-        # A pool need not be able to fetch no rows.
-        inputs = self.inputs(rows) if len(rows) else self.inputs(np.arange(1))[:0]
-        model = self._guess_trainer.fit(inputs, y, weights, classes, base)
-        return Fitted(model, class_array(classes), np.arange(len(classes)))
 
-    def _fit_labels(
-        self,
-        rows: Ints,
-        y: Ints,
-        classes: Sequence[Label],
-        weights: Floats | None,
-        foreseen: Sequence[Label] = (),
-    ) -> Fitted:
-        X = self._plain_inputs(rows)
-        if self.model is None:
-            known = np.union1d(y, np.flatnonzero(pd.Index(classes).isin(foreseen)))
-            if named := named_rows(self.pool, classes, known):
-                X = np.vstack([X, named[0]])
-                y = np.append(y, named[1])
-                if weights is not None:
-                    weights = np.append(weights, np.full(len(named[1]), weights.mean()))
-        present, codes = np.unique(y, return_inverse=True)
-        if len(present) == 1:
-            estimator, options = DummyClassifier(), {}
-        else:
-            estimator = self._new_model([classes[code] for code in present])
-            options = {} if weights is None else {weight_parameter(estimator): weights}
-        estimator.fit(as_taken(estimator, X), codes, **options)
-        return Fitted(estimator, class_array(classes), present)
+    @abstractmethod
+    def uninformed(self, classes: Sequence[Label]) -> Floats:
+        """The outputs for any row of a model that has seen no label."""
 
-    def _held_out(self, model: Fitted, rows: Ints, y: Ints, weights: Floats | None) -> Floats:
-        """The probabilities of a model's training rows, each as if it had not been among them."""
-        result = np.zeros((len(y), len(model.classes_)), np.float32)
-        if (own := getattr(model.estimator, "held_out_", None)) is not None:
-            result[:, model.present] = own[: len(y)]
-            return result
-        # Dealt out by class, so that each fold has its share of each.
-        folds = np.argsort(np.argsort(y, kind="stable")) % _FOLDS
-        for held in (folds == fold for fold in np.unique(folds)):
-            kept = None if weights is None else weights[~held]
-            without = self._fit_labels(rows[~held], y[~held], model.classes_.tolist(), kept)
-            result[held] = without.predict_proba(self._plain_inputs(rows[held]))
-        return result
+    def outputs(self, model: Trained, rows: Ints) -> Floats:
+        """The model's outputs for rows of the pool."""
+        return self._scanned(model.outputs, rows)
 
-    def probabilities(self, model: Fitted, rows: Ints) -> Floats:
-        """The model's class probabilities for rows of the pool."""
-        if not len(rows):
-            return np.empty((0, len(model.classes_)))
-        return self.scan(model.predict_proba, rows)
+    def probabilities(self, model: Trained, rows: Ints) -> Floats:
+        """The model's probability of each class or tag, for rows of the pool."""
+        return self._scanned(model.predict_proba, rows)
+
+    def _scanned(self, function: Callable[[Data], Floats], rows: Ints) -> Floats:
+        # A model need not take no rows, so one row gives the width of none.
+        return self.scan(function, rows) if len(rows) else function(self.inputs(np.arange(1)))[:0]
 
     def scan(self, function: Callable[[Data], Any], rows: Ints) -> Floats:
         """Apply a function of the model's inputs to many rows of the pool, a block at a time.
@@ -171,15 +142,12 @@ class Trainer:
         scan = partial(self.pool.scan, rows=rows, features=self.uses_features, threads=ours)
         if self.guesses is None:
             return scan(function)
-        return scan(partial(_on_guessed_rows, function), beside=self._guess_trainer.beside)
+        return scan(partial(_on_guessed_rows, function), beside=self._beside)
 
-    @cached_property
-    def _guess_trainer(self) -> GuessTrainer:
+    def _beside(self, rows: Ints) -> tuple[Guesses, Ints]:
+        """What `GuessedRows` holds of rows of the pool, beside the rows themselves."""
         assert self.guesses is not None
-        raw = not self.uses_features
-        return GuessTrainer(
-            self.pool, self.guesses, self.teacher, self._renamed, self.seed, raw_rows=raw
-        )
+        return self.guesses[rows], rows
 
     def _plain_inputs(self, rows: Ints) -> Data:
         return self.pool.features[rows] if self.uses_features else self.pool.rows(rows)
@@ -190,31 +158,18 @@ class Trainer:
         parts = (self.pool.rows(block) for block in blocks(len(self.pool)))
         return any(np.any(pd.isna(p.data if sparse.issparse(p) else p)) for p in parts)
 
-    @cached_property
-    def _default_model(self) -> Any:
-        """Our model for the pool's features, which learns from the unlabelled rows too."""
-        from fewlabels.models.classifier import FewLabelsClassifier
-        from fewlabels.models.pool_map import map_of
+    def _seeded(self, model: Any) -> Any:
+        """A fresh copy of a user's model, with our seed wherever it has none."""
+        model = clone(model)
+        params = {} if isinstance(model, Adapter) else model.get_params()
+        unset = [name for name in params if name.endswith("random_state") and params[name] is None]
+        return model.set_params(**dict.fromkeys(unset, self.seed))
 
-        return FewLabelsClassifier(scale=False, pool_map=map_of(self.pool), random_state=self.seed)
 
-    def _new_model(self, classes: list[Label]) -> Any:
-        if self.model is None:
-            return clone(self._default_model)
-        if is_regressor(self.model):
-            raise InputError(f"model must be a classifier; {self.model!r} is a regressor.")
-        model = clone(self.model)
-        if isinstance(model, Adapter):
-            return model
-        changes: dict[str, Any] = {}
-        for name, value in model.get_params().items():
-            if name.endswith("random_state") and value is None:
-                changes[name] = self.seed
-            elif name.endswith("decision_function_shape"):
-                changes[name] = "ovr"  # One margin for each class, not for each pair.
-            elif name.endswith("class_weight") and isinstance(value, dict):
-                changes[name] = {code: value.get(label, 1) for code, label in enumerate(classes)}
-        return model.set_params(**changes)
+def trainer_for(target: Target) -> type[Trainer]:
+    """The kind of trainer that fits models of a target."""
+    module, name = _TRAINERS[target.name]
+    return getattr(import_module(f"{__package__}.{module}"), name)
 
 
 def weight_parameter(model: Any) -> str:

@@ -13,6 +13,7 @@ from fewlabels.errors import ProjectError
 from fewlabels.project.database import DAMAGED, Database
 from fewlabels.project.formats import is_project as is_project
 from fewlabels.project.formats import lay_out, make_current
+from fewlabels.state.entries import as_stored
 from fewlabels.state.history import Entry, History
 
 _COMPARED = 16
@@ -77,7 +78,7 @@ class Ledger(Database):
             "WHERE position >= ? ORDER BY position"
         )
         # Rows share a few labels, and the rows of one file share their detail.
-        shared = cache(_loaded)
+        shared = cache(lambda text: as_stored(_loaded(text)))
         return [
             Entry(
                 kind,

@@ -249,4 +249,4 @@ class SavedLearner(Learner):
         """Give rows their final labels, which ends any disagreement about them."""
         with self._state.history.writing() as entries:
             told = self._label_entries(rows, labels, who)
-            entries += [entry._replace(detail={"settles": True}) for entry in told]
+            entries += [e if e.row is None else e._replace(detail={"settles": True}) for e in told]

@@ -69,7 +69,8 @@ class _Batch:
     def share(self, n: int) -> float:
         """The audit's share of `n` rows. A goal decides for itself what to measure."""
         state = self.state
-        if state.audit != "auto" or state.history.pursuit or not len(self.round.candidates):
+        grows = state.audit == "auto" and state.target.name == "class"
+        if not grows or state.history.pursuit or not len(self.round.candidates):
             return self.split.share
         self._notes = progress_notes(state, self.round)
         return audit_share(state, n, self._notes)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from fewlabels._arrays import Label
 
 Kind = Literal[
+    "target",
     "rows",
     "withdraw",
     "restore",
@@ -13,6 +14,7 @@ Kind = Literal[
     "rename",
     "remove",
     "describe",
+    "introduce",
     "round",
     "draw",
     "ask",
@@ -37,6 +39,13 @@ class Entry(NamedTuple):
     chance: float | None = None
     who: str | None = None
     detail: dict[str, Any] | None = None
+
+
+class Introduction(NamedTuple):
+    """The entry with which a tag came after the first answers; and whether it was declared then."""
+
+    position: int
+    declared: bool
 
 
 @dataclass
@@ -74,3 +83,14 @@ class Pursuit:
     detail: dict[str, Any]
     wanted: Label = None
     steps: list[tuple[int, Entry]] = field(default_factory=list)
+
+
+def as_stored(label: Label) -> Label:
+    """A label that has been through JSON, which makes a list of a row's tags."""
+    return tuple(label) if isinstance(label, list) else label
+
+
+def first_entries(rows: int, target: str) -> list[Entry]:
+    """How a history begins. One without a `target` entry has one class for each row."""
+    named = [] if target == "class" else [Entry("target", detail={"name": target})]
+    return [*named, Entry("rows", detail={"count": rows})]

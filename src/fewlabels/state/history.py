@@ -6,7 +6,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from fewlabels._arrays import Label
-from fewlabels.state.entries import Entry, Freeze, Kind, PastRound, Purpose, Pursuit
+from fewlabels.labels.target import Target, target_named
+from fewlabels.state.entries import (
+    Entry,
+    Freeze,
+    Introduction,
+    Kind,
+    PastRound,
+    Purpose,
+    Pursuit,
+    as_stored,
+)
 
 __all__ = ["Entry", "Freeze", "History", "Kind", "PastRound", "Purpose", "Pursuit"]
 
@@ -20,6 +30,8 @@ class History:
     ----------
     segments
         How many rows came at the start, and with each later append.
+    introduced
+        The tags that came after the first answers.
     foreseen
         The classes that were declared before any answer, so that no label can have prompted them.
     asked, answered
@@ -49,7 +61,9 @@ class History:
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
+        self.target: Target = target_named("class")
         self.segments: list[int] = []
+        self.introduced: dict[Label, Introduction] = {}
         self.declared: list[Label] = []
         self.foreseen: list[Label] = []
         self.renamed: dict[Label, Label] = {}
@@ -79,8 +93,8 @@ class History:
 
     @property
     def classes(self) -> list[Label]:
-        """Every class that is declared or in use, sorted."""
-        return sorted({*self.declared, *self.labels.values()})
+        """Every class or tag that is declared or in use, sorted."""
+        return sorted({*self.declared, *self.target.classes_among(self.labels.values())})
 
     @property
     def size(self) -> int:
@@ -117,8 +131,8 @@ class History:
         """An entry's label after later renamings, or None if its class has been removed."""
         label = self.entries[position].label
         for at, old, new in self._renamings:
-            if at > position and label == old:
-                label = new
+            if at > position:
+                label = self.target.renamed(label, old, new)
         return label
 
     def store(self, data: bytes) -> str:
@@ -162,6 +176,10 @@ class History:
 
     def _apply_to_pool(self, entry: Entry, detail: dict[str, Any]) -> None:
         match entry.kind:
+            case "target":
+                self.target = target_named(detail["name"])
+            case "introduce":
+                self.introduced[entry.label] = Introduction(len(self.entries), detail["declared"])
             case "rows":
                 self.segments.append(detail["count"])
             case "classes":
@@ -186,7 +204,8 @@ class History:
                 self.pursuits[-1].steps.append((len(self.entries), entry))
             case "freeze" if detail["action"] == "start":
                 position = len(self.entries)
-                self.freezes.append(Freeze(position, detail, detail["classes"], detail["target"]))
+                labels = list(map(as_stored, detail["classes"]))
+                self.freezes.append(Freeze(position, detail, labels, detail["target"]))
             case "freeze":
                 self.freezes[-1].target = detail["target"]
                 self.freezes[-1].stopped = detail["action"] == "stop"
@@ -292,26 +311,34 @@ class History:
         self.foreseen = [label for label in self.foreseen if label != old]
         self.renamed = {was: label for was, label in self.renamed.items() if label != old}
         for row, votes in self.votes.items():
-            self.votes[row] = {who: label for who, label in votes.items() if label != old}
-        for notes in (self.keys, self.descriptions):
+            left = {who: self.target.renamed(label, old, None) for who, label in votes.items()}
+            self.votes[row] = {who: label for who, label in left.items() if label is not None}
+        for notes in (self.keys, self.descriptions, self.introduced):
             notes.pop(old, None)
 
     def _rename(self, old: Label, new: Label) -> None:
         def now(label: Label) -> Label:
             return new if label == old else label
 
+        def label_now(label: Label) -> Label:
+            return self.target.renamed(label, old, new)
+
         self._renamings.append((len(self.entries), old, new))
+        # A merged tag has been known for as long as the older of the two.
+        both = [self.introduced.pop(tag, None) for tag in {old, new}.intersection(self.classes)]
+        if both and None not in both:
+            self.introduced[new] = min(filter(None, both))
         for notes in (self.keys, self.descriptions):
             if old in notes:
                 notes.setdefault(new, notes.pop(old))
         self.declared = list(dict.fromkeys(map(now, self.declared)))
         self.foreseen = list(dict.fromkeys(map(now, self.foreseen)))
-        self.labels = {row: now(label) for row, label in self.labels.items()}
+        self.labels = {row: label_now(label) for row, label in self.labels.items()}
         self.renamed = {was: now(label) for was, label in self.renamed.items()} | {old: new}
         self.renamed.pop(new, None)
         for freeze in self.freezes:
-            freeze.classes = list(map(now, freeze.classes))
+            freeze.classes = list(map(label_now, freeze.classes))
         for pursuit in self.pursuits:
             pursuit.wanted = now(pursuit.wanted)
         for votes in self.votes.values():
-            votes.update({who: now(label) for who, label in votes.items()})
+            votes.update({who: label_now(label) for who, label in votes.items()})

@@ -13,13 +13,15 @@ import numpy as np
 from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import NoLabelsError
 from fewlabels.features.pool import Pool
+from fewlabels.labels.target import Target
 from fewlabels.state.audit_split import AuditShare, AuditSplit
 from fewlabels.state.history import History
+from fewlabels.state.late_tags import unknown_tags
 from fewlabels.strategies.round import Picks, Round, Strategy
 
 if TYPE_CHECKING:
     from fewlabels.labels.guesses import Guesses
-    from fewlabels.models.fitted import Fitted
+    from fewlabels.models.trained import Trained
     from fewlabels.models.training import Trainer
 
 Result = TypeVar("Result")
@@ -29,10 +31,10 @@ _SLIPS = 0.02
 
 @dataclass(frozen=True)
 class Training:
-    """Every labelled row, ascending, with its position in `classes` and its training weight."""
+    """Every labelled row, ascending, with its encoded label and its training weight."""
 
     rows: Ints
-    y: Ints
+    y: np.ndarray
     classes: list[Label]
     weights: Floats | None
 
@@ -71,11 +73,20 @@ class State:
         """Randomness for one use, fixed by the seed and by how many rows have been asked for."""
         return np.random.default_rng([self.seed, stream, self.history.asks])
 
+    @property
+    def target(self) -> Target:
+        return self.history.target
+
     @cached_property
     def trainer(self) -> Trainer:
-        from fewlabels.models.training import Trainer
+        from fewlabels.models.training import trainer_for
 
-        return Trainer(self.model, self.pool, self.seed, lambda: self.history.renamed)
+        return trainer_for(self.target)(self.model, self.pool, self.seed, self.history)
+
+    @property
+    def unknown_tags(self) -> dict[int, list[Label]]:
+        """For each labelled row that has any, the tags that came after its answer."""
+        return self.cached("unknown tags", lambda: unknown_tags(self.history))
 
     @property
     def guesses(self) -> Guesses | None:
@@ -93,12 +104,10 @@ class State:
         return self._with_guessed(self.history.classes)
 
     def check_guesses(self) -> None:
-        """Refuse a source of guesses that names no class."""
+        """Refuse a source of guesses that gives no label."""
         if self.guesses is not None:
-            from fewlabels.labels.guesses import check_match
-
             history = self.history
-            check_match(
+            self.target.check_guesses(
                 self.guesses, self.classes, history.renamed, declared=bool(history.declared)
             )
 
@@ -108,13 +117,11 @@ class State:
             return classes
         if history.declared:
             return sorted({*classes, *history.declared})
-        from fewlabels.labels.guess_spelling import with_guessed
-
         found = self.cached("guessed classes", dict[Any, list[Label]], key=len(history.segments))
         if (key := repr([classes, history.renamed])) not in found:
             teacher = None if self.model is None else self.trainer.teacher
             certain = [] if teacher is None else teacher.classes_.tolist()
-            found[key] = with_guessed(classes, history.renamed, guesses.tally(), certain)
+            found[key] = self.target.with_guessed(classes, history.renamed, guesses, certain)
         return list(found[key])
 
     @property
@@ -160,15 +167,17 @@ class State:
         history = self.history
         audited = set(history.drawn_for("audit", "sample"))
         labeled = positions(sorted(history.labels.keys() - audited))
-        classes = sorted({history.labels[row] for row in labeled.tolist()})
-        if len(classes) > 1:
+        classes = self.classes_of(labeled)
+        if self.target.several:
+            classes = self._with_guessed(sorted({*classes, *history.declared}))
+        elif len(classes) > 1:
             classes = self._with_guessed(classes)
         waiting = (history.pending.keys() | history.skipped) - audited
         round = Round(
             self.trainer,
             self.strategy,
             labeled,
-            self.codes(labeled, classes),
+            self.encoded(labeled, classes),
             classes,
             candidates,
             positions(sorted(waiting)),
@@ -181,10 +190,18 @@ class State:
             round.train = lambda: self.delivered
         return round
 
-    def codes(self, rows: Ints, classes: Sequence[Label]) -> Ints:
-        """The labels of `rows`, as positions in `classes`."""
-        code = {label: position for position, label in enumerate(classes)}
-        return positions([code[self.history.labels[row]] for row in rows.tolist()])
+    def classes_of(self, rows: Ints) -> list[Label]:
+        """The classes that the labels of `rows` name, sorted."""
+        return sorted(self.target.classes_among(self.history.labels[row] for row in rows.tolist()))
+
+    def encoded(self, rows: Ints, classes: Sequence[Label]) -> np.ndarray:
+        """The labels of `rows` as models learn them, with NaN for a tag that is unknown."""
+        y = self.target.encoded([self.history.labels[row] for row in rows.tolist()], classes)
+        if unknown := self.unknown_tags:
+            column = {tag: position for position, tag in enumerate(classes)}
+            for line, row in zip(y, rows.tolist(), strict=True):
+                line[[column[tag] for tag in unknown.get(row, ()) if tag in column]] = np.nan
+        return y
 
     @property
     def training(self) -> Training:
@@ -192,7 +209,7 @@ class State:
         return self.cached("training", self._training)
 
     @property
-    def delivered(self) -> Fitted:
+    def delivered(self) -> Trained:
         """The model that makes the predictions."""
         if not self.has_model:
             raise NoLabelsError(
@@ -200,7 +217,7 @@ class State:
             )
         return self.cached("delivered", lambda: self.fit(slice(None)))
 
-    def fit(self, used: Ints | slice) -> Fitted:
+    def fit(self, used: Ints | slice) -> Trained:
         """A model trained on some positions of `training`."""
         data = self.training
         weights = None if data.weights is None else data.weights[used]
@@ -216,7 +233,7 @@ class State:
             if len(round.classes) > 1 and (steered := round.training_weights) is not None:
                 weights = np.full(len(rows), steered.mean())
                 weights[np.searchsorted(rows, round.labeled)] = steered
-        return Training(rows, self.codes(rows, classes), classes, weights)
+        return Training(rows, self.encoded(rows, classes), classes, weights)
 
     def _earlier_picks(self) -> list[Picks]:
         picks = self.cached("earlier", list[Picks], key=0)

@@ -14,7 +14,7 @@ def rows_frame(history: History) -> pd.DataFrame:
     for row in history.skipped:
         lines[row] = "skipped", None, history.entries[history.answered[row]].who
     for row, label in history.labels.items():
-        lines[row] = "labelled", label, next(reversed(history.votes[row]))
+        lines[row] = "labelled", history.target.given(label), next(reversed(history.votes[row]))
     rows = pd.Index(sorted(lines), name="row", dtype="int64")
     frame = pd.DataFrame([lines[row] for row in rows], rows, ["status", "label", "who"], object)
     return frame.convert_dtypes()
@@ -22,7 +22,9 @@ def rows_frame(history: History) -> pd.DataFrame:
 
 def summary_html(history: History) -> str:
     """The counts of rows, and of each class's labels."""
-    counts = Counter(history.labels.values())
+    counts = Counter(
+        c for label in history.labels.values() for c in history.target.classes_in(label)
+    )
     title = (
         f"{len(history.labels):,} of {history.size:,} rows labelled, "
         f"{len(history.pending):,} pending, {len(history.skipped):,} skipped"

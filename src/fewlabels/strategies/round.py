@@ -12,7 +12,7 @@ import numpy as np
 from fewlabels._arrays import Floats, Ints, Label, Matrix
 
 if TYPE_CHECKING:
-    from fewlabels.models.fitted import Fitted
+    from fewlabels.models.trained import Trained
     from fewlabels.models.training import Trainer
 
 
@@ -48,7 +48,7 @@ class Round:
     Attributes
     ----------
     labeled, y, classes
-        The rows whose labels may steer, ascending; their classes as positions in `classes`; and
+        The rows whose labels may steer, ascending; their labels, encoded for `classes`; and
         the classes among them. There may be no labels yet, or one class only.
     candidates
         The rows that may be picked, ascending.
@@ -65,14 +65,14 @@ class Round:
     trainer: Trainer
     strategy: Strategy
     labeled: Ints
-    y: Ints
+    y: np.ndarray
     classes: Sequence[Label]
     candidates: Ints
     pending: Ints
     earlier: Sequence[Picks]
     rng: np.random.Generator
     memo: dict[str, Any] = field(default_factory=dict)
-    train: Callable[[], Fitted] | None = None
+    train: Callable[[], Trained] | None = None
 
     @property
     def features(self) -> Matrix:
@@ -86,8 +86,8 @@ class Round:
         return weigh(self) if weigh else None
 
     @cached_property
-    def model(self) -> Fitted:
-        """The classifier, trained on the labelled rows."""
+    def model(self) -> Trained:
+        """The model, trained on the labelled rows."""
         if self.train:
             return self.train()
         return self.trainer.fit(self.labeled, self.y, self.classes, self.training_weights)
@@ -95,3 +95,7 @@ class Round:
     def probabilities(self, rows: Ints) -> Floats:
         """The model's class probabilities for rows of the pool."""
         return self.trainer.probabilities(self.model, rows)
+
+    def outputs(self, rows: Ints) -> Floats:
+        """The model's outputs for rows of the pool."""
+        return self.trainer.outputs(self.model, rows)

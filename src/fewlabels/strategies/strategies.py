@@ -10,6 +10,7 @@ import numpy as np
 
 from fewlabels._arrays import Floats, Ints
 from fewlabels.errors import InputError, examples, unknown_name
+from fewlabels.labels.target import Target
 from fewlabels.strategies.choosing import Scorer, at_random, highest
 from fewlabels.strategies.options import Option, checked, count, one_of, positive, share
 from fewlabels.strategies.round import Picks, Round, Strategy
@@ -77,7 +78,9 @@ NAMES = tuple(_METHODS)
 DEBIAS_NAMES = tuple(_DEBIASING)
 
 
-def resolve(strategy: Choice, debias: str | Mapping[str, Any] | None = None) -> Strategy:
+def resolve(
+    strategy: Choice, debias: str | Mapping[str, Any] | None = None, target: Target | None = None
+) -> Strategy:
     """Build the strategy that the arguments of a `Learner` stand for.
 
     >>> resolve({"name": "committee", "members": 5}).training_weights is None
@@ -90,6 +93,8 @@ def resolve(strategy: Choice, debias: str | Mapping[str, Any] | None = None) -> 
         name, parts = "", {"scores": partial(_users_scores, strategy)}
     else:
         name, parts = _parts(strategy)
+    if target is not None and target.name != "class":
+        return _without_one_class(target, name, parts, debias)
     if debias is None:
         pick = parts.get("pick") or partial(_pick_highest, parts["scores"])
         if name == "auto":
@@ -104,6 +109,25 @@ def resolve(strategy: Choice, debias: str | Mapping[str, Any] | None = None) -> 
         pick = partial(_debiased, method, options, "pick")
         weigh = partial(_debiased, method, options, "training_weights")
     return Strategy(partial(_once_two_classes, pick, bool(weigh)), weigh)
+
+
+def _without_one_class(target: Target, name: str, parts: dict[str, Any], debias: Any) -> Strategy:
+    if debias is not None:
+        target.require("debiasing")
+    if name == "auto":
+        return Strategy(partial(_call, target.module, "pick", {}))
+    if name == "random":
+        return Strategy(at_random)
+    if name:
+        raise InputError(
+            f"The strategy {name!r} needs one class for each row, and here each has {target.noun}. "
+            'Use "auto", "random" or a function of your own.'
+        )
+    return Strategy(partial(_once_labeled, partial(_pick_highest, parts["scores"])))
+
+
+def _once_labeled(pick: Callable[[Round, int], Picks], round: Round, n: int) -> Picks:
+    return pick(round, n) if len(round.labeled) else at_random(round, n)
 
 
 def _named(

@@ -39,6 +39,7 @@ def set_goal(
     if len(given) != 1:
         raise InputError("Give one goal: right, find with its recall, or width.")
     [(kind, target)] = given.items()
+    state.target.require(f"goal `{kind}`")
     detail: dict[str, Any] = {"action": "set", "kind": kind}
     detail |= {"target": share("recall" if kind == "find" else kind, target)}
     if about:

@@ -83,7 +83,7 @@ def _ranked(state: State, wanted: Label, candidates: Ints, n: int) -> Ints:
     round = replace(
         state.round(candidates),
         labeled=labeled,
-        y=state.codes(labeled, classes),
+        y=state.encoded(labeled, classes),
         classes=classes,
         train=None,
     )

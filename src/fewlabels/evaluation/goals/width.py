@@ -9,7 +9,7 @@ from typing import Any
 
 from fewlabels.errors import InputError
 from fewlabels.estimates.proportions import labels_for_width, lower_bound
-from fewlabels.evaluation.figures import accuracy, prevalence
+from fewlabels.evaluation import targets
 from fewlabels.evaluation.goals.goal import Goal
 from fewlabels.evaluation.narrowing import NARROWEST, Tally, more_labels, points, tally
 from fewlabels.state.batches import draw_audit
@@ -51,7 +51,7 @@ def standing(state: State) -> WidthGoal:
     plan = _plan(state, width)
     look, left = plan["look"], plan["needed"] and plan["needed"] - audit.labels
     if audit.labels >= look or audit.skipped < plan["skipped"] or not rows_left:
-        figures = [accuracy(state), *prevalence(state).values()]
+        figures = targets.of(state).narrowed(state)
         left = more_labels(audit, figures, width)
         look = min(audit.labels + (left or audit.labels), int(_MOST_GROWTH * audit.labels) + 1)
         if left == 0:

@@ -1,0 +1,46 @@
+"""The figures where each row has one class."""
+
+import numpy as np
+
+from fewlabels._arrays import Floats, Ints
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.evaluation.figures import accuracy, accuracy_in, assess, prevalence
+from fewlabels.evaluation.guesses import guess_accuracy
+from fewlabels.evaluation.scoring import Stage, audit_of, own_held_out
+from fewlabels.evaluation.suspects import Suspect
+from fewlabels.state.state import State
+
+__all__ = ["accuracy", "assess", "guess_accuracy", "prevalence"]
+
+score = accuracy
+
+
+def score_of(state: State, stage: Stage) -> Estimate:
+    """An earlier model's accuracy."""
+    return accuracy_in(audit_of(state, stage))
+
+
+def narrowed(state: State) -> list[Estimate]:
+    """The accuracy and each class's share."""
+    return [accuracy(state), *prevalence(state).values()]
+
+
+def suspicion(state: State) -> list[Suspect]:
+    """The labels that the model, without them, finds more likely wrong than right."""
+    data = state.training
+    chance, suggested = state.kept("suspicion", lambda: _suspicion(state))
+    return [
+        Suspect(
+            int(data.rows[i]), data.classes[data.y[i]], data.classes[suggested[i]], float(chance[i])
+        )
+        for i in np.flatnonzero(chance > 0.5)
+    ]
+
+
+def _suspicion(state: State) -> tuple[Floats, Ints]:
+    from fewlabels.models.suspects import suspicion
+
+    data = state.training
+    if (held_out := own_held_out(state)) is not None:
+        held_out = held_out[:, np.unique(data.y)]
+    return suspicion(state.pool.features[data.rows], data.y, seed=state.seed, held_out=held_out)

@@ -1,0 +1,78 @@
+"""The target `class`: one of a few values for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from fewlabels._arrays import Floats, Ints, Label
+from fewlabels.labels.checking import checked_answers
+from fewlabels.labels.target import Target
+
+if TYPE_CHECKING:
+    from fewlabels.labels.guesses import Guesses
+
+
+class OneClass(Target):
+    """A label is encoded as its position among the classes. Outputs are their probabilities."""
+
+    name, noun = "class", "one class"
+    lacks: ClassVar = {
+        "prediction interval": "predict_proba() says how sure the model is.",
+        "mean absolute error": "accuracy() says how good the model is.",
+        "mean": "prevalence() gives each class's share.",
+        "review of a late tag": "Without `find`, a review gives the labels that look wrong.",
+    }
+
+    def checked(self, answers: Any, known: Collection[Label]) -> list[Label]:
+        return checked_answers(answers, known)
+
+    def classes_in(self, label: Label) -> tuple[Label, ...]:
+        return (label,)
+
+    def classes_among(self, labels: Iterable[Label]) -> set[Label]:
+        return set(labels)
+
+    def renamed(self, label: Label, old: Label, new: Label) -> Label:
+        return new if label == old else label
+
+    def encoded(self, labels: Sequence[Label], classes: Sequence[Label]) -> Ints:
+        code = {label: position for position, label in enumerate(classes)}
+        return np.array([code[label] for label in labels], np.intp)
+
+    def loss(self, outputs: Floats, y: Ints) -> Floats:
+        return (outputs.argmax(axis=1) != y).astype(float)
+
+    def uncertainty(self, outputs: Floats) -> Floats:
+        return 1 - self.confidence(outputs)
+
+    def confidence(self, outputs: Floats) -> Floats:
+        return outputs.max(axis=1)
+
+    def with_guessed(
+        self,
+        classes: list[Label],
+        renamed: Mapping[Label, Label],
+        guesses: Guesses,
+        certain: Sequence[Label],
+    ) -> list[Label]:
+        from fewlabels.labels.guess_spelling import with_guessed
+
+        return with_guessed(classes, renamed, guesses.tally(), certain)
+
+    def check_guesses(
+        self,
+        guesses: Guesses,
+        classes: Sequence[Label],
+        renamed: Mapping[Label, Label],
+        *,
+        declared: bool,
+    ) -> None:
+        from fewlabels.labels.guesses import check_match
+
+        check_match(guesses, classes, renamed, declared=declared)
+
+
+TARGET = OneClass()
