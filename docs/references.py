@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +45,33 @@ RESULTS = [
     WidthGoal,
 ]
 _SECTIONS = [fewlabels.Learner, Tabular, *RESULTS]
+_SHARED_BY = 3
+_RANGE = re.compile(r"(?:; )?(?:[\d.]+<=?)?x[<>]=?[\d.]+")
 
 
 def commands_page() -> str:
-    """Every command's help."""
-    intro = "An error prints one message and exits with a status other than 0."
-    sections = list(
-        _helps(click.Context(main, None, "fewlabels", terminal_width=96, **main.context_settings))
-    )
-    return "\n\n".join(["# Commands", intro, *sections]) + "\n"
+    """Every command's help. Options that several share are described once."""
+    contexts = list(_contexts(click.Context(main, None, "fewlabels", **main.context_settings)))
+    options = {context.command_path: _options(context) for context in contexts}
+    uses = Counter(option for own in options.values() for option in own)
+    # Of options that have one name, only the commonest is described at the end.
+    commonest = {_name(option): option for option, count in reversed(uses.most_common())}
+    shared = [o for o in uses if uses[o] >= _SHARED_BY and commonest[_name(o)] == o]
+    sections = [
+        "# Commands",
+        "`--help` gives each command's text with an example. An error prints one message and exits "
+        "with a status other than 0.",
+    ]
+    for context in contexts:
+        own, command = options[context.command_path], context.command
+        usage = " ".join(command.collect_usage_pieces(context)[1:])
+        text = inspect.cleandoc(command.help or "").partition("\b")[0].strip()
+        sections += [f"## {context.command_path} {usage}".strip(), text]
+        sections.append(_broken(_line(option) for option in own if option not in shared))
+        if names := [f"`{_name(option)}`" for option in own if option in shared]:
+            sections.append(f"Also {', '.join(names)}.")
+    sections += ["## Shared options", _broken(map(_line, shared))]
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def python_page() -> str:
@@ -60,15 +79,16 @@ def python_page() -> str:
     sections = [
         "# Python",
         "Import these names from `fewlabels`. From `Advice` on come the types that they return, "
-        "which need no import.",
+        "which need no import. `help()` also gives examples.",
     ]
     names = {name: getattr(fewlabels, name) for name in sorted(fewlabels.__all__)}
     for name, thing in (names | {result.__name__: result for result in RESULTS}).items():
-        sections += [f"## {name}", *_described(name, thing)]
-        for attribute, member in _members(thing).items():
-            if not re.match(r"_|set_.*_request", attribute) and _is_for_users(member):
-                sections += [f"### {name}.{attribute}"]
-                sections += _described(attribute, getattr(thing, attribute))
+        members = [
+            _described(attribute, getattr(thing, attribute))
+            for attribute, member in _members(thing).items()
+            if not re.match(r"_|set_.*_request", attribute) and _is_for_users(member)
+        ]
+        sections += [f"## {name}", _described(name, thing), *members]
     return "\n\n".join(sections) + "\n"
 
 
@@ -84,12 +104,26 @@ def _members(thing: Any) -> dict[str, Any]:
     return members
 
 
-def _helps(context: click.Context) -> Iterator[str]:
-    yield f"## {context.command_path}\n\n```text\n{context.get_help()}\n```"
-    if isinstance(group := context.command, click.Group):
-        for name in group.list_commands(context):
-            command = group.get_command(context, name)
-            yield from _helps(click.Context(command, context, name))
+def _contexts(context: click.Context) -> Iterator[click.Context]:
+    if not isinstance(group := context.command, click.Group):
+        yield context
+        return
+    for name in group.list_commands(context):
+        yield from _contexts(click.Context(group.get_command(context, name), context, name))
+
+
+def _options(context: click.Context) -> list[tuple[str, str]]:
+    records = (p.get_help_record(context) for p in context.command.params if p.opts[0][0] == "-")
+    return [(name, _RANGE.sub("", help).removesuffix("[]")) for name, help in filter(None, records)]
+
+
+def _name(option: tuple[str, str]) -> str:
+    return option[0].split()[0].rstrip(",")
+
+
+def _line(option: tuple[str, str]) -> str:
+    name, help = option
+    return f"`{re.sub(r' (INTEGER|FLOAT|TEXT)( RANGE)?', '', name)}`: {' '.join(help.split())}"
 
 
 def _is_for_users(member: Any) -> bool:
@@ -98,14 +132,23 @@ def _is_for_users(member: Any) -> bool:
     return bool(member.__doc__) and "package's own use" not in member.__doc__
 
 
-def _described(name: str, thing: Any) -> list[str]:
-    parts = []
+def _described(name: str, thing: Any) -> str:
     if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
         parameters = inspect.signature(thing).parameters.values()
         plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
-        parts.append(f"`{name}{inspect.Signature(plain)}`")
-    summary, *rest = re.split(r"\n\n(?=\w+\n-{3,}|>>>)", inspect.getdoc(thing), maxsplit=1)
-    return [*parts, summary, *(f"```text\n{text}\n```" for text in rest)]
+        name += str(inspect.Signature(plain))
+    text = re.split(r"\n\n(?:Examples\n-{3,}|>>>)", inspect.getdoc(thing))[0]
+    summary, *lists = re.split(r"\n\n(\w+)\n-{3,}\n", text)
+    parts = [f"**`{name}`** {summary}"]
+    for title, body in zip(lists[::2], lists[1::2], strict=True):
+        items = re.findall(r"^(\S.*)\n((?: .*\n?)+)", body, re.M)
+        lines = (f"`{names}`: {' '.join(meaning.split())}" for names, meaning in items)
+        parts.append(_broken([f"*{title}*", *lines]))
+    return "\n\n".join(parts)
+
+
+def _broken(lines: Iterable[str]) -> str:
+    return "\\\n".join(lines)
 
 
 PAGES = {"commands.md": commands_page, "python.md": python_page}
