@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from fewlabels.errors import InputError
-from fewlabels.labels.spelling import as_class, column_labels, read_labels
+from fewlabels.labels.column import column_labels
+from fewlabels.labels.spelling import as_class, read_labels
 
 
 def read(text, known, **options):

@@ -6,7 +6,8 @@ import pytest
 
 from fewlabels import Learner
 from fewlabels.errors import InputError
-from fewlabels.labels.spelling import column_labels, read_labels
+from fewlabels.labels.column import column_labels
+from fewlabels.labels.spelling import read_labels
 
 _rng = np.random.default_rng(0)
 X = _rng.normal(size=(200, 2))

@@ -53,7 +53,7 @@ def test_every_form_of_a_table_gives_the_same_run(tmp_path):
     frame = mixed()
     frame.to_csv("a.csv", index=False)
     frame.to_parquet("a.parquet")
-    untidy = frame.assign(sold=frame["sold"].where(frame.index < 500, frame["sold"].str.upper()))
+    untidy = frame.assign(sold=frame["sold"].where(frame.index % 3 > 0, frame["sold"].str.upper()))
     untidy.to_csv("b.csv", index=False, sep=";", decimal=",")
     found = summary("a.csv --label sold")
     assert found["columns"] == {"id": "ignore", "income": "number", "town": "category"}
@@ -186,7 +186,7 @@ def test_a_slip_in_the_answers_is_no_class_until_confirmed(first_day, tmp_path):
 def test_the_spellings_of_a_class_are_one_class():
     frame = mixed().replace({"yes": "sold out"})
     frame.to_csv("a.csv", index=False)
-    frame.loc[500:, "sold"] = frame["sold"].replace({"sold out": "Sold_out"})
+    frame.loc[::3, "sold"] = frame["sold"].replace({"sold out": "Sold_out"})
     frame.to_csv("b.csv", index=False)
     assert summary("b.csv --label sold") == summary("a.csv --label sold")
 

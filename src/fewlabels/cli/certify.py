@@ -88,7 +88,7 @@ def certify_command(
 def _labels(project: Project, name: str) -> pd.Series:
     import pandas as pd
 
-    from fewlabels.labels.spelling import column_labels
+    from fewlabels.labels.column import column_labels
 
     column = project.column(name)
     labels = column_labels(column, project.classes_.tolist())

@@ -120,7 +120,7 @@ def _labelled(
 ) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
     from fewlabels.io.names import column_named
-    from fewlabels.labels.spelling import column_labels
+    from fewlabels.labels.column import column_labels
 
     names = options.listed_columns(ignore, frame)
     label, *names = (column_named(name, list(frame)) for name in [label, *names])

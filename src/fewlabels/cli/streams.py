@@ -171,14 +171,14 @@ def stream_command(
 
 
 def _report(taken: Taken, path: Path, as_json: bool) -> None:
-    lines = [f"Took {plural(taken.learned, 'label')} from {path}."]
+    lines = [*taken.notes, f"Took {plural(taken.learned, 'label')} from {path}."]
     if taken.new_classes:
         lines.append(f"New classes: {examples(taken.new_classes, most=20)}.")
     if taken.repeated:
         lines.append(f"Passed over {plural(taken.repeated, 'label')} taken before.")
     if taken.skipped:
         lines.append(
-            f"Left {plural(taken.skipped, 'row')} marked 'skip' unlabelled. "
+            f"Left {plural(taken.skipped, 'row')} marked 'skip' or '?' unlabelled. "
             "If that is a class, list it with --classes."
         )
     click.echo("\n".join(lines), err=as_json)
@@ -274,18 +274,16 @@ def prune_command(
       fewlabels prune orders.parquet --label returned --share 0.05 -o small.parquet
     """
     _load_compiled_code()
-    from fewlabels.features.growing import GrowingFeatures
-    from fewlabels.labels.gaps import Gaps
+    from fewlabels.labels.column import LabelColumn
     from fewlabels.stream.files.answers import check_no_answers
-    from fewlabels.stream.files.frames import FrameEncoder
     from fewlabels.stream.files.pruning import Pruner
     from fewlabels.stream.files.source import Source
     from fewlabels.stream.settings import Settings
 
-    pruner = Pruner(**_given(share=share, rule=rule, seed=seed))
+    labels = LabelColumn(label, _names(classes), closed=bool(classes))
     kinds |= dict.fromkeys(ignore, "ignore")
+    pruner = Pruner(labels, kinds, **_given(share=share, rule=rule, seed=seed))
     source = None if data.is_dir() else Source(_opened(data), **reading)
-    gaps = Gaps(_names(classes))
     where: object = "the column sample_weight"
     _check_outputs([output], force, data)
     check_no_answers(output)
@@ -296,12 +294,11 @@ def prune_command(
     elif label is None:
         raise InputError("Name the column of labels with --label.")
     elif source:
-        encoder = FrameEncoder(label, GrowingFeatures(kinds), gaps)
-        pruner.write_table(source, encoder, output, force)
+        pruner.write_table(source, output, force)
     elif output.resolve().is_relative_to(data.resolve()):
         raise InputError(f"{output} is inside the folder being read. Choose another place.")
     else:
-        pruner.write_folder(data, label, kinds, gaps, output, force)
+        pruner.write_folder(data, output, force)
     click.echo(f"Kept {pruner.kept:,} of {plural(pruner.seen, 'row')} in {output}.")
     if pruner.unlabeled:
         click.echo(f"Left out {plural(pruner.unlabeled, 'row')} with no label.")

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -28,12 +28,15 @@ _NOT_SEEN = re.compile(
 )
 
 
-def check_are_classes(labels: Sequence[Label], known: Collection[Label]) -> None:
-    """Refuse labels whose new values are measurements or lists of tags. `known` classes stand."""
-    known = set(known)
-    if not (new := [label for label in dict.fromkeys(labels) if label not in known]):
+def check_are_classes(labels: Iterable[Label], known: Collection[Label]) -> None:
+    """Refuse labels whose new values are measurements or lists of tags. `known` classes stand.
+
+    A `Counter` stands for the labels that it counts.
+    """
+    known, counts = set(known), Counter(labels)
+    if not (new := [label for label in counts if label not in known]):
         return
-    if _are_measurements(new, known, seldom_repeat=2 * len(new) > len(labels)):
+    if _are_measurements(new, known, seldom_repeat=2 * len(new) > counts.total()):
         raise _measurements_refused(new)
     if tags := _lists_of_tags(new, known):
         raise InputError(f"{tags_refused(tags)} {_DECLARE}")

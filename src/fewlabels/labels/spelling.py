@@ -6,29 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from shlex import quote
-from typing import Any
-
-import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.labels.checking import SKIP, checked_classes
 from fewlabels.labels.gaps import GAP, GAPS_OR_CLASSES, SPREADSHEET_ERROR
 from fewlabels.labels.keys import class_key, same_date, tidy
-from fewlabels.labels.no_classes import (
-    MOST_CLASSES,
-    as_list,
-    check_are_classes,
-    check_column,
-    tags_refused,
-    unseen_marks,
-)
+from fewlabels.labels.no_classes import check_are_classes, unseen_marks
 
-_RARER = 10
 _SKIPS = (SKIP, "skip")
 
 
-class _Classes:
+class ClassFinder:
     """Finds the class that a text names."""
 
     def __init__(
@@ -83,7 +72,7 @@ def as_class(text: str, classes: list[Label]) -> Label:
     >>> as_class("Spam ", ["ham", "spam"]), as_class("3", [1, 2])
     ('spam', 3)
     """
-    return _Classes(classes).find_or_add(text)
+    return ClassFinder(classes).find_or_add(text)
 
 
 def respelled(
@@ -97,76 +86,6 @@ def respelled(
     spelled = {class_key(old): new for old, new in renamed.items()}
     spelled |= {class_key(label): label for label in classes}
     return [label if label in classes else spelled.get(class_key(label), label) for label in labels]
-
-
-def column_labels(
-    column: pd.Series,
-    classes: list[Label],
-    *,
-    closed: bool = False,
-    renamed: Mapping[Label, Label] | None = None,
-) -> dict[int, Label]:
-    """The label of each row of a table's own answer column that has one, by the column's index.
-
-    `closed` says that `classes` are all the classes, so that a mark for "not seen" is none.
-    """
-    known, rows = _Classes(classes, renamed), len(column)
-    column = column.dropna()
-    if column.dtype.kind == "f" and (column % 1 == 0).all() and (column.abs() < 2**53).all():
-        column = column.astype("int64")  # Its gaps had made floats of whole numbers.
-    elif column.dtype == "str" and column.str.fullmatch(r"(?:-?\d+\.0)?").all():
-        column = column.str.removesuffix(".0")  # And pandas then saved it so.
-    values = [_only_item(cell, known) for cell in column.tolist()]
-    # A class takes its commonest spelling.
-    distinct = [value for value, _ in Counter(values).most_common() if value is not None]
-    new = [value for value in distinct if known.find(str(value)) is None]
-    gaps = {value for value in new if GAP.fullmatch(tidy(str(value)))}
-    either = [value for value in new if tidy(str(value)) in GAPS_OR_CLASSES]
-    others = [*classes, *(value for value in new if value not in gaps and value not in either)]
-    marks = [value for value in unseen_marks(others) if value not in classes]
-    unsure = marks + either * any(str(label)[-1:].isalpha() for label in others)
-    if unsure and not closed:
-        raise InputError(
-            f"In column {column.name!r}, {unsure[0]!r} may be a class or a missing label. List the "
-            "classes, with it or without it, in --classes; later, in `fewlabels classes --add`."
-        )
-    gaps.update(marks, either)
-    meaning = {
-        value: known.find_or_add(str(value)) if classes or isinstance(value, str) else value
-        for value in distinct
-        if value not in gaps
-    }
-    pairs = zip(column.index.tolist(), values, strict=True)
-    labels = {row: meaning[value] for row, value in pairs if value in meaning}
-    check_are_classes(list(labels.values()), classes)
-    if not classes:
-        counts = Counter(labels.values())
-        check_column(counts, rows)
-        _check_rare_slips(counts, column.name)
-    return labels
-
-
-def _check_rare_slips(counts: Counter[Label], column: object) -> None:
-    """Two real classes may look alike, but then each has its share of the rows."""
-    ranked = counts.most_common(MOST_CLASSES)
-    for label, count in ranked:
-        commoner = [other for other, rows in ranked if rows >= _RARER * count]
-        if like := [other for other in commoner if _is_slip(label, other)]:
-            raise InputError(
-                f"In column {column!r}, is {label!r} ({count:,} row(s)) a slip for {like[0]!r}? "
-                "Correct the file, or list all the classes in --classes."
-            )
-
-
-def _only_item(cell: Any, known: _Classes) -> Any:
-    """Annotation tools put even one label in a list, and write no label as an empty one."""
-    if isinstance(cell, dict):
-        raise InputError(f"A label is a text, a boolean or a number; got {cell!r:.80}.")
-    if (items := as_list(cell)) is None or known.find(str(cell)) is not None:
-        return cell
-    if len(items) > 1 or any(isinstance(item, list | dict) for item in items):
-        raise InputError(tags_refused([items]))
-    return items[0] if items else None
 
 
 def read_labels(
@@ -184,7 +103,7 @@ def read_labels(
     >>> read_labels(["Spam ", "?", "eggs"], ["spam"], closed=False, renamed={})
     {'Spam ': 'spam', '?': None, 'eggs': 'eggs'}
     """
-    known = _Classes(classes, renamed)
+    known = ClassFinder(classes, renamed)
     for name in new:
         known.find_or_add(name)
     accepted = len(known.all)
@@ -196,13 +115,16 @@ def read_labels(
         else:
             meaning[text] = known.find_or_add(text)
     checked_classes(known.all, [])
-    given = [meaning[text] for text in counts.elements() if meaning[text] is not None]
+    given: Counter[Label] = Counter()
+    for text, count in counts.items():
+        given[meaning[text]] += count
+    del given[None]
     check_are_classes(given, known.all[:accepted])
     questions, marks = {}, unseen_marks(known.all)
     for position, label in enumerate(known.all[accepted:], start=accepted):
         if SPREADSHEET_ERROR.fullmatch(tidy(str(label))):
             questions[label] = f"{label!r} is a spreadsheet's error, not a class."
-        elif like := [other for other in known.all[:position] if _is_slip(label, other)]:
+        elif like := [other for other in known.all[:position] if is_slip(label, other)]:
             questions[label] = f"Is {label!r} a slip for {like[0]!r}?"
         elif GAP.fullmatch(word := tidy(str(label))) or word in GAPS_OR_CLASSES or label in marks:
             questions[label] = f"Is {label!r} a class? For no label, leave the cell blank."
@@ -219,7 +141,7 @@ def read_labels(
     return meaning
 
 
-def _is_slip(typed: Label, other: Label) -> bool:
+def is_slip(typed: Label, other: Label) -> bool:
     """Tell whether two classes differ as a slip of the fingers would make them."""
     if not isinstance(typed, str):
         return False

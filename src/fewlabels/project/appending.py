@@ -12,13 +12,13 @@ from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import fingerprints
 from fewlabels.io import references
+from fewlabels.io.answers import spelled
+from fewlabels.io.layout import MARK, OURS, VECTOR_PREFIX, Layout
 from fewlabels.io.mangling import survives_as
 from fewlabels.io.names import column_named, likely_answers
 from fewlabels.io.parts import as_written
 from fewlabels.labels.spelling import as_class, read_labels
 from fewlabels.project import creation, intake
-from fewlabels.project.answers import MARK, spelled
-from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.stored import StoredPool

@@ -12,9 +12,10 @@ import pandas as pd
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, examples
 from fewlabels.io import label_studio
+from fewlabels.io.answers import EXPORT, Answer, Returned, read_answers, spelled
+from fewlabels.io.layout import MARK
 from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.spelling import as_class, read_labels
-from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers, spelled
 from fewlabels.project.matching import match_rows
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry, History
@@ -122,10 +123,7 @@ def _check_source(project: SavedLearner, returned: Returned) -> None:
             f"It has the columns {examples(returned.strange)} and none of this project's, so it "
             "seems to be from another project. If it is not, keep only row_id and label."
         )
-    if not returned.answers and returned.beside:
-        raise InputError(
-            f"Its column label is empty. If the labels are in {returned.beside[0]!r}, move them."
-        )
+    returned.check_label_column()
     if not returned.answers:
         raise InputError(" ".join(["It holds no labels. Was it saved?", *returned.notes]))
 

@@ -17,11 +17,11 @@ from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.io import parts, references
+from fewlabels.io.layout import OURS
 from fewlabels.io.names import column_named, likely_answers, plain
 from fewlabels.labels.keys import class_key
 from fewlabels.project import intake
 from fewlabels.project.formats import is_project
-from fewlabels.project.layout import OURS
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.sources import Source

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.features.columns.cells import texts
+from fewlabels.io.layout import OURS, VECTOR_PREFIX, Layout
 from fewlabels.io.names import plain
 from fewlabels.io.parts import as_written, conformed
 from fewlabels.io.writing import to_arrow
-from fewlabels.labels.spelling import column_labels
-from fewlabels.project.layout import OURS, VECTOR_PREFIX, Layout
+from fewlabels.labels.column import column_labels
 
 
 def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from fewlabels.errors import InputError, examples
+from fewlabels.io.answers import Answer, spelled
 from fewlabels.io.mangling import number_ranges, survives_as
 from fewlabels.io.parts import as_written
 from fewlabels.labels.keys import date_parts, same_date, tidy
-from fewlabels.project.answers import Answer, spelled
 from fewlabels.project.saved_learner import SavedLearner
 
 _LONGEST_PADDING = 20

@@ -15,10 +15,10 @@ from fewlabels._arrays import Floats, blocks
 from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, NoLabelsError
+from fewlabels.io.layout import Layout
 from fewlabels.io.names import find_column
 from fewlabels.io.parts import Part, as_written
 from fewlabels.project.intake import id_texts, with_columns
-from fewlabels.project.layout import Layout
 from fewlabels.project.pipelines import pipeline
 from fewlabels.project.saved_learner import SavedLearner
 

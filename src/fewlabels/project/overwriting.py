@@ -2,16 +2,14 @@
 
 import json
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
+from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark, read_answers
 from fewlabels.io.reading import read_table
-from fewlabels.io.sources import opened
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import is_skip, respelled
-from fewlabels.project.answers import EXPORT, MARK, Answer, Returned, read_answers
 from fewlabels.project.batches import answers_review
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
@@ -59,7 +57,7 @@ def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> st
         returned = read_answers(path, project.pool.layout)
     except InputError:
         unread = "it is a batch whose labels cannot be read. Ask `fewlabels add` why"
-        return unread if _is_batch(path) else None
+        return unread if has_mark(path) else None
     if (count := _unadded(project, returned)) and not _is_history(path):
         return (
             f"it holds {count:,} label(s) that were never added to this project. Take them with "
@@ -93,15 +91,6 @@ def _unadded(project: SavedLearner, returned: Returned) -> int:
 
     lines = zip(answers, rows, labels, strict=True)
     return sum(is_new(*line) for line in lines if line[1] not in history.withdrawn)
-
-
-def _is_batch(path: Path) -> bool:
-    """Whether it has a batch's mark, even if its answers cannot be read."""
-    with suppress(InputError), opened(path) as source:
-        if source.is_binary:
-            return MARK in read_table(path).frame
-        return MARK.encode() in source.head.replace(b"\0", b"")
-    return False
 
 
 def _is_history(path: Path) -> bool:

@@ -15,6 +15,7 @@ from fewlabels._arguments import listed, whole_number
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
+from fewlabels.io.layout import OURS
 from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.checking import checked_classes
 from fewlabels.project import (
@@ -28,7 +29,6 @@ from fewlabels.project import (
     pipelines,
 )
 from fewlabels.project.handouts import Handouts
-from fewlabels.project.layout import OURS
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.sources import Rows, read_source
 from fewlabels.state.audit_split import checked_audit

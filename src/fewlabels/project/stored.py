@@ -20,9 +20,9 @@ from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool, as_data
+from fewlabels.io.layout import Layout
 from fewlabels.io.names import without_index
 from fewlabels.io.parts import Part, conformed, unpacked
-from fewlabels.project.layout import Layout
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.old_embeddings import check_same_vectors, unprobed
 from fewlabels.project.results import from_bytes, to_bytes

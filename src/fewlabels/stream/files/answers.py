@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from fewlabels._arrays import Matrix
 from fewlabels.errors import InputError
-from fewlabels.labels.gaps import Gaps
-from fewlabels.stream.files.labels import Spellings
+from fewlabels.labels.gaps import spelled
+from fewlabels.labels.spelling import is_skip, read_labels
 from fewlabels.stream.live import LiveStream
+
+if TYPE_CHECKING:
+    from fewlabels.io.answers import Answer
+    from fewlabels.io.layout import Layout
 
 MARK = "fewlabels_stream"
 """The column of marks."""
@@ -30,6 +34,7 @@ class Taken(NamedTuple):
     skipped: int
     unawaited: list[int]
     new_classes: list[str]
+    notes: list[str]
 
 
 @dataclass
@@ -58,22 +63,27 @@ class Answers:
         self,
         path: Path,
         live: LiveStream,
-        gaps: Gaps,
-        spellings: Spellings,
+        layout: Layout,
         *,
+        classes: list[str],
         new: Iterable[str],
         **reading: Any,
     ) -> Taken:
         """Learn the labels of the rows that wait or, if the file cannot be used, none.
 
-        A label that may be a slip is refused, unless it is in `new`.
+        A label that may be a slip for one of `classes` is refused, unless it is in `new`.
         """
-        from fewlabels.labels.spelling import read_labels
+        from fewlabels.io.answers import read_answers
 
-        lines = self._read(path, live, gaps, **reading)
-        classes = list(dict.fromkeys([*live.engine.classes, *map(spellings.of, gaps.declared)]))
-        texts = [text for _, text in lines]
-        meaning = read_labels(texts, classes, closed=False, renamed={}, new=new)
+        returned = read_answers(path, layout, **reading)
+        if not self._wrote(returned.marks):
+            raise InputError(
+                f"{path} was written for another stream. Give it that stream's --state. If its "
+                f"row_ids are right for this one too, delete the column {MARK}."
+            )
+        returned.check_label_column()
+        lines = [(self._row_of(a, live, path), spelled(a.label) or "?") for a in returned.answers]
+        meaning = read_labels((t for _, t in lines), classes, closed=False, renamed={}, new=new)
         typed: dict[int, str | None] = {}
         for row, text in lines:
             if typed.setdefault(row, meaning[text]) != meaning[text]:
@@ -81,7 +91,7 @@ class Answers:
         given = {row: label for row, label in typed.items() if label is not None}
         earlier = dict(zip(self.rows, self.labels, strict=True))
         rows = sorted(row for row in given if row in live.waiting)
-        labels = [spellings.of(given[row]) for row in rows]
+        labels = [given[row] for row in rows]
         changed = [
             (row, earlier[row], now) for row, now in given.items() if earlier.get(row, now) != now
         ]
@@ -91,87 +101,73 @@ class Answers:
         most = int(live.engine.settings.max_pending)
         self.rows, self.labels = (self.rows + rows)[-most:], (self.labels + labels)[-most:]
         new_classes = sorted(set(labels) - set(classes))
-        return Taken(len(rows), repeated, changed, len(typed) - len(given), unawaited, new_classes)
+        skipped = len(typed) - len(given)
+        return Taken(len(rows), repeated, changed, skipped, unawaited, new_classes, returned.notes)
 
-    def _read(
-        self, path: Path, live: LiveStream, gaps: Gaps, **reading: Any
-    ) -> list[tuple[int, str]]:
-        """The row and the text of each line that has a label."""
-        import pandas as pd
+    def _wrote(self, marks: Iterable[str]) -> bool:
+        return all(mark.lower().startswith(self.name) for mark in marks if mark)
 
-        from fewlabels.io.names import column_named, find_column
-        from fewlabels.io.reading import read_table
-        from fewlabels.stream.files.frames import labels_in
+    def _row_of(self, answer: Answer, live: LiveStream, path: Path) -> int:
+        if (row := _row_seen(answer, live)) is None:
+            raise InputError(f"{path} has the row_id {answer.id!r}, which no row has had.")
+        mark = answer.origin.get("batch")
+        if mark and row in live.waiting and [mark] != self.marks(live.waiting[row][0]):
+            raise InputError(
+                f"In {path}, the line with row_id {row} is about another row. Were only some "
+                "columns sorted, or is it from another copy of the state?"
+            )
+        return row
 
-        frame = read_table(path, **reading).frame
-        ids, labels = frame[column_named("row_id", frame)], frame[column_named("label", frame)]
-        rows = pd.to_numeric(ids, errors="coerce").to_numpy(float, na_value=np.nan)
-        marks = frame[column].tolist() if (column := find_column(MARK, frame)) else [""] * len(ids)
-        names, lines = labels_in(labels, gaps), []
-        for i in np.flatnonzero(names.keys >= 0).tolist():
-            mark = str(marks[i]).strip().lower()
-            if mark and not mark.startswith(self.name):
-                raise InputError(
-                    f"{path} was written for another stream. Give it that stream's --state. If its "
-                    f"row_ids are right for this one too, delete the column {MARK}."
-                )
-            if not (0 <= rows[i] < live.engine.count("seen") and rows[i].is_integer()):
-                raise InputError(f"{path} has the row_id {ids.iloc[i]!r}, which no row has had.")
-            row = int(rows[i])
-            if mark and row in live.waiting and [mark] != self.marks(live.waiting[row][0]):
-                raise InputError(
-                    f"In {path}, the line with row_id {row} is about another row. Were only some "
-                    "columns sorted, or is it from another copy of the state?"
-                )
-            lines.append((row, names.at(i)))
-        return lines
+    def took(self, answer: Answer, live: LiveStream) -> bool:
+        """Whether the line is about a row of this stream that waits no longer."""
+        row = _row_seen(answer, live)
+        ours = self._wrote([answer.origin.get("batch", "")])
+        return ours and row is not None and row not in live.waiting
+
+
+def _row_seen(answer: Answer, live: LiveStream) -> int | None:
+    text = spelled(answer.id) or ""
+    is_number = text.isdecimal() and len(text) < 20
+    return int(text) if is_number and int(text) < live.engine.count("seen") else None
 
 
 def check_no_answers(
-    path: Path, *, name: str = "", live: LiveStream | None = None, from_data: bool = True
+    path: Path, *, took: Callable[[Answer], bool] = lambda _: False, from_data: bool = True
 ) -> None:
-    """Refuse to overwrite labels that people gave, unless the stream of that `name` took them.
+    """Refuse to overwrite labels that people gave, unless this run's stream `took` them.
 
     `from_data` says that this run copies labels from its rows, as the last one then did too.
     """
+    from fewlabels.io.answers import has_mark
+
     if not path.is_file():
         return
+    advice = "Take them with `fewlabels stream --answers`, or delete the file."
     # Any bytes can be read as Latin-1, and it matters only which cells are filled.
     for reading in {}, {"encoding": "latin-1"}:
         try:
-            count = _untaken(path, name, live, from_data, **reading)
+            count = sum(not took(answer) for answer in _typed(path, from_data, **reading))
         except InputError:
             continue
         if count:
             raise InputError(
                 f"{path} holds {count:,} label(s) that this run's state has never taken, so it is "
-                "not overwritten. Take them with `fewlabels stream --answers`, or delete the file."
+                f"not overwritten. {advice}"
             )
         return
+    if has_mark(path, MARK):
+        raise InputError(f"{path} may hold labels, but cannot be read. {advice}")
 
 
-def _untaken(
-    path: Path, name: str, live: LiveStream | None, from_data: bool, **reading: Any
-) -> int:
-    import pandas as pd
-
-    from fewlabels.io.names import find_column
+def _typed(path: Path, from_data: bool, **reading: Any) -> Iterator[Answer]:
+    from fewlabels.io.answers import table_answers
+    from fewlabels.io.layout import Layout
     from fewlabels.io.reading import read_chunks
-    from fewlabels.labels.spelling import is_skip
 
-    count = 0
     for frame in read_chunks(path, **reading):
-        ids, labels, marks = (find_column(each, frame) for each in ("row_id", "label", MARK))
-        if not (ids and labels) or (not marks and from_data and find_column("chance", frame)):
-            return 0
-        texts = frame[labels].astype("str").fillna("").str.strip()
-        frame = frame[texts.isin([text for text in texts.unique() if text and not is_skip(text)])]
-        if marks:
-            frame = frame[frame[marks].fillna("") != ""]
-        if live:
-            ours = frame[marks].str.strip().str.lower().str.startswith(name) if marks else True
-            rows = pd.to_numeric(frame[ids], errors="coerce")
-            settled = (rows < live.engine.count("seen")) & ~rows.isin(live.waiting)
-            frame = frame[~(settled & ours)]
-        count += len(frame)
-    return count
+        if MARK in frame:  # Only a blank label got a mark, so one beside a mark was typed.
+            frame = frame[frame[MARK].fillna("") != ""]
+        elif from_data and "chance" in frame:
+            return
+        answers = table_answers(frame, Layout([], mark=MARK), path.name).answers
+        yield from (answer for answer in answers if not is_skip(str(answer.label)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,10 @@ from fewlabels.errors import InputError
 from fewlabels.features.growing import GrowingFeatures
 from fewlabels.io.parts import Part, folder_parts
 from fewlabels.io.writing import atomic_write, write_table
-from fewlabels.labels.gaps import Gaps
-from fewlabels.stream.files.chunk import Chunk
+from fewlabels.labels.column import LabelColumn
 from fewlabels.stream.files.frames import FrameEncoder, beside
-from fewlabels.stream.files.labels import Spellings
-from fewlabels.stream.files.source import Source
+from fewlabels.stream.files.labels import check_labels
+from fewlabels.stream.files.source import Chunk, Source
 from fewlabels.stream.order import Order
 from fewlabels.stream.pruning import Guide, Pruned, check_order
 
@@ -28,23 +27,24 @@ from fewlabels.stream.pruning import Guide, Pruned, check_order
 class Pruner:
     """One pass. It counts the rows `seen`, `unlabeled` and `kept`. Options are those of `prune`."""
 
-    def __init__(self, **options: Any) -> None:
-        self._options = options
+    def __init__(self, labels: LabelColumn, kinds: dict[str, str], **options: Any) -> None:
+        self.labels, self._kinds, self._options = labels, kinds, options
         self.seen = self.unlabeled = self.kept = 0
         self.order = Order()
 
     def _pruned(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Any, Pruned, int]]:
         """Each chunk as it was read, what is kept of it, and the number of its first row."""
-        guide, spellings = Guide(**self._options), Spellings()
+        guide = Guide(**self._options)
         for chunk in chunks:
             labeled = np.flatnonzero(chunk.labels.keys >= 0)
-            kept = guide.keep(chunk.X[labeled], spellings.over(chunk.labels.of(labeled)))
+            kept = guide.keep(chunk.X[labeled], chunk.labels.of(labeled))
             yield chunk.original, kept._replace(rows=labeled[kept.rows]), self.seen
             self.unlabeled += chunk.X.shape[0] - len(labeled)
             self.seen, self.kept = self.seen + chunk.X.shape[0], self.kept + len(kept.rows)
         self.order = guide.order()
 
-    def _check_kept(self) -> None:
+    def _check_kept(self, *, is_libsvm: bool = False) -> None:
+        check_labels(self.labels, is_libsvm=is_libsvm)
         if not self.kept:
             raise InputError("There is no row with a label, so there is nothing to prune.")
         check_order(self.order)
@@ -61,20 +61,19 @@ class Pruner:
 
         write_table(checked(), output, force=force)
 
-    def write_table(self, source: Source, encoder: FrameEncoder, output: Path, force: bool) -> None:
+    def write_table(self, source: Source, output: Path, force: bool) -> None:
+        encoder = FrameEncoder(self.labels, GrowingFeatures(self._kinds))
         chunks = track(source.table(encoder, keep_cells=True), "Pruning")
         self._write(self.frames(chunks), output, force)
 
-    def write_folder(
-        self, folder: Path, label: str, kinds: dict[str, str], gaps: Gaps, output: Path, force: bool
-    ) -> None:
+    def write_folder(self, folder: Path, output: Path, force: bool) -> None:
         """Prune each part of a folder of Parquet files on its own, on a cluster if there is one."""
         parts = folder_parts(folder)
-        results = spread(partial(_prune_part, label, kinds, gaps.declared, self._options), parts)
+        results = spread(deepcopy(self)._prune_part, parts)
 
         def counted() -> Iterator[pd.DataFrame]:
-            for frame, part, met in track(results, "Pruning", total=len(parts)):
-                gaps.names(met)
+            for frame, part in track(results, "Pruning", total=len(parts)):
+                self.labels.add(part.labels.counts)
                 self.seen, self.unlabeled = self.seen + part.seen, self.unlabeled + part.unlabeled
                 self.kept, self.order = self.kept + part.kept, self.order + part.order
                 yield frame
@@ -91,20 +90,17 @@ class Pruner:
             lines_path.open("wb") as lines,
             weights_path.open("wb") as numbers,
         ):
-            for block, kept, _ in self._pruned(track(source.libsvm(), "Pruning")):
+            for block, kept, _ in self._pruned(track(source.libsvm(self.labels), "Pruning")):
                 lines.writelines(map(block.line, kept.rows))
                 np.savetxt(numbers, kept.weights, "%.9g")
-            self._check_kept()
+            self._check_kept(is_libsvm=True)
 
-
-def _prune_part(
-    label: str, kinds: dict[str, str], classes: list[str], options: dict[str, Any], part: Part
-) -> tuple[pd.DataFrame, Pruner, list[str]]:
-    seed = np.random.SeedSequence([options.get("seed", 0), part.start]).generate_state(1)[0]
-    pruner = Pruner(**options | {"seed": int(seed)})
-    # Arrow's types keep a column's type the same in parts with gaps and parts without.
-    frame = part.read().to_pandas(types_mapper=pd.ArrowDtype)
-    gaps = Gaps(classes)
-    encoder = FrameEncoder(label, GrowingFeatures(kinds), gaps, first=part.start)
-    kept = pd.concat(pruner.frames(encoder.chunks([frame])))
-    return kept.assign(row_id=kept["row_id"] + part.start), pruner, gaps.met
+    def _prune_part(self, part: Part) -> tuple[pd.DataFrame, Pruner]:
+        seeds = np.random.SeedSequence([self._options.get("seed", 0), part.start])
+        options = self._options | {"seed": int(seeds.generate_state(1)[0])}
+        pruner = Pruner(deepcopy(self.labels), self._kinds, **options)
+        # Arrow's types keep a column's type the same in parts with gaps and parts without.
+        frame = part.read().to_pandas(types_mapper=pd.ArrowDtype)
+        encoder = FrameEncoder(pruner.labels, GrowingFeatures(self._kinds), first=part.start)
+        kept = pd.concat(pruner.frames(encoder.chunks([frame])))
+        return kept.assign(row_id=kept["row_id"] + part.start), pruner

@@ -12,12 +12,12 @@ from fewlabels._arrays import Floats
 from fewlabels._progress import track
 from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.labels.gaps import Gaps
+from fewlabels.labels.column import LabelColumn
+from fewlabels.labels.spelling import respelled
 from fewlabels.stream import running
 from fewlabels.stream.files.answers import MARK, Answers, Taken, check_no_answers
-from fewlabels.stream.files.chunk import Chunk
-from fewlabels.stream.files.labels import Spellings
-from fewlabels.stream.files.source import Source
+from fewlabels.stream.files.labels import check_labels
+from fewlabels.stream.files.source import Chunk, Source
 from fewlabels.stream.live import LiveStream, new_stream
 from fewlabels.stream.order import Order
 from fewlabels.stream.rows import is_sparse
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fewlabels.features.growing import GrowingFeatures
-    from fewlabels.stream.files.frames import FrameEncoder
     from fewlabels.stream.live import Decisions
     from fewlabels.stream.refitted import RefittedEngine
 
@@ -54,14 +53,11 @@ class Session:
         linear = not people_answer or options.keys() & {"rule", "loss", "step", "step_size"}
         usual: dict[str, Any] = {"scale": True, "model": "linear" if linear else "refitted"}
         self._settings, self._embedding = Settings(**usual | options), embedding
-        self._gaps, self._answers = Gaps(classes), Answers.of_new(state) if state else None
+        self._declared, self._answers = classes, Answers.of_new(state) if state else None
         self._state, self._time_ordered, self._new = state, time_ordered, list(new_classes)
         self._revision: str | None = None
-        self._encoder: FrameEncoder | None = None
         if state and state.exists():
             self._resume(state, options)
-        self._spellings: Spellings = Spellings(self.live.engine.classes if self.live else [])
-        self._classes = [self._spellings.of(name) for name in classes]
 
     def _resume(self, state: Path, options: dict[str, Any]) -> None:
         from fewlabels.features.growing import GrowingFeatures
@@ -74,8 +70,8 @@ class Session:
         self.label = self.label or notes["label"]
         self._time_ordered |= notes.get("time_ordered", False)
         self._answers = Answers(**notes["answers"])
-        declared = dict.fromkeys([*notes["declared"], *self._gaps.declared])
-        self._gaps = Gaps(declared, notes["met"])
+        declared = respelled([*notes["declared"], *self._declared], self.live.engine.classes, {})
+        self._declared = list(dict.fromkeys(declared))
         self._settings = self.live.engine.settings
         saved = vars(self._settings)
         changed = [name.replace("_", "-") for name in options if options[name] != saved[name]]
@@ -97,53 +93,61 @@ class Session:
 
         assert self.live is not None and self._answers is not None and self._state is not None
         notes = {"label": self.label, "features": self.features and self.features.state()}
-        labels = {"declared": self._gaps.declared, "met": self._gaps.met}
-        rest = {"answers": vars(self._answers), "time_ordered": self._time_ordered}
-        self._revision = save(
-            self.live, self._state, notes | labels | rest, replacing=self._revision
-        )
+        notes |= {"declared": self._declared, "answers": vars(self._answers)}
+        notes["time_ordered"] = self._time_ordered
+        self._revision = save(self.live, self._state, notes, replacing=self._revision)
+
+    def _classes(self) -> list[str]:
+        met = self.live.engine.classes if self.live else []
+        return list(dict.fromkeys([*met, *self._declared]))
 
     def answer(self, path: Path, **reading: Any) -> Taken:
         """Learn a filled file of wanted rows, and save them before anything else can fail."""
+        from fewlabels.io.layout import Layout, headers_beside
+
         if self.live is None or self._answers is None:
             raise InputError("--answers needs the --state of the run that asked for them.")
+        ours = ["chance", "wanted", "guess"]
+        theirs = headers_beside(self.features.names if self.features else [], ours)
+        layout = Layout([*ours, *theirs.values()], mark=MARK)
         taken = self._answers.take(
-            path, self.live, self._gaps, self._spellings, new=self._new, **reading
+            path, self.live, layout, classes=self._classes(), new=self._new, **reading
         )
         self.save()
         return taken
 
     def check_output(self, path: Path, source: Source) -> None:
         """Refuse to write over answers that were never taken."""
-        name = self._answers.name if self._answers else ""
-        from_data = bool(self.label) or source.is_libsvm
-        check_no_answers(path, name=name, live=self.live, from_data=from_data)
+        answers, live = self._answers, self.live
+        check_no_answers(
+            path,
+            took=lambda answer: bool(answers and live and answers.took(answer, live)),
+            from_data=bool(self.label) or source.is_libsvm,
+        )
 
     def accuracy(self) -> Estimate:
         assert self.live is not None
         return running.accuracy(self.live, time_ordered=self._time_ordered)
 
-    def _chunks(self, source: Source, keep_cells: bool) -> Iterator[Chunk]:
+    def _chunks(self, source: Source, labels: LabelColumn, keep_cells: bool) -> Iterator[Chunk]:
         if self.live and source.is_libsvm != (self.features is None):
             raise InputError("A stream cannot change between libsvm text and a table.")
         if source.is_libsvm:
-            return source.libsvm(self.live.engine.width if self.live else 0)
+            return source.libsvm(labels, self.live.engine.width if self.live else 0)
         from fewlabels.features.growing import GrowingFeatures
         from fewlabels.stream.files.frames import FrameEncoder
 
         usual = "auto" if self._settings.model == "refitted" else "tfidf"
         self.features = self.features or GrowingFeatures(self._kinds, self._embedding or usual)
         first = self.live.engine.count("seen") if self.live else 0
-        self._encoder = FrameEncoder(
-            self.label, self.features, self._gaps, required=self._label_given, first=first
-        )
-        return source.table(self._encoder, keep_cells=keep_cells)
+        encoder = FrameEncoder(labels, self.features, required=self._label_given, first=first)
+        return source.table(encoder, keep_cells=keep_cells)
 
     def _live_for(self, X: Floats) -> LiveStream:
         if self.live is None:
             self.live = new_stream(self._settings, X.shape[1], sparse=is_sparse(X))
         self.live.engine.widen(X.shape[1])
-        self.live.engine.declare(self._classes)
+        self.live.engine.declare(self._declared)
         if self._settings.model == "refitted" and self.features:
             cast("RefittedEngine", self.live.engine).refitter.vectors = self.features.vectors()
         return self.live
@@ -151,16 +155,16 @@ class Session:
     def run(self, source: Source, *, keep_cells: bool) -> Iterator[tuple[Chunk, Decisions]]:
         """Decide on each chunk, and learn the wanted labels that it holds."""
         empty, before = True, self.live.engine.order() if self.live else Order()
-        known = [*(self.live.engine.classes if self.live else []), *self._classes, *self._new]
-        for chunk in track(self._chunks(source, keep_cells), "Streaming"):
+        classes = [*self._classes(), *respelled(self._new, self._classes(), {})]
+        labels = LabelColumn(self.label, dict.fromkeys(classes), closed=bool(self._declared))
+        for chunk in track(self._chunks(source, labels, keep_cells), "Streaming"):
             live, empty = self._live_for(chunk.X), False
-            yield chunk, live.ask(chunk.X, self._spellings.over(chunk.labels))
+            yield chunk, live.ask(chunk.X, chunk.labels)
             # The record of all rows bought is the one thing that would grow with the stream.
             del live.bought[:], live.chances[:]
         if empty:
             raise InputError(f"{source.name} has no rows.")
-        if self._encoder:
-            self._encoder.check_labels(list(dict.fromkeys(map(self._spellings.of, known))))
+        check_labels(labels, is_libsvm=source.is_libsvm)
         after = live.engine.order()
         learned = after.bought.counts.total() > before.bought.counts.total()
         for order in [after - before, after] * (learned and not self._time_ordered):

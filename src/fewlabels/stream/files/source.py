@@ -8,18 +8,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from fewlabels._arrays import Matrix
 from fewlabels.io.byte_scanning import whole_lines
 from fewlabels.io.libsvm import Block, read_libsvm
 from fewlabels.io.pipes import joined
 from fewlabels.io.sources import opened
-from fewlabels.labels.gaps import spelled
-from fewlabels.stream.files.chunk import Chunk
-from fewlabels.stream.files.labels import coded
+from fewlabels.labels.column import LabelColumn
+from fewlabels.stream.files.labels import chunk_labels
+from fewlabels.stream.rows import Labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,14 @@ _LIBSVM_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:[ \t]*(?:[-+.\d?]+[ \t]*)?(?:#.*)?\r?\n)*+"
     rb"[ \t]*(?:[^\s,;]+[ \t]+)?(?:qid:\S+[ \t]+)?\d+:[^\s,;]+(?:[ \t]+\d+:|[ \t]*(?:[#\r\n]|\Z))"
 )
+
+
+class Chunk(NamedTuple):
+    """Rows for the learner, and the same rows as they were read, where those were kept."""
+
+    X: Matrix
+    labels: Labels
+    original: pd.DataFrame | Block | None
 
 
 class Source:
@@ -53,7 +62,7 @@ class Source:
             yield b"".join(file.readline(2**20) for _ in range(first_lines))
             yield from whole_lines(file)
 
-    def libsvm(self, width: int = 0) -> Iterator[Chunk]:
+    def libsvm(self, labels: LabelColumn, width: int = 0) -> Iterator[Chunk]:
         """Chunks at least `width` wide."""
         for block in self._libsvm_blocks():
             needed = int(block.columns.max(initial=0)) + 1
@@ -63,7 +72,7 @@ class Source:
             # The constructor would look at every index again.
             X.data, X.indices, X.indptr = block.values, block.columns, block.starts.astype(np.int32)
             values, codes = np.unique(block.labels, return_inverse=True)
-            yield Chunk(X, coded(codes, [spelled(value) for value in values.tolist()]), block)
+            yield Chunk(X, chunk_labels(labels, codes, values.tolist()), block)
 
     def table(self, encoder: FrameEncoder, *, keep_cells: bool) -> Iterator[Chunk]:
         """Chunks of a table. Without `keep_cells`, plain numbers may skip the general reader."""
@@ -82,14 +91,15 @@ class Source:
     def _plain_layout(self, encoder: FrameEncoder) -> Mapping[str, Any] | None:
         from fewlabels.io.plain_csv import parse_plain
 
+        label = str(encoder.labels.name)
         header, _, body = self._head.partition(b"\n")
         body = body[: body.rfind(b"\n") + 1]
         for separator in ",;\t":
             names = header.decode("latin-1").rstrip("\r").split(separator)
-            if header.isascii() and body and encoder.label in names:
+            if header.isascii() and body and label in names:
                 layout = {"separator": separator, "width": len(names)}
-                if parse_plain(body, label=names.index(encoder.label), **layout):  # type: ignore[arg-type]
-                    return layout | {"label": names.index(encoder.label)}
+                if parse_plain(body, label=names.index(label), **layout):  # type: ignore[arg-type]
+                    return layout | {"label": names.index(label)}
         return None
 
     def _plain_table(self, encoder: FrameEncoder, layout: Mapping[str, Any]) -> Iterator[Chunk]:

@@ -8,14 +8,33 @@ from typing import Any
 import pandas as pd
 
 OURS = ("row_id", "label", "source", "confidence")
+MARK = "fewlabels_batch"
+"""The last column of a batch. It names the project, and the moment of writing."""
 VECTOR_PREFIX = "fewlabels:vector:"
+
+
+def headers_beside(columns: Iterable[str], ours: Collection[str]) -> dict[str, str]:
+    """The header of each of the user's columns: one that has a name of `ours` gains `_original`.
+
+    >>> headers_beside(["text", "Label"], ["label"])
+    {'text': 'text', 'Label': 'Label_original'}
+    """
+    headers = {name: name for name in columns}
+    taken = {name.lower() for name in headers}
+    for name in headers:
+        if name.lower() in ours:
+            while headers[name].lower() in taken:
+                headers[name] += "_original"
+            taken.add(headers[name].lower())
+    return headers
 
 
 @dataclass(frozen=True)
 class Layout:
     """The stored columns in order, and those with a special use.
 
-    Columns that came from a `.npy` file are stored like the others, and never shown.
+    Columns that came from a `.npy` file are stored like the others, and never shown. `mark` is
+    the column that ties a file of rows to label to its project, or its stream.
     """
 
     columns: list[str]
@@ -24,6 +43,7 @@ class Layout:
     guesses: Sequence[str] = ()
     confidences: Sequence[str] = ()
     id_is_picture: bool = False
+    mark: str = MARK
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Layout":
@@ -67,26 +87,13 @@ class Layout:
         return replace(self, columns=columns)
 
     def written(self, columns: Iterable[str], also: Collection[str] = ()) -> dict[str, str]:
-        """The header of each column that goes into a file beside ours.
+        """The header of each column that goes into a file beside ours, and those of `also`.
 
-        A column that has one of our names, or one of `also`, gains `_original`. An id column called
-        `row_id` is left out, as ours holds the same values.
-
-        >>> Layout([]).written(["text", "Label"])
-        {'text': 'text', 'Label': 'Label_original'}
+        An id column called `row_id` is left out, as ours holds the same values.
         """
-        columns = [name for name in columns if not name.startswith(VECTOR_PREFIX)]
-        taken = {name.lower() for name in columns}
-        headers = {}
-        for name in columns:
-            header = name
-            if name.lower() in (*OURS, *also):
-                while header.lower() in taken:
-                    header += "_original"
-                taken.add(header.lower())
-            if not name == self.id == "row_id":
-                headers[name] = header
-        return headers
+        shown = (name for name in columns if not name.startswith(VECTOR_PREFIX))
+        headers = headers_beside(shown, (*OURS, *also))
+        return {name: header for name, header in headers.items() if not name == self.id == "row_id"}
 
     def for_writing(self, frame: pd.DataFrame, also: Collection[str] = ()) -> pd.DataFrame:
         """The frame's columns under their `written` headers."""

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -13,15 +14,13 @@ import pandas as pd
 
 from fewlabels.errors import InputError, examples
 from fewlabels.io import label_studio
+from fewlabels.io.layout import MARK, Layout
 from fewlabels.io.limits import ADDED_COLUMNS
 from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text, is_json, read_objects
 from fewlabels.io.sources import opened
 from fewlabels.labels.keys import class_key
-from fewlabels.project.layout import Layout
 
-MARK = "fewlabels_batch"
-"""The last column of a batch. It names the project, and the moment of writing."""
 EXPORT = "export"
 """Stands for the batch of an answer that came in one of our exports."""
 _REMARKS = re.compile(r"note|comment|remark|reason|who|by$|name$|annotator|label|date|time|sure")
@@ -57,6 +56,13 @@ class Returned:
     machine: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
+    def check_label_column(self) -> None:
+        """Refuse a file whose labels seem to have been typed into another column."""
+        if not self.answers and self.beside:
+            raise InputError(
+                f"Its column label is empty. If the labels are in {self.beside[0]!r}, move them."
+            )
+
 
 def spelled(values: pd.Series) -> list[str]:
     """Give the cells of any column as text, with a gap as ""."""
@@ -85,9 +91,18 @@ def read_answers(path: Path, layout: Layout, **reading: Any) -> Returned:
                 f"The records of {path.name} lack the notes that name their rows. Screen a file "
                 "from `fewlabels next` or `export`, and export it again with its notes."
             )
-    returned = _from_table(frame, layout, path.name)
+    returned = table_answers(frame, layout, path.name)
     returned.notes[:0] = table.notes
     return returned
+
+
+def has_mark(path: Path, mark: str = MARK) -> bool:
+    """Whether a file has the column of marks, even if its answers cannot be read."""
+    with suppress(InputError), opened(path) as source:
+        if source.is_binary:
+            return mark in read_table(path).frame
+        return mark.encode() in source.head.replace(b"\0", b"")
+    return False
 
 
 def _loose(name: str) -> str:
@@ -112,12 +127,12 @@ def _from_tasks(tasks: list[dict[str, Any]], layout: Layout) -> Returned:
     if not all(map(label_studio.is_task, tasks)):
         raise InputError("Some of its objects are Label Studio tasks, and some are not.")
     fields = list(dict.fromkeys(name for task in tasks for name in task["data"]))
-    others = [name for name in fields if name not in ("row_id", MARK)]
+    others = [name for name in fields if name not in ("row_id", layout.mark)]
     own = _own_columns(others, layout)
     returned = Returned(strange=_strange(others, own))
     for task in tasks:
         data = {name: as_text(value) for name, value in task["data"].items()}
-        returned.marks.add(data.get(MARK, ""))
+        returned.marks.add(data.get(layout.mark, ""))
         cells = {name: data.get(header, "") for header, name in own.items()}
         id = data.get("row_id", cells.get(layout.id or ""))
         returned.answers += [
@@ -127,7 +142,8 @@ def _from_tasks(tasks: list[dict[str, Any]], layout: Layout) -> Returned:
     return returned
 
 
-def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
+def table_answers(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
+    """The answers in some lines of the file `name`."""
     headers = {_loose(header): header for header in reversed(list(frame))}
 
     def column(wanted: str) -> list[str]:
@@ -147,20 +163,21 @@ def _from_table(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
             f"{name} has the columns of the project's data, whose own label column is not taken "
             "for answers. Fill in a file from `fewlabels next`, or keep only row_id and label."
         )
-    ours = {"rowid", "label", "source", "confidence", _loose(MARK)}
+    ours = {"rowid", "label", "source", "confidence", _loose(layout.mark)}
     if exported:
         ours |= set(map(_loose, (*label_studio.FLAT_EXPORT_COLUMNS, label_studio.TYPED)))
     others = [header for header in frame if _loose(header) not in ours]
     own = _own_columns(others, layout)
     filled = [] if own else [header for header in others if all(spelled(frame[header]))]
-    ids, labels, marks = column("row_id"), column("label"), column(MARK)
+    ids, labels, marks = column("row_id"), column("label"), column(layout.mark)
     returned = Returned(marks=set(marks), strange=_strange(filled, own))
     if exported:
         pairs = zip(labels, column(label_studio.TYPED), strict=True)
         labels = [", ".join(filter(None, pair)) for pair in pairs]
         people, times = column("annotator"), column("updated_at")
         keys = list(map(label_studio.annotation_key, column("annotation_id"), column("created_at")))
-    sources = [source.lower() for source in column("source")] if "confidence" in headers else []
+    may_be_export = "confidence" in headers and layout.mark == MARK
+    sources = [source.lower() for source in column("source")] if may_be_export else []
     if any(marks) and not exported:
         blank = frame[[not label for label in labels]]
         added = [h for h in others if h not in own and h not in (frame.columns[0], *layout.columns)]
