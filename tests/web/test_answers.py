@@ -97,16 +97,38 @@ def test_a_digit_gives_the_class_of_that_name(serve, visit, tmp_path, orders):
         assert project.labels == given
 
 
-def test_the_rest_of_a_name_that_began_with_a_key_is_no_new_class(serve, visit, open_list):
-    open_list.tell([0], ["human"])
+@pytest.mark.parametrize(
+    ("keys", "pause", "rest"),
+    [
+        ("1", 0, "st class"),
+        ("21", 200, " humans"),
+        ("1", 0, "h"),
+        ("12", 200, ""),
+        ("1", 1000, "st"),
+    ],
+)
+def test_a_name_that_begins_with_a_key_labels_no_row_by_it(
+    serve, visit, open_list, keys, pause, rest
+):
+    open_list.tell([0, 1], ["human", "robot"])
+    open_list.ask(5)
     tab = visit(serve(open_list).link)
-    tab.read()
-    tab.keys.type("1st class")
-    tab.says("Saved row")
-    tab.read()
+    row = tab.read()
+    for key in keys:
+        shown = tab.row
+        tab.keys.press(key)
+        tab.says(f"Saved row {shown}:")
+        tab.page.evaluate(f"window.ahead += {pause}")
+    tab.keys.type(rest)
     tab.keys.press("Enter")
-    tab.says("If you meant “1st class”", "#question")
-    assert open_list.classes == ["human"]
+    if pause == 1000:
+        tab.page.get_by_text("I meant “1st”").click()
+    tab.says(f"Undid your answer. Row {row} is")
+    expect(tab["#search"]).to_have_value(keys + rest)
+    assert tab.read() == row and len(open_list.labels) == 2
+    tab.keys.press("ArrowUp")
+    tab.press("Enter")
+    assert {str(open_list.labels[row]), len(open_list.labels)} == {keys + rest, 3}
 
 
 def test_a_tab_never_answers_for_another_project(serve, visit, project, open_list):

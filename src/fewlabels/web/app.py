@@ -2,7 +2,6 @@
 
 import mimetypes
 import time
-from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response, abort, redirect, render_template, request, send_file
@@ -72,12 +71,12 @@ class _Routes:
             return self._welcome("projects")
         if self._guard.is_owner() and "token" in request.args:
             return self._welcome("./")
-        self._desk(request.args.get("project"))
-        return _static("index.html")
+        desk = self._desk(request.args.get("project"))
+        return render_template("labelling.html", project=desk.handle, target="class", noun="class")
 
-    def projects(self) -> Response:
+    def projects(self) -> str:
         self._check_owner()
-        return _static("projects.html")
+        return render_template("projects.html")
 
     def api(self, action: str) -> dict[str, Any]:
         if not isinstance(given := request.get_json(), dict):
@@ -147,10 +146,6 @@ class _Routes:
         response = redirect(place)
         self._guard.remember_owner(response)
         return response
-
-
-def _static(name: str) -> Response:
-    return send_file(Path(__file__).with_name("static") / name, "text/html")
 
 
 def _explain(error: Exception) -> ResponseReturnValue:

@@ -1,21 +1,22 @@
 // The labelling page: its header, its banners, and which view is shown.
 
-import { answer, poll, takeBack, undo } from "./answering.js";
-import * as appending from "./appending.js";
-import * as card from "./card.js";
-import * as choices from "./choices.js";
-import * as classes from "./classes.js";
-import { $, button, progress, say, text } from "./dom.js";
-import * as keys from "./keys.js";
-import * as outlook from "./outlook.js";
-import * as results from "./results.js";
-import * as review from "./review.js";
-import * as rows from "./rows.js";
-import { call, lookAgain, show, state, update, watch, who } from "./state.js";
-import { count, plainly, plural } from "./words.js";
+import * as box from "./labelling/box.js";
+import * as card from "./labelling/card.js";
+import * as figures from "./labelling/figures.js";
+import * as keys from "./labelling/keys.js";
+import { answer, poll, takeBack, undo } from "./labelling/loop.js";
+import { call, restartReading, show, state, update, watch, who } from "./labelling/state.js";
+import { $, button, progress, say, text } from "./shared/dom.js";
+import { count, plural, withQuotes } from "./shared/words.js";
+import { form } from "./targets/form.js";
+import * as appending from "./views/appending.js";
+import * as classes from "./views/classes.js";
+import * as results from "./views/results.js";
+import * as review from "./views/review.js";
+import * as rows from "./views/rows.js";
 
 const ON_ENTRY = {
-  label: choices.focusBox,
+  label: box.focusBox,
   rows: rows.enter,
   review: review.enter,
   classes: classes.enter,
@@ -28,7 +29,7 @@ function drawView({ view }) {
     $(`tab-${name}`).ariaCurrent = name === view ? "page" : null;
   }
   // The row must be read again after a look elsewhere, and the click that led here is not for it.
-  lookAgain();
+  restartReading();
   ON_ENTRY[view]();
 }
 
@@ -61,10 +62,9 @@ function drawNews({ status }) {
   );
 }
 
-function drawAnswer({ row, origin, undoable, saved, hint }) {
-  $("skip").disabled = !row || (Boolean(origin) && (row.label !== null || row.skipped));
+function drawAnswer({ row, openedFrom, undoable, saved, hint }) {
+  $("skip").disabled = !row || (Boolean(openedFrom) && (row.label !== null || row.skipped));
   $("undo").disabled = !undoable.length;
-  $("classes").classList.toggle("idle", !row);
   $("saved").textContent = saved;
   $("hint").textContent = hint;
 }
@@ -75,15 +75,15 @@ function rename() {
   update({ name, undoable: name === state.name ? state.undoable : [] });
 }
 
-for (const part of [card, choices, outlook, rows, appending, review, classes, results, keys]) part.start();
+for (const part of [card, box, form, keys, figures, rows, appending, review, classes, results]) part.start();
 for (const name of Object.keys(ON_ENTRY))
   $(`tab-${name}`).onclick = () => (name === state.view ? ON_ENTRY[name]() : show(name));
-$("skip").onclick = choices.onClick((by) => answer(null, by));
-$("undo").onclick = choices.onClick(undo);
+$("skip").onclick = box.onClick((input) => answer(null, input));
+$("undo").onclick = box.onClick(undo);
 $("open-history").onclick = rows.showHistory;
 $("person").onclick = () => $("naming").showModal();
 $("naming").onsubmit = rename;
-$("naming").onclose = $("goal-dialog").onclose = choices.focusBox;
+$("naming").onclose = $("goal-dialog").onclose = box.focusBox;
 addEventListener("pagehide", () => call("leave"));
 addEventListener("beforeunload", (event) => state.saving && event.preventDefault());
 addEventListener("online", poll);
@@ -96,13 +96,13 @@ watch(
 );
 watch(({ status }) => status && [status.progress, status.in_files, status.owner], drawNews);
 watch(
-  ({ row, origin, undoable, saved, hint }) => [row?.row, origin, undoable.length, saved, hint],
+  ({ row, openedFrom, undoable, saved, hint }) => [row?.row, openedFrom, undoable.length, saved, hint],
   drawAnswer,
 );
 watch(
-  ({ lost, fault, status }) => [lost, fault, status?.trouble],
-  ({ lost, fault, status }) => say($("trouble"), plainly(lost || fault || status?.trouble || "")),
+  ({ offline, fault, status }) => [offline, fault, status?.trouble],
+  ({ offline, fault, status }) => say($("trouble"), withQuotes(offline || fault || status?.trouble || "")),
 );
 // A banner that comes or goes moves the classes under the pointer.
-watch(() => [$("news").hidden, $("trouble").hidden], lookAgain);
+watch(() => [$("news").hidden, $("trouble").hidden], restartReading);
 poll();

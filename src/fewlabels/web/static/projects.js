@@ -1,10 +1,10 @@
 // The start page: choosing a project to reopen, or a file to start from.
 
-import { post, upload } from "./api.js";
-import { $, element, fill, progress, say, text } from "./dom.js";
-import * as setup from "./setup.js";
-import { openProject, state, update, watch, working } from "./start-state.js";
-import { plainly, size } from "./words.js";
+import { post, upload } from "./shared/api.js";
+import { $, element, fill, progress, say, text } from "./shared/dom.js";
+import { size, withQuotes } from "./shared/words.js";
+import * as setup from "./start/setup.js";
+import { openProject, state, update, watch, working } from "./start/state.js";
 
 const RECENT = 3;
 
@@ -74,7 +74,7 @@ watch(
 );
 watch(
   ({ fault }) => fault,
-  ({ fault }) => say($("trouble"), plainly(fault)),
+  ({ fault }) => say($("trouble"), withQuotes(fault)),
 );
 await browse();
 if (state.listing?.offered) setup.begin(state.listing.offered);

@@ -1,10 +1,10 @@
 // Adding the rows of another file, such as a second database's references.
 
-import { poll } from "./answering.js";
-import { finish, upload } from "./api.js";
-import { $, progress, say } from "./dom.js";
-import { attempt, call, update, watch } from "./state.js";
-import { plainly, plural } from "./words.js";
+import { poll } from "../labelling/loop.js";
+import { attempt, call, update, watch } from "../labelling/state.js";
+import { finish, upload } from "../shared/api.js";
+import { $, progress, say } from "../shared/dom.js";
+import { plural, withQuotes } from "../shared/words.js";
 
 async function append(file) {
   const working = (news) => update({ appending: { progress: news ?? { doing: `Adding ${file.name}` } } });
@@ -22,7 +22,7 @@ async function append(file) {
 
 function draw({ appending }) {
   const { progress: news, added, notes } = appending ?? {};
-  const outcome = notes && `Added ${plural(added, "row")}. ${plainly(notes.join(" "))}`;
+  const outcome = notes && `Added ${plural(added, "row")}. ${withQuotes(notes.join(" "))}`;
   say($("appending"), news && progress(news), outcome);
   $("append").disabled = Boolean(news);
 }

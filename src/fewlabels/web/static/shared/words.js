@@ -11,16 +11,20 @@ export const person = (who) => who ?? "someone unnamed";
 export const range = ({ low, high }) =>
   `${Math.floor(100 * low + 1e-9)}% to ${Math.ceil(100 * high - 1e-9)}%`;
 
+// A label is a class, a list of tags or a number.
+export const labelWords = (label) => (Array.isArray(label) ? label.join("; ") || "no tag" : String(label));
+export const quotedLabel = (label) => quoted(labelWords(label));
+
 export const votes = (row) =>
-  row.votes.map((vote) => `${quoted(vote.label)} by ${person(vote.who)}`).join(", ");
+  row.votes.map((vote) => `${quotedLabel(vote.label)} by ${person(vote.who)}`).join(", ");
 
 // Where a row stands, to follow "Row 7 is".
 export function standing(row) {
   if (row.in_review) return "waiting for a second look";
   if (row.disputed) return `in disagreement: ${votes(row)}`;
-  if (row.label !== null) return `labelled ${quoted(row.label)}${row.who ? ` by ${row.who}` : ""}`;
+  if (row.label !== null) return `labelled ${quotedLabel(row.label)}${row.who ? ` by ${row.who}` : ""}`;
   return row.skipped ? `skipped${row.who ? ` by ${row.who}` : ""}` : "without a label";
 }
 
 // The server's sentences put commands between backticks.
-export const plainly = (sentence) => sentence.replace(/`([^`]*)`/g, "“$1”");
+export const withQuotes = (sentence) => sentence.replace(/`([^`]*)`/g, "“$1”");

@@ -1,10 +1,10 @@
 // The goal, the forecast, the advice and the figures, beneath the row.
 
-import { poll } from "./answering.js";
-import { $, button, element, fill, progress, text } from "./dom.js";
-import { goalForm } from "./goal-form.js";
+import { $, button, element, fill, progress, text } from "../shared/dom.js";
+import { goalForm } from "../shared/goal-form.js";
+import { count, plural, range, withQuotes } from "../shared/words.js";
+import { poll } from "./loop.js";
 import { call, state, watch } from "./state.js";
-import { count, plainly, plural, range } from "./words.js";
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 
@@ -78,9 +78,9 @@ function drawGoal({ status }) {
       status.owner && button(status.aim ? "Change" : "Set one", changeGoal, "link"),
     ),
     goal && forecast(goal, status.counts),
-    goal && text("p", plainly(goal.text)),
+    goal && text("p", withQuotes(goal.text)),
     advice
-      ? text("p", plainly(advice), "advice")
+      ? text("p", withQuotes(advice), "advice")
       : !status.trouble && progress({ doing: "Working out where things stand" }),
   );
 }

@@ -1,22 +1,31 @@
 // The history, and the search over all rows. Any row can be opened to label or correct it.
 
-import { open } from "./answering.js";
-import { pictureLink } from "./card.js";
-import { $, element, fill, say, text } from "./dom.js";
-import { attempt, call, state, update, watch } from "./state.js";
+import { pictureLink } from "../labelling/card.js";
+import { openRow } from "../labelling/loop.js";
+import { attempt, call, state, update, watch } from "../labelling/state.js";
+import { $, element, fill, say, text } from "../shared/dom.js";
+import { labelWords } from "../shared/words.js";
 
 const PAGE = 30;
 
 // A row in a line: its picture, its id and some of its cells.
-export const glimpse = (item) => [
+export const rowLine = (item) => [
   item.picture &&
     element("img", { src: pictureLink(item.row, item.picture, "small"), alt: "", loading: "lazy" }),
   element("span", { className: "glimpse" }, text("small", `Row ${item.id}`), text("span", item.summary)),
 ];
 
 function verdict({ label, skipped, disputed, in_review: review, who, votes }) {
-  const words = disputed ? "Disagreement" : (label ?? (skipped ? "Skipped" : "No label"));
-  const people = disputed ? votes.map((vote) => `${vote.who ?? "unnamed"}: ${vote.label}`).join(", ") : who;
+  const words = disputed
+    ? "Disagreement"
+    : label !== null
+      ? labelWords(label)
+      : skipped
+        ? "Skipped"
+        : "No label";
+  const people = disputed
+    ? votes.map((vote) => `${vote.who ?? "unnamed"}: ${labelWords(vote.label)}`).join(", ")
+    : who;
   return element(
     "span",
     { className: "verdict" },
@@ -28,7 +37,7 @@ function verdict({ label, skipped, disputed, in_review: review, who, votes }) {
 function draw({ found }) {
   const focused = [...$("row-list").children].indexOf(document.activeElement);
   const line = (item) =>
-    element("button", { onclick: () => attempt(() => open(item.row)) }, glimpse(item), verdict(item));
+    element("button", { onclick: () => attempt(() => openRow(item.row)) }, rowLine(item), verdict(item));
   fill($("row-list"), found.items.map(line));
   $("row-list").children[focused]?.focus();
   $("more-rows").hidden = found.busy || found.cursor === null;

@@ -1,9 +1,9 @@
 // The labelled file, the report, and the link for colleagues.
 
-import { finish, link } from "./api.js";
-import { $, element, fill, progress, say, text } from "./dom.js";
-import { attempt, call, state, update, watch } from "./state.js";
-import { plainly } from "./words.js";
+import { attempt, call, state, update, watch } from "../labelling/state.js";
+import { finish, link } from "../shared/api.js";
+import { $, element, fill, progress, say, text } from "../shared/dom.js";
+import { withQuotes } from "../shared/words.js";
 
 const FORMATS = {
   ".csv": "CSV",
@@ -48,7 +48,7 @@ function drawErrand({ errand }) {
   const save = (words) => element("a", { href: fileLink(errand.name, "save"), download: "" }, words);
   const made = (kind) => errand?.kind === kind && errand.name;
   const working = (kind) => errand?.kind === kind && errand.progress && progress(errand.progress);
-  const note = made("export") && text("span", `${plainly(errand.note)} `);
+  const note = made("export") && text("span", `${withQuotes(errand.note)} `);
   say($("export-state"), working("export"), note, made("export") && save("Save the file again"));
   say($("report-state"), working("report"), made("report") && save("Save the report"));
   say(

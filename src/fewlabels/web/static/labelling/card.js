@@ -1,17 +1,16 @@
 // The row on screen, or the reason why there is none.
 
-import { leaveOpenedRow, takeBack } from "./answering.js";
-import { link } from "./api.js";
-import { $, button, element, fill, progress, say, signalMore, text } from "./dom.js";
-import { show, state, update, watch } from "./state.js";
-import { plainly, standing } from "./words.js";
+import { link } from "../shared/api.js";
+import { $, button, element, fill, progress, say, signalMore, text } from "../shared/dom.js";
+import { standing, withQuotes } from "../shared/words.js";
+import { leaveOpenedRow, takeBack } from "./loop.js";
+import { project, show, state, update, watch } from "./state.js";
 
 const LONGEST_CELL = 60;
 const PHRASE = /^(\S+ ){3}|\n/;
 const LONG_TEXT = 600;
 
-export const pictureLink = (row, column, size = "full") =>
-  link("picture", { project: state.project, row, column, size });
+export const pictureLink = (row, column, size = "full") => link("picture", { project, row, column, size });
 
 function picture({ name, value, picture: found }, row) {
   const lack = (why) => text("p", `The picture ${value} ${why}.`, "lack");
@@ -50,24 +49,24 @@ async function drawRow({ row }) {
   if (state.row?.row === row?.row) update({ shownAt: performance.now() });
 }
 
-function drawNote({ row, origin }) {
+function drawNote({ row, openedFrom }) {
   const held = row?.held ? " Someone else has it now." : "";
-  const note = origin
+  const note = openedFrom
     ? `This row is ${standing(row)}.${held}`
     : row?.in_review && "This row is back for a second look.";
-  say($("note"), note && text("span", note), origin && button("Leave it as it is", leaveOpenedRow));
+  say($("note"), note && text("span", note), openedFrom && button("Leave it as it is", leaveOpenedRow));
 }
 
-function notice({ status, refused, lost }) {
-  if (refused) return [text("h2", "This tab cannot go on"), text("p", refused)];
-  if (lost || status?.trouble) return [text("h2", "No row to show")];
+function notice({ status, shutOut, offline }) {
+  if (shutOut) return [text("h2", "This tab cannot go on"), text("p", shutOut)];
+  if (offline || status?.trouble) return [text("h2", "No row to show")];
   const { goal, stage, owner } = status ?? {};
   const results = owner && button("Get the results", () => show("results"), "primary");
   const tick = element("div", { className: "tick" }, "✓");
-  const advice = goal && text("p", plainly(goal.advice));
+  const advice = goal && text("p", withQuotes(goal.advice));
   return (
     {
-      done: [tick, text("h2", "The job is done"), goal && text("p", plainly(goal.text)), results],
+      done: [tick, text("h2", "The job is done"), goal && text("p", withQuotes(goal.text)), results],
       finished: [!goal && tick, text("h2", "Every row is labelled or skipped"), advice, results],
       held: [
         text("h2", "The rows that are needed now are with others"),
@@ -83,10 +82,10 @@ function notice({ status, refused, lost }) {
 export function start() {
   signalMore($("card"));
   watch(({ row }) => row, drawRow);
-  watch(({ row, origin }) => [row?.row, row?.seen, origin], drawNote);
+  watch(({ row, openedFrom }) => [row?.row, row?.seen, openedFrom], drawNote);
   watch(
-    ({ row, status, refused, lost }) =>
-      row === null && [status?.stage, status?.goal, status?.trouble, refused, lost],
+    ({ row, status, shutOut, offline }) =>
+      row === null && [status?.stage, status?.goal, status?.trouble, shutOut, offline],
     (now) => say($("notice"), now.row ? [] : notice(now)),
   );
 }

@@ -1,10 +1,10 @@
 // Setting a project up: how its file is read, what its columns are for, its classes and its goal.
 
-import { finish, post } from "./api.js";
-import { $, element, field, fill, say, select, text } from "./dom.js";
-import { goalForm } from "./goal-form.js";
-import { openProject, state, update, watch, working } from "./start-state.js";
-import { plural } from "./words.js";
+import { finish, post } from "../shared/api.js";
+import { $, element, field, fill, say, select, text } from "../shared/dom.js";
+import { goalForm } from "../shared/goal-form.js";
+import { plural } from "../shared/words.js";
+import { openProject, state, update, watch, working } from "./state.js";
 
 const USES = {
   text: "Text",

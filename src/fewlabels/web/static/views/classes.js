@@ -1,9 +1,9 @@
 // Adding, describing, renaming, merging and removing classes.
 
-import { poll } from "./answering.js";
-import { $, button, element, fill, select, text } from "./dom.js";
-import { attempt, call, state, update, watch } from "./state.js";
-import { plural, quoted } from "./words.js";
+import { poll } from "../labelling/loop.js";
+import { attempt, call, state, update, watch } from "../labelling/state.js";
+import { $, button, element, fill, select, text } from "../shared/dom.js";
+import { plural, quoted } from "../shared/words.js";
 
 async function change(action, body) {
   update({ classList: (await call(action, body)).classes, editing: null });

@@ -11,6 +11,8 @@ export class Refusal extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
+    // What was sent is at fault, not the tab; and with 422, it is taken if it is sent again as `sure`.
+    this.isAboutInput = [400, 422].includes(status);
   }
 }
 

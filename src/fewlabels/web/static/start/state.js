@@ -1,7 +1,7 @@
 // All that the start page knows.
 
-import { post } from "./api.js";
-import { store } from "./store.js";
+import { post } from "../shared/api.js";
+import { store } from "../shared/store.js";
 
 export const { state, update, watch } = store({
   listing: null,

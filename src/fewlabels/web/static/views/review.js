@@ -1,10 +1,10 @@
 // Disagreements to settle, and labels that the model finds unlikely.
 
-import { open } from "./answering.js";
-import { $, button, element, fill, text } from "./dom.js";
-import { glimpse } from "./rows.js";
-import { attempt, call, state, update, watch } from "./state.js";
-import { count, plural, quoted, votes } from "./words.js";
+import { openRow } from "../labelling/loop.js";
+import { attempt, call, state, update, watch } from "../labelling/state.js";
+import { $, button, element, fill, text } from "../shared/dom.js";
+import { count, plural, quoted, votes } from "../shared/words.js";
+import { rowLine } from "./rows.js";
 
 const PAGE = 30;
 // The next item takes the place of one that is decided, so a second click must not reach it.
@@ -31,11 +31,11 @@ function decision(words, { row, seen }, label) {
 }
 
 function entry(item, words, choices) {
-  const whole = button("Open", () => attempt(() => open(item.row)));
+  const whole = button("Open", () => attempt(() => openRow(item.row)));
   return element(
     "div",
     { className: "case" },
-    element("div", { className: "line" }, glimpse(item)),
+    element("div", { className: "line" }, rowLine(item)),
     text("p", words),
     element("div", { className: "actions" }, choices, whole),
   );
