@@ -79,7 +79,7 @@ def test_lists_of_numbers_are_an_embedding(form):
     expected = VECTORS / np.median(np.linalg.norm(VECTORS, axis=1))
     np.testing.assert_allclose(features[:40], expected, rtol=1e-6)
     np.testing.assert_array_equal(featurizer.transform(featurizer.typed(rows)), features)
-    np.testing.assert_array_equal(GrowingFeatures().transform(rows)[:40], VECTORS)
+    np.testing.assert_array_equal(GrowingFeatures().transform(rows), features)
     assert find_originals(rows.iloc[[0, 1, 0, 40]]).tolist() == [0, 1, 0, 3]
     with pytest.raises(InputError, match="lists of 6 numbers, but row 0"):
         featurizer.transform(pd.DataFrame({"e": [[1.5]]}))

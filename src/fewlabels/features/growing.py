@@ -1,43 +1,38 @@
 """Features for rows that go by once: new categories and words get new columns as they turn up.
 
-Columns are read, and prose is embedded, as in pools. Numbers are left in their own units, since the
-stream learner scales them as it goes.
+Columns are read and encoded by the pool's code, fitted on the first rows. Each feature has a name,
+and keeps the matrix column that it was given when it first occurred.
 """
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from scipy import sparse
 
-from fewlabels._arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Matrix
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.features.columns.cells import Distinct, folded, texts
+from fewlabels.features.columns.cells import folded, texts
 from fewlabels.features.columns.column import Column
 from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.kinds import read_pool
 from fewlabels.features.columns.reading import read_values
+from fewlabels.features.encoders.encodings import ENCODERS
+from fewlabels.features.encoders.numbers import in_own_units
+from fewlabels.features.encoders.open_ended import named_levels, named_words
 from fewlabels.features.encoders.pieces import Settings
-from fewlabels.features.encoders.text import counts_words, encode_texts
+from fewlabels.features.encoders.text import counts_words
 
 DECIDING_ROWS = 2000
 """The kinds of the columns are decided on this many rows."""
 
-# Past these, values share columns by their hashes, which keeps memory constant.
-_OWN_LEVELS, _SHARED_LEVELS, _WORD_COLUMNS = 200, 2**10, 2**18
-_CYCLE_DAYS = np.array([1, 7, 365.2425])
 _WIDEST_DENSE = 1024
-_WORD_BREAK = r"[^\pL\pM\pN]+"
-_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])"
-
-Entries = tuple[Ints, Ints]
-"""The rows and the matrix columns of some ones."""
+_MEASURED = {"number": ["", "gap"], "date": ["", "gap", *(f"cycle {k}" for k in range(6))]}
+"""The names of these kinds' features. Dates that only rise have the last six."""
 
 
 class GrowingFeatures:
@@ -73,6 +68,8 @@ class GrowingFeatures:
         features = cls(state["kinds"], state.get("embedding", "tfidf"))
         features.names = state["names"]
         features.columns = {column["name"]: Column(**column) for column in state["columns"]}
+        for column in features._of_kind(*_MEASURED):  # State 1 kept no more than the fill.
+            column.encoding = in_own_units(column.encoding["fill"])
         features._slots = {key: slot for slot, key in enumerate(state["slots"])}
         return features
 
@@ -82,25 +79,16 @@ class GrowingFeatures:
     def _of_kind(self, *kinds: str) -> list[Column]:
         return [column for column in self.columns.values() if column.kind in kinds]
 
-    def _embeds(self, column: Column) -> bool:
-        return column.kind == "text" and not counts_words(self.embedding)
-
-    def _is_vector(self, column: Column) -> bool:
-        return column.kind == "vector" or self._embeds(column)
+    def _is_open_ended(self, column: Column) -> bool:
+        return column.kind == "category" or (column.kind == "text" and counts_words(self.embedding))
 
     def vectors(self) -> list[tuple[int, int]]:
         """The ranges of matrix columns that are compared whole, such as a text's embedding."""
         return [
             (self._slot(column.name, str(start)), self._slot(column.name, str(stop - 1)) + 1)
-            for column in filter(self._is_vector, self.columns.values())
+            for column in self.columns.values()
             for start, stop in column.blocks
         ]
-
-    def _read(self, column: Column, table: Columns) -> Any:
-        values: Any = read_values(column, table)
-        if self._embeds(column):
-            return encode_texts(column, values, Settings(False, self.embedding))(slice(None))
-        return values
 
     def _decide(self, frame: pd.DataFrame) -> None:
         table, kinds = Columns(frame), {}
@@ -116,17 +104,14 @@ class GrowingFeatures:
                 kinds[name] = "number" if is_number.all() else "category"
         read = read_pool(Columns(frame), kinds)
         for column, values in read:
-            if self._embeds(column):
-                assert isinstance(values, Distinct)
-                piece = encode_texts(column, values, Settings(True, self.embedding, read))
-                values = piece(slice(0, 1))
-            if isinstance(values, np.ndarray) and values.ndim == 2:
-                column.stop = values.shape[1]
-            elif isinstance(values, np.ndarray):
-                finite = values[np.isfinite(values)]
-                column.encoding = {"fill": float(np.median(finite)) if len(finite) else 0.0}
             if column.kind == "picture":
                 column = Column(column.name, "ignore", "left out: a stream takes no pictures")
+            elif column.kind in _MEASURED and isinstance(values, np.ndarray):
+                finite = values[np.isfinite(values)]
+                column.encoding = in_own_units(float(np.median(finite)) if len(finite) else 0.0)
+            elif values is not None and not self._is_open_ended(column):
+                piece = ENCODERS[column.kind](column, values, Settings(True, self.embedding, read))
+                column.stop = piece(slice(0, 1)).shape[1]
             self.columns[column.name] = column
 
     def transform(self, frame: pd.DataFrame, first: int = 0) -> Matrix:
@@ -143,12 +128,8 @@ class GrowingFeatures:
             self._decide(pd.DataFrame(cells))
         if len(self._of_kind("ignore")) == len(self.names):
             raise InputError("No column is left to learn from. Give one a kind with --kind.")
-        measured = self._of_kind("number", "date")
-        numbers = np.empty((len(table), len(measured)), order="F")
-        for position, column in enumerate(measured):
-            numbers[:, position] = _read_numbers(column, table, first)
-        others = [(c, self._read(c, table)) for c in self._of_kind("category", "text", "vector")]
-        return self._assemble(numbers, others)
+        used = [column for column in self.columns.values() if column.kind != "ignore"]
+        return self._matrix([self._placed(c, _read(c, table, first)) for c in used])
 
     def takes_plain_numbers(self) -> bool:
         """Whether `transform_numbers` gives what `transform` would."""
@@ -157,80 +138,57 @@ class GrowingFeatures:
 
     def transform_numbers(self, numbers: Floats, names: list[str]) -> Matrix:
         """As `transform`, for finite numbers and NaN under these names. They are overwritten."""
-        used = [column.name for column in self._of_kind("number")]
-        if used != names:
-            numbers = numbers[:, [names.index(name) for name in used]]
-        return self._assemble(numbers, [])
+        used = {
+            at: c for at, name in enumerate(names) if (c := self.columns[name]).kind != "ignore"
+        }
+        gaps = np.isnan(numbers).any(axis=0)
+        placed = [self._placed(column, numbers[:, at]) for at, column in used.items() if gaps[at]]
+        whole = [at for at in used if not gaps[at]]
+        slots = [self._slot(names[at], "") for at in whole]
+        numbers -= [self.columns[name].encoding.get("centre", 0) for name in names]
+        if slots == whole and len(slots) == len(names) == len(self._slots):
+            return numbers
+        return self._matrix([(slots, numbers[:, whole]), *placed])
 
-    def _assemble(self, numbers: Floats, others: list[tuple[Column, Any]]) -> Matrix:
-        measured = self._of_kind("number", "date")
-        slots, parts = [self._slot(column.name, "") for column in measured], [numbers]
-        for position, column in enumerate(measured):
-            if column.kind == "date":
-                angles = 2 * np.pi * (numbers[:, [position]] / _CYCLE_DAYS % 1)
-                parts.append(np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)])))
-                slots += [self._slot(column.name, f"cycle {k}") for k in range(6)]
-        for column, vectors in others:
-            if self._is_vector(column):
-                parts.append(vectors)
-                slots += [self._slot(column.name, str(k)) for k in range(column.stop)]
-        # Less its usual value, a gap or a column that starts late can be 0.
-        numbers -= [column.encoding["fill"] for column in measured]
-        ones = [
-            self._words(column, values) if column.kind == "text" else self._levels(column, values)
-            for column, values in others
-            if not self._is_vector(column)
-        ]
-        if (gaps := np.isnan(numbers)).any():
-            numbers[gaps] = 0
-            for position in np.flatnonzero(gaps.any(axis=0)).tolist():
-                rows = np.flatnonzero(gaps[:, position])
-                ones.append((rows, np.full(len(rows), self._slot(measured[position].name, "gap"))))
-        values = np.hstack(parts) if len(parts) > 1 else numbers
-        shape = len(numbers), max(len(self._slots), 1)
-        if not ones and slots == list(range(shape[1])):
-            return values
-        words = self._of_kind("text") and counts_words(self.embedding)
-        if shape[1] <= _WIDEST_DENSE + sum(c.stop for c in self._of_kind("text")) and not words:
-            matrix = np.zeros(shape)
-            matrix[:, slots] = values
-            for entries in ones:
-                matrix[entries] = 1
-            return matrix
-        rows, places = values.nonzero()
-        data = np.concatenate([values[rows, places], *(np.ones(len(at)) for at, _ in ones)])
-        where = np.hstack([(rows, np.array(slots, int)[places]), *ones])
-        return sparse.csr_matrix((data, tuple(where)), shape=shape)
+    def _placed(self, column: Column, values: Any) -> tuple[list[int], Matrix]:
+        """A column's features, and their places in the matrix."""
+        if column.kind == "category":
+            names, part = named_levels(
+                column, values, lambda name: f"{column.name}\0{name}" in self._slots
+            )
+        elif self._is_open_ended(column):
+            names, part = named_words(values)
+        else:
+            piece = ENCODERS[column.kind](column, values, Settings(False, self.embedding))
+            part = piece(slice(None))
+            names = _MEASURED.get(column.kind, [*map(str, range(column.stop))])[-part.shape[1] :]
+        if "gap" in names and not part[:, (gap := names.index("gap"))].sum():
+            names, part = names[:gap] + names[gap + 1 :], part[:, np.arange(len(names)) != gap]
+        return [self._slot(column.name, name) for name in names], part
 
-    def _levels(self, column: Column, distinct: Distinct) -> Entries:
-        slots = []
-        for value in distinct.values.to_pylist():
-            key = f"={value}"
-            if f"{column.name}\0{key}" not in self._slots:
-                if column.encoding.get("levels", 0) < _OWN_LEVELS:
-                    column.encoding["levels"] = column.encoding.get("levels", 0) + 1
-                else:
-                    key = f"#{zlib.crc32(value.encode()) % _SHARED_LEVELS}"
-            slots.append(self._slot(column.name, key))
-        gap = self._slot(column.name, "gap") if (distinct.codes < 0).any() else 0
-        return np.arange(len(distinct.codes)), distinct.spread(slots, gap).astype(int)
-
-    def _words(self, column: Column, distinct: Distinct) -> Entries:
-        spaced = pc.replace_substring_regex(pc.utf8_lower(distinct.values), _UNSPACED, r" \1 ")
-        lists = pc.split_pattern_regex(spaced, _WORD_BREAK)
-        words = lists.flatten().dictionary_encode()
-        hashes = [
-            zlib.crc32(word.encode()) % _WORD_COLUMNS for word in words.dictionary.to_pylist()
-        ]
-        slots = np.array([self._slot(column.name, f"#{each}") for each in hashes], int)
-        where = pc.list_parent_indices(lists).to_numpy(), slots[words.indices.to_numpy()]
-        # The last line, which is empty, is for the gaps.
-        shape = len(lists) + 1, len(self._slots) + 1
-        counts = sparse.csr_matrix((np.ones(len(words)), where), shape=shape)
-        return counts[distinct.codes].nonzero()
+    def _matrix(self, placed: list[tuple[list[int], Matrix]]) -> Matrix:
+        shape = placed[0][1].shape[0], max(len(self._slots), 1)
+        filled = sum(len(slots) for slots, part in placed if isinstance(part, np.ndarray))
+        if shape[1] - filled > _WIDEST_DENSE or any(
+            map(self._is_open_ended, self._of_kind("text"))
+        ):
+            whole = sparse.hstack([sparse.coo_matrix(part) for _, part in placed], "coo", float)
+            slots = np.array([slot for slots, _ in placed for slot in slots], int)
+            return sparse.csr_matrix((whole.data, (whole.row, slots[whole.col])), shape)
+        matrix = np.zeros(shape, order="F")
+        for slots, part in placed:
+            if isinstance(part, np.ndarray):
+                matrix[:, slots] = part
+            else:
+                cells = part.tocoo()
+                matrix[cells.row, np.array(slots, int)[cells.col]] = cells.data
+        return matrix
 
 
-def _read_numbers(column: Column, table: Columns, first: int) -> Floats:
+def _read(column: Column, table: Columns, first: int) -> Any:
+    """As a pool's new rows are read, but a stream is too long to search for a bad number."""
+    if column.kind not in _MEASURED:
+        return read_values(column, table)
     try:
         values: Any = read_values(column, table)
         if not (faults := np.isinf(values)).any():

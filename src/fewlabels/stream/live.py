@@ -11,6 +11,7 @@ import numpy as np
 
 from fewlabels._arrays import Bools, Floats, Ints, Label, Matrix
 from fewlabels.errors import InputError, examples
+from fewlabels.labels.no_classes import check_are_classes
 from fewlabels.stream.compiled.sweep import MISSING, ask_row, direct
 from fewlabels.stream.engine import Engine, Outcome
 from fewlabels.stream.order import Runs
@@ -149,6 +150,7 @@ class LiveStream:
         if len(set(rows)) < len(rows):
             raise InputError("A row is named twice. Give each one label.")
         labels = [_told(label, row) for row, label in zip(rows, labels, strict=True)]
+        check_are_classes([label for label in labels if label is not None], self.engine.classes)
         order = np.arange(len(rows))
         if Runs.of([label for label in labels if label is not None]).clustered:
             # Runs of one class would pass for drift, and leave a model of the last of them.

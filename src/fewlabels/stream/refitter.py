@@ -35,7 +35,7 @@ class Refitter:
     """Keeps the latest labelled rows, and fits `FewLabelsClassifier` as they grow.
 
     `mapped` rows stand in for a pool: they give the columns' scales and the model's map. `fresh`
-    rows have gone by since. `vectors` are ranges of columns that are embeddings, scaled whole.
+    rows have gone by since. `vectors` are ranges of columns that are embeddings, and stay as is.
     """
 
     def __init__(self, seed: int) -> None:
@@ -101,8 +101,7 @@ class Refitter:
             self.scales = centre, spread = scales(self.mapped[0])
             vectors = [(start, stop) for start, stop in self.vectors if stop <= len(spread)]
             for start, stop in vectors:
-                lengths = np.linalg.norm(dense(self.mapped[0][:, start:stop]), axis=1)
-                spread[start:stop] = np.median(lengths[lengths > 0]) if lengths.any() else 1
+                spread[start:stop] = 1
                 if centre is not None:
                     centre[start:stop] = 0
             self._map = fit_map(self._scaled(self.mapped[0]), vectors)

@@ -24,6 +24,15 @@ def encode_numbers(column: Column, values: Floats, settings: Settings) -> Piece:
     return piece
 
 
+def in_own_units(usual: float) -> dict[str, Any]:
+    """The encoding of a stream's numbers or dates, which its models scale as they go.
+
+    Less the `usual` value, a gap is 0, as were all rows before a column began.
+    """
+    scale = {"centre": usual, "fill": usual, "spread": 1.0, "range": [usual, usual]}
+    return scale | {"farthest": 1e300, "gaps": True, "cycles": [1.0, 7.0, 365.2425]}
+
+
 def encode_dates(column: Column, days: Floats, settings: Settings) -> Piece:
     """The time as a number, and the sine and cosine of its place in the year, week and day."""
     if settings.fit:
@@ -31,7 +40,7 @@ def encode_dates(column: Column, days: Floats, settings: Settings) -> Piece:
     time, lengths = encode_numbers(column, days, settings), np.array(column.encoding["cycles"])
 
     def piece(block: Ints | slice) -> Floats:
-        angles = days[block, None] * (2 * np.pi / lengths)
+        angles = days[block, None] % lengths * (2 * np.pi / lengths)
         places = np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)]))
         return places if column.rising else np.hstack([time(block), places])
 
@@ -71,4 +80,5 @@ def _standardized(values: Floats, learnt: dict[str, Any]) -> Floats:
         part.clip(*learnt["bounds"], out=part)
     part -= learnt["centre"]
     part /= learnt["spread"]
-    return part.clip(-_FARTHEST, _FARTHEST, out=part)
+    farthest = learnt.get("farthest", _FARTHEST)
+    return part.clip(-farthest, farthest, out=part)
