@@ -52,9 +52,10 @@ class Kernel:
 
     def __call__(self, X: Views, Z: Views) -> Floats:
         between = (squared(left, right) for left, right in zip(X.vectors, Z.vectors, strict=True))
-        return self._total(self._terms(X.columns, Z.columns, list(between)))
+        return self.total(self.terms(X.columns, Z.columns, list(between)))
 
-    def _terms(self, X: Floats, Z: Floats, between: list[Floats]) -> list[Floats]:
+    def terms(self, X: Floats, Z: Floats, between: list[Floats]) -> list[Floats]:
+        """Each term, for two sets of columns and the squared distances between their vectors."""
         rbf, laplacian = np.sqrt(self.rbf).astype(X.dtype), self.laplacian.astype(X.dtype)
         terms = [squared(X * rbf, Z * rbf), manhattan(X * laplacian, Z * laplacian)]
         terms += [float(rate) * term for rate, term in zip(self.rates, between, strict=True)]
@@ -65,7 +66,8 @@ class Kernel:
         return terms
 
     @staticmethod
-    def _total(terms: list[Floats]) -> Floats:
+    def total(terms: list[Floats]) -> Floats:
+        """The terms and the constant, summed."""
         total = terms[0] + _CONSTANT
         for term in terms[1:]:
             total += term
@@ -94,7 +96,7 @@ def tune(
     With many rows, each step looks at another sample of them.
     """
     size = min(len(X), _MOST_TUNING_ROWS)
-    steps, ties = _STEPS_ON_SAMPLES if size < len(X) else _STEPS, _ties(*viewer.origins)
+    steps, ties = _STEPS_ON_SAMPLES if size < len(X) else _STEPS, tied_groups(*viewer.origins)
     for step in range(steps):
         if step == 0 or size < len(X):
             rows = np.sort(rng.choice(len(X), size, replace=False))
@@ -102,16 +104,16 @@ def tune(
             vectors = X[rows].astype(np.float64).vectors
             between = [squared(vector, vector).astype(np.float32) for vector in vectors]
         if step == 0:
-            centre, spread = _prior(columns, between, viewer.kinds, targets[rows])
+            centre, spread = prior(columns, between, viewer.kinds, targets[rows])
             moves = np.diag(spread) if ties is None else np.vstack([np.diag(spread), ties])
             adam = Adam(len(moves), steps)
-        kernel = _unpack(centre + adam.offset @ moves, len(between))
+        kernel = read_kernel(centre + adam.offset @ moves, len(between))
         gradient = _gradient(kernel, columns, between, targets[rows], weights[rows])
         adam.step(moves @ gradient * len(X) / size)
-    return _unpack(centre + adam.offset @ moves, len(between))
+    return read_kernel(centre + adam.offset @ moves, len(between))
 
 
-def _ties(of_columns: Ints, of_vectors: Ints) -> Floats | None:
+def tied_groups(of_columns: Ints, of_vectors: Ints) -> Floats | None:
     """For each group, the logarithms that move together: a useless text then fades as one."""
     if not of_vectors.any():
         return None
@@ -120,7 +122,7 @@ def _ties(of_columns: Ints, of_vectors: Ints) -> Floats | None:
     return _GROUP_SPREAD * (np.unique(of_vectors)[:, None] == group)
 
 
-def _unpack(logs: Floats, vectors: int) -> Kernel:
+def read_kernel(logs: Floats, vectors: int) -> Kernel:
     """Read the noise, each term's amplitude, each term's rate, and two weights for each column."""
     terms = vectors + 2
     noise, amplitudes, rates, columns = np.split(np.exp(logs), [1, 1 + terms, 1 + 2 * terms])
@@ -129,10 +131,10 @@ def _unpack(logs: Floats, vectors: int) -> Kernel:
     return Kernel(amplitudes, rbf, laplacian, rates[2:], float(noise[0] + least))
 
 
-def _prior(
+def prior(
     columns: Floats, between: list[Floats], kinds: list[str], targets: Floats
 ) -> tuple[Floats, Floats]:
-    """Mean and standard deviation of each logarithm that `_unpack` reads."""
+    """Mean and standard deviation of each logarithm that `read_kernel` reads."""
     kinds = ["rbf", "laplacian", *kinds]
     amplitudes, rates = np.array([_PRIORS[kind] for kind in kinds]).T
     typical = [
@@ -152,14 +154,29 @@ def _gradient(
     kernel: Kernel, columns: Floats, between: list[Floats], targets: Floats, weights: Floats
 ) -> Floats:
     """The gradient of the negative log likelihood, at the overall scale that suits it best."""
-    terms = kernel._terms(columns, columns, between)
-    inverse = invert(kernel._total(terms), kernel.noise / weights)
+    terms = kernel.terms(columns, columns, between)
+    inverse = invert(kernel.total(terms), kernel.noise / weights)
     dual = inverse @ targets
     scaled = (dual * np.sqrt(len(dual) / np.vdot(dual, targets))).astype(np.float32)
     pairs = inverse.astype(np.float32)
     pairs -= scaled @ scaled.T.copy()
     # One-hot targets are far from independent, so their evidence counts less than in full.
     pairs *= float(np.sqrt(targets.shape[1] - 1) / 2)
+    return slopes(kernel, columns, between, terms, pairs, weights)
+
+
+def slopes(
+    kernel: Kernel,
+    columns: Floats,
+    between: list[Floats],
+    terms: list[Floats],
+    pairs: Floats,
+    weights: Floats,
+) -> Floats:
+    """From a gradient by the matrix's cells, `pairs`, that by the logarithms of `read_kernel`.
+
+    Each of the `terms` is multiplied by `pairs` in place.
+    """
     for term in terms:
         term *= pairs
     spread = terms[0].sum(axis=1) @ columns**2 - ((terms[0] @ columns) * columns).sum(axis=0)
