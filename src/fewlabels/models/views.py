@@ -97,7 +97,7 @@ def fit_viewer(X: Matrix, y: Ints, pool_map: PoolMap) -> Viewer:
     if len(columns) > MOST_COLUMNS:
         telling = np.argsort(-_between_classes(X, y)[columns], kind="stable")
         columns = np.sort(columns[telling[:MOST_COLUMNS]])
-    whitenings = [_whitening(projection.pca(X)) for projection in projections]
+    whitenings = [whitening(projection.pca(X)) for projection in projections]
     return Viewer(pool_map.transform, projections, columns, whitenings)
 
 
@@ -109,7 +109,7 @@ def _between_classes(X: Matrix, y: Ints) -> Floats:
     return np.asarray(sums.multiply(sums).sum(axis=0)).ravel() - overall**2 / len(y)
 
 
-def _whitening(points: Floats) -> Floats:
+def whitening(points: Floats) -> Floats:
     """Stretch the directions in which rows differ little; less so, the fewer rows there are."""
     count, width = points.shape
     centred = points - points.mean(axis=0, dtype=np.float64)
