@@ -38,7 +38,7 @@ def send_for_review(state: State, n: int, tag: Label = None) -> Ints:
         rows = _lacking(state, tag)[:n].tolist()
         with history.writing() as entries:
             new = [row for row in rows if row in history.labels and row not in history.in_review]
-            entries += [Entry("review", row) for row in new]
+            entries += [Entry("review", row, detail={"late tag": True}) for row in new]
         return positions(rows)
     if len(history.in_review) < n:
         rows = [suspect.row for suspect in suspects(state)]

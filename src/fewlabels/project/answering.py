@@ -1,18 +1,25 @@
 """One person answering rows one at a time, among others who do the same."""
 
 from collections.abc import Collection
+from typing import Any
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.labels.checking import checked_labels
-from fewlabels.labels.spelling import is_skip
-from fewlabels.project.class_list import offered
+from fewlabels.project.class_list import check_name, offered
 from fewlabels.project.handouts import Handouts
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry, History
+from fewlabels.state.late_tags import introductions
 
 # A hidden tab reports about once a minute; one that has been silent for longer is gone.
 HOLD_SECONDS = 90.0
+# So many numbers say what is usual; and from so many on, their range needs no further margin.
+_FEWEST_NUMBERS, _ENOUGH_NUMBERS = 5, 10
+
+
+class UnusualNumberError(InputError):
+    """A number that is more likely a slip than a measurement, until the person confirms it."""
 
 
 class Seat:
@@ -40,28 +47,26 @@ class Seat:
         self._handouts.release(self._name)
 
     def answer(
-        self, row: int, label: Label, *, who: str, seen: int | None, new_class: bool = False
+        self, row: int, label: Label, *, who: str, seen: int | None, new: Collection[Label] = ()
     ) -> int | None:
         """Record a label, or with None a skip, and give its position.
 
-        The skip of a row that has been labelled meanwhile is not recorded, and gives None.
+        Of the classes or tags that the project lacks, the label may name only the `new`. The skip
+        of a row that has been labelled meanwhile is not recorded, and gives None.
         """
-        history = self._project.state.history
+        project, history = self._project, self._project.state.history
         with history.writing() as entries:
             self._check_row(history, row)
             if (position := _given_already(history, row, label, who, seen)) is not None:
                 return position
             if label is None and row in history.labels and row not in history.in_review:
                 return None
-            if label is not None and label not in (classes := offered(self._project)):
-                if not new_class:
-                    raise InputError(f"There is no class {label!r} now.")
-                if is_skip(str(label)):
-                    raise InputError(f"{label!r} is not a class. To pass a row over, use Skip.")
-                [label] = checked_labels([label], classes)
-                if history.declared:
-                    entries.append(Entry("classes", detail={"classes": [label]}))
-            entries.append(Entry("skip" if label is None else "label", row, label, who=who))
+            if label is None:
+                entries.append(Entry("skip", row, who=who))
+            else:
+                entries += _additions(project, label, new)
+                detail = {"settles": True} if _only_completes(project, row, label) else None
+                entries.append(Entry("label", row, label, who=who, detail=detail))
             position = len(history.entries) + len(entries) - 1
             # Taking the next row here lets one write to the disk serve both.
             self.next(besides=[row])
@@ -85,6 +90,56 @@ class Seat:
             raise InputError(f"Row {id} has been taken out of the project.")
 
 
+def as_stored(project: SavedLearner, answer: Any) -> Label:
+    """One answer, checked."""
+    [label] = project.state.target.checked([answer], offered(project))
+    if label is None:
+        raise InputError("To pass a row over, use Skip.")
+    return label
+
+
+def check_usual(project: SavedLearner, value: float) -> None:
+    """Question a number that lies far outside those so far, as a lost digit or mark would put it."""
+    history = project.state.history
+    if len(values := history.labels.values()) < _FEWEST_NUMBERS:
+        return
+    low, high = min(values), max(values)
+    margin = (high - low) * max(_ENOUGH_NUMBERS / len(values), 1)
+    # Where all have one sign, a tenth of the smallest is far out, however wide their range.
+    tiny = value < low / 10 if low > 0 else high < 0 and value > high / 10
+    if tiny or not low - margin <= value <= high + margin:
+        value, low, high = map(history.target.text, (value, low, high))
+        raise UnusualNumberError(f"{value} is far from the answers so far: {low} to {high}.")
+
+
+def _additions(project: SavedLearner, label: Label, new: Collection[Label]) -> list[Entry]:
+    """The entries that add the label's new classes or tags, as `add_classes` makes them."""
+    history, known = project.state.history, offered(project)
+    added = [name for name in history.target.classes_in(label) if name not in known]
+    for name in added:
+        if name not in new:
+            raise InputError(f"There is no {_noun(history)} {name!r} now.")
+        check_name(project, name)
+    if not added:
+        return []
+    checked_labels(added, known)
+    declaration = [Entry("classes", detail={"classes": added})] if history.declared else []
+    return introductions(history, added, declared=True) + declaration
+
+
+def _only_completes(project: SavedLearner, row: int, label: Label) -> bool:
+    """Whether a label just adds tags that were unknown on the row, which contradicts nobody."""
+    state = project.state
+    if row not in state.history.labels or row not in state.unknown_tags:
+        return False
+    judged = set(label).difference(state.unknown_tags[row])
+    return all(judged == set(vote) for vote in state.history.votes[row].values())
+
+
+def _noun(history: History) -> str:
+    return "tag" if history.target.several else "class"
+
+
 def _given_already(
     history: History, row: int, label: Label, who: str, seen: int | None
 ) -> int | None:
@@ -106,7 +161,10 @@ def decide(project: SavedLearner, row: int, label: Label, *, who: str, seen: int
             raise InputError(f"Row {id} has changed since you saw it. Look at it again.")
         if label is None:
             entries.append(Entry("review", row, who=who))
-        elif label not in project.classes:
-            raise InputError(f"There is no class {label!r} now.")
         else:
-            entries.append(Entry("label", row, label, who=who, detail={"settles": True}))
+            detail: dict[str, Any] = {"settles": True}
+            # Choosing among labels says nothing of a tag that came after them.
+            if unknown := project.state.unknown_tags.get(row):
+                detail["unknown"] = unknown
+            entries += _additions(project, label, new=())
+            entries.append(Entry("label", row, label, who=who, detail=detail))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from fewlabels._arrays import Label, blocks
 from fewlabels.io.references import OTHER_FIELDS
+from fewlabels.labels.target import Target
 from fewlabels.project.saved_learner import SavedLearner
 
 PAGE = 30
@@ -30,6 +31,9 @@ class Standing:
         Who gave the label that counts, or else who skipped the row.
     votes
         Each person's label since the row was last settled.
+    blind
+        Whether it waits for a second look that its label must not sway. A look for a late tag
+        builds on the label instead.
     seen
         The position of the row's latest answer, for `Seat.answer`.
     """
@@ -41,6 +45,7 @@ class Standing:
     skipped: bool
     votes: dict[str | None, Label]
     in_review: bool
+    blind: bool
     seen: int | None
 
     @property
@@ -100,6 +105,11 @@ def confirmed(project: SavedLearner) -> set[int]:
     return set(project.state.history.confirmed)
 
 
+def labels_differ(project: SavedLearner) -> bool:
+    """Whether there are two different labels, without which none can be suspect."""
+    return len(set(project.state.history.labels.values())) > 1
+
+
 def standings(project: SavedLearner, rows: Sequence[int]) -> list[Standing]:
     """What has been said of each row."""
     history, found = project.state.history, []
@@ -108,7 +118,9 @@ def standings(project: SavedLearner, rows: Sequence[int]) -> list[Standing]:
         skipped = row in history.skipped
         who = history.entries[answers[-1]].who if skipped else next(reversed(votes), None)
         label, seen = history.labels.get(row), answers[-1] if answers else None
-        found.append(Standing(row, id, label, who, skipped, votes, row in history.in_review, seen))
+        review = row in history.in_review
+        blind = review and not (history.entries[answers[-1]].detail or {}).get("late tag")
+        found.append(Standing(row, id, label, who, skipped, votes, review, blind, seen))
     return found
 
 
@@ -178,12 +190,12 @@ def _matching(project: SavedLearner, rows: list[int], text: str) -> list[int]:
     hits = [column.str.contains(text, case=False, regex=False) for column in columns]
     found, answered = set(compress(rows, np.any(hits, axis=0))), project.state.history.answered
     for standing in standings(project, [row for row in rows if row in answered]):
-        if text.casefold() in _words(standing).casefold():
+        if text.casefold() in _words(standing, project.state.target).casefold():
             found.add(standing.row)
     return [row for row in rows if row in found]
 
 
-def _words(standing: Standing) -> str:
+def _words(standing: Standing, target: Target) -> str:
     marks = ["skipped"] * standing.skipped + ["disagreement"] * standing.disputed
-    words = [standing.who, *standing.votes, *standing.votes.values(), *marks]
+    words = [standing.who, *standing.votes, *map(target.text, standing.votes.values()), *marks]
     return "\n".join(str(word) for word in words if word is not None)

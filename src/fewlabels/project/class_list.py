@@ -1,9 +1,12 @@
-"""The classes as labellers see them: each with its key and its description."""
+"""The classes or tags as labellers see them: each with its key and its description."""
 
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from fewlabels._arrays import Label
-from fewlabels.errors import unknown_name
+from fewlabels.errors import InputError, unknown_name
+from fewlabels.labels.spelling import is_skip
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry
 
@@ -48,6 +51,21 @@ def offered(project: SavedLearner) -> list[Label]:
     pursuit = project.state.history.pursuit
     wanted = [] if pursuit is None or pursuit.wanted is None else [pursuit.wanted]
     return list(dict.fromkeys([*project.declared_classes, *wanted, *project.classes]))
+
+
+def uses(project: SavedLearner) -> Counter[Label]:
+    """How many rows have each class or tag."""
+    history = project.state.history
+    return Counter(chain.from_iterable(map(history.target.classes_in, history.labels.values())))
+
+
+def check_name(project: SavedLearner, name: Label) -> None:
+    """Refuse a new name that would be read as something else when it came back in a file."""
+    target, text = project.state.target, str(name)
+    if is_skip(text):
+        raise InputError(f"{text!r} cannot be a name. To pass a row over, use Skip.")
+    if target.several and target.checked([text], []) != [(text,)]:
+        raise InputError(f"{text!r} cannot be a tag: in a file it would mean several, or none.")
 
 
 def _new_keys(project: SavedLearner) -> dict[Label, str]:

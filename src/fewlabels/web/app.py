@@ -9,7 +9,8 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from fewlabels.errors import FewLabelsError, InputError
-from fewlabels.web import pictures
+from fewlabels.project.answering import UnusualNumberError
+from fewlabels.web import pictures, targets
 from fewlabels.web.body import Body
 from fewlabels.web.desk import Desk, Visit
 from fewlabels.web.guard import Guard, restrict, same
@@ -72,7 +73,10 @@ class _Routes:
         if self._guard.is_owner() and "token" in request.args:
             return self._welcome("./")
         desk = self._desk(request.args.get("project"))
-        return render_template("labelling.html", project=desk.handle, target="class", noun="class")
+        words = targets.of(desk.project)
+        return render_template(
+            "labelling.html", project=desk.handle, target=desk.project.target, words=words
+        )
 
     def projects(self) -> str:
         self._check_owner()
@@ -152,6 +156,8 @@ def _explain(error: Exception) -> ResponseReturnValue:
     """Words for the page's scripts, or a page in words for a person."""
     if isinstance(error, HTTPException):
         words, status = str(error.description), error.code or 500
+    elif isinstance(error, UnusualNumberError):
+        words, status = str(error), 422
     else:
         words, status = str(error), 400 if isinstance(error, InputError) else 503
     if request.method == "POST":

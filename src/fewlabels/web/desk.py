@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from fewlabels.errors import InputError
-from fewlabels.labels.spelling import as_class
 from fewlabels.project import Project, browsing, class_list
 from fewlabels.project.answering import Seat
 from fewlabels.project.handouts import FILES
-from fewlabels.web import views
+from fewlabels.web import targets, views
 from fewlabels.web.body import Body
 from fewlabels.web.pictures import Folder
 from fewlabels.web.supply import Supply
@@ -76,12 +75,12 @@ class Desk:
         return self._with_row(visit, None if self._done else seat.next())
 
     def label(self, visit: Visit) -> Reply:
-        label = as_class(visit.body.text("label"), class_list.offered(self.project))
+        answer = targets.of(self.project).answer(self.project, visit.body)
         may_add = visit.owner or not self.project.declared_classes
-        return self._answer(visit, label, new_class=may_add and bool(visit.body.get("new")))
+        return self._answer(visit, answer if may_add else answer._replace(new=()))
 
     def skip(self, visit: Visit) -> Reply:
-        return self._answer(visit, None)
+        return self._answer(visit, targets.Answer(None))
 
     def undo(self, visit: Visit) -> Reply:
         seat = self._seat(visit)
@@ -120,10 +119,10 @@ class Desk:
         cell = cells.get(visit.body["column"])
         return self.images.find(cell) if self.images and cell else None
 
-    def _answer(self, visit: Visit, label: Any, *, new_class: bool = False) -> Reply:
+    def _answer(self, visit: Visit, answer: targets.Answer) -> Reply:
         row, seen = visit.body.number("row"), visit.body.number_if_any("seen")
         position = self._seat(visit).answer(
-            self._open_to(visit, row), label, who=visit.who, seen=seen, new_class=new_class
+            self._open_to(visit, row), answer.label, who=visit.who, seen=seen, new=answer.new
         )
         return self.next(visit) | {"position": position, "answered": self._said(row)}
 
@@ -134,7 +133,7 @@ class Desk:
         return row
 
     def _said(self, row: int) -> Reply:
-        return views.said(browsing.standings(self.project, [row])[0])
+        return views.said(self.project, browsing.standings(self.project, [row])[0])
 
     def _seat(self, visit: Visit) -> Seat:
         return Seat(self.project, _seat_name(visit))

@@ -1,15 +1,18 @@
 """The slow work on an open project. Each function runs in a `Worker`, and gives plain data."""
 
+from collections import Counter
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from fewlabels._arrays import Label
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.project import Project, browsing
+from fewlabels.web import targets
 from fewlabels.web.uploads import named_plainly
 
-_MOST_SHARES = 4
+_LATE_TAG_ROWS = 10
 
 
 @lru_cache(maxsize=1)
@@ -38,17 +41,22 @@ def figures(path: Path, handle: str) -> dict[str, Any]:
     """What the page shows beside the row."""
     with _opened(path, handle).snapshot() as project:
         advice = project.advice()
-        found: dict[str, Any] = {"advice": advice.text, "accuracy": None, "shares": []}
-        if advice.stage != "screening" and project.counts.labeled:
-            shares = sorted(project.prevalence().items(), key=lambda item: -item[1].value)
-            found["accuracy"] = _figure(project.accuracy())
-            found["shares"] = [{"name": str(c), **_figure(e)} for c, e in shares[:_MOST_SHARES]]
-        found["disagreements"] = len(project.disagreements())
-        judged = len(set(project.labels.values())) > 1
-        return _goal(project) | {
-            "figures": found,
-            "suspects": project.suspects() if judged else None,
+        measured = advice.stage != "screening" and project.counts.labeled
+        estimates = targets.of(project).figures(project) if measured else []
+        late = Counter(tag for tags in project.unknown_tags.values() for tag in tags)
+        found = {
+            "advice": advice.text,
+            "estimates": [{"name": name, **_figure(estimate)} for name, estimate in estimates],
+            "disagreements": len(project.disagreements()),
+            "late_tags": [{"name": str(tag), "rows": rows} for tag, rows in late.most_common()],
         }
+        suspects = project.suspects() if browsing.labels_differ(project) else None
+        return _goal(project) | {"figures": found, "suspects": suspects}
+
+
+def seek_tag(path: Path, handle: str, tag: Label) -> dict[str, Any]:
+    """Send for review the rows that likeliest have a late tag."""
+    return {"rows": len(_opened(path, handle).ask(_LATE_TAG_ROWS, review=True, find=tag))}
 
 
 def append(path: Path, handle: str, source: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What only the person who started the server may do with an open project."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from fewlabels.io.writing import table_format
 from fewlabels.labels.spelling import as_class
 from fewlabels.project import Project, answering, browsing, class_list
 from fewlabels.project.handouts import FILES
-from fewlabels.web import jobs, views
+from fewlabels.web import jobs, targets, views
 from fewlabels.web.body import Body
 from fewlabels.web.desk import Desk, Reply, Visit
 from fewlabels.web.errands import Errands
@@ -25,13 +24,14 @@ class Manager:
     """One method for each action."""
 
     ACTIONS = (
-        *("search", "append", "review", "decide", "take_back", "set_goal"),
+        *("search", "append", "review", "decide", "seek_tag", "take_back", "set_goal"),
         *("options", "export", "report"),
         *("classes", "add_class", "rename_class", "describe_class", "remove_class"),
     )
 
     def __init__(self, desk: Desk, errands: Errands, link: str | None) -> None:
         self._desk, self._project, self._errands, self._link = desk, desk.project, errands, link
+        self._noun = targets.of(desk.project).noun or "class"
 
     def search(self, visit: Visit) -> Reply:
         return self._desk.search(visit.body, answered=False)
@@ -44,12 +44,14 @@ class Manager:
     def review(self, visit: Visit) -> Reply:
         """The first disagreements and suspect labels, and how many there are of each."""
         project, supply, most = self._project, self._desk.supply, visit.body.number("most")
-        disputed, labels = project.disagreements(), project.labels
+        disputed, labels, target = project.disagreements(), project.labels, targets.of(project)
         looked_at = {*disputed, *browsing.in_review(project), *browsing.confirmed(project)}
         suspects = {
-            suspect.row: {"suggested": str(suspect.suggested), "chance": suspect.chance}
+            suspect.row: {"suggested": target.suggested(suspect.suggested)}
             for suspect in supply.suspects or []
-            if labels.get(suspect.row) == suspect.label and suspect.row not in looked_at
+            if suspect.row in labels
+            and suspect.row not in looked_at
+            and target.shown(labels[suspect.row]) == target.shown(suspect.label)
         }
         first = views.listed(project, list(suspects)[:most], self._desk.images)
         return {
@@ -63,11 +65,18 @@ class Manager:
 
     def decide(self, visit: Visit) -> Reply:
         """Settle a row's label or, with none, send the row back."""
-        body = visit.body
-        label = None if body.get("label") is None else self._class(body, "label")
+        body, label = visit.body, None
+        if body.get("label") is not None:
+            label = targets.of(self._project).answer(self._project, body).label
         seen = body.number_if_any("seen")
         answering.decide(self._project, body.number("row"), label, who=visit.who, seen=seen)
         return {}
+
+    def seek_tag(self, visit: Visit) -> Reply:
+        """Put first in line the rows that likeliest have a tag which came after their labels."""
+        self._check_prepared()
+        address = self._project.path, self._desk.handle
+        return self._errands.start(jobs.seek_tag, *address, self._class(visit.body, "name"))
 
     def take_back(self, visit: Visit) -> Reply:
         """Free the rows that are out in batch files or, for `everyone`, in tabs too."""
@@ -82,7 +91,7 @@ class Manager:
         return {}
 
     def classes(self, visit: Visit) -> Reply:
-        counts = Counter(self._project.labels.values())
+        counts = class_list.uses(self._project)
         listed = [
             {"name": str(label), "key": key, "description": description, "count": counts[label]}
             for label, key, description in class_list.choices(self._project)
@@ -92,7 +101,8 @@ class Manager:
     def add_class(self, visit: Visit) -> Reply:
         classes = class_list.offered(self._project)
         if (label := as_class(visit.body.text("name"), classes)) in classes:
-            raise InputError(f"There is a class {label!r} already.")
+            raise InputError(f"There is a {self._noun} {label!r} already.")
+        class_list.check_name(self._project, label)
         self._project.add_classes([*classes, label])
         return self.classes(visit)
 
@@ -102,7 +112,9 @@ class Manager:
         others = [label for label in class_list.offered(self._project) if label != old]
         new = as_class(visit.body.text("to"), others)
         if new in others and not visit.body.get("merge"):
-            raise InputError(f"There is a class {new!r} already. To join the two, choose Merge.")
+            raise InputError(f"There is a {self._noun} {new!r} already. To join them, use Merge.")
+        if new not in others:
+            class_list.check_name(self._project, new)
         self._declare_if_guessed(old)
         self._project.rename_class(old, new)
         return self.classes(visit)
@@ -148,13 +160,13 @@ class Manager:
 
     def _declare_if_guessed(self, label: Label) -> None:
         """A class that only guesses or the goal name has to be declared to be changed."""
-        if not self._project.declared_classes and label not in self._project.labels.values():
+        if not self._project.declared_classes and label not in class_list.uses(self._project):
             self._project.add_classes(class_list.offered(self._project))
 
     def _class(self, body: Body, key: str) -> Label:
         classes = class_list.offered(self._project)
         if (label := as_class(body.text(key), classes)) not in classes:
-            raise unknown_name("class", label, classes)
+            raise unknown_name(self._noun, label, classes)
         return label
 
 
@@ -166,12 +178,13 @@ def set_goal(project: Project, goal: Body) -> None:
             project.record_goal(right=target)
         case "find":
             if not goal.text("class", empty=True):
-                raise InputError("Name the class to find, such as include.")
+                raise InputError("Name what to find, such as include.")
             wanted = as_class(goal.text("class"), project.classes)
             about = goal.text("about", _LONGEST_DESCRIPTION, empty=True)
             project.record_goal(find=wanted, recall=target, about=about or None)
             # With one class to choose from, people would skip the other rows, as if unread.
-            if class_list.offered(project) == [wanted] and isinstance(wanted, str):
+            alone = project.target == "class" and class_list.offered(project) == [wanted]
+            if alone and isinstance(wanted, str):
                 project.add_classes([wanted, opposite(wanted)])
         case "width":
             project.record_goal(width=target)

@@ -44,22 +44,20 @@ def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> d
     return found | shown | {"width": len(columns), "notes": notes}
 
 
-def create(source: Path, choices: Body, images: Path | None, target: Path) -> dict[str, Any]:
+def create(source: Path, choices: Body, images: Path | None, path: Path) -> dict[str, Any]:
     """Make the project with its goal, or nothing."""
     goal = choices.part("goal")
     # A search ranks by words, so nobody waits for a model.
     by_words = choices.get("embedding") == "tfidf" or goal.get("kind") == "find"
     with named_plainly(source):
-        project = _made(
-            target, source, choices, images, **{"embedding": "tfidf"} if by_words else {}
-        )
+        project = _made(path, source, choices, images, **{"embedding": "tfidf"} if by_words else {})
     try:
         with project:
             set_goal(project, goal)
     except FewLabelsError:
-        target.unlink()
+        path.unlink()
         raise
-    return {"path": str(target)}
+    return {"path": str(path)}
 
 
 def _made(path: Path, source: Path, choices: Body, images: Path | None, **more: Any) -> Project:
@@ -69,6 +67,7 @@ def _made(path: Path, source: Path, choices: Body, images: Path | None, **more: 
     return Project.create(
         path,
         source,
+        target=choices.get("target", "class"),
         id=next(iter(named["id"]), None),
         label=next(iter(named["label"]), None),
         guesses=named["guess"],

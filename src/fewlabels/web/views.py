@@ -1,18 +1,19 @@
 """What the page is told about rows. The model's guesses are never among it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from fewlabels._arrays import Label
 from fewlabels.features.columns.pictures import names_picture
 from fewlabels.project import Project, browsing
+from fewlabels.web import targets
 from fewlabels.web.pictures import Folder
 
 _SUMMARY = 200
 
 
 def card(project: Project, row: int, folder: Folder | None) -> dict[str, Any]:
-    """One row's cells, and what has been said of it. A row in review is shown without that."""
+    """One row's cells, and what has been said of it. A doubted label is not shown."""
     [cells], [standing] = browsing.cells(project, [row]), browsing.standings(project, [row])
     id_column = project.id_column
     fields = [
@@ -20,8 +21,10 @@ def card(project: Project, row: int, folder: Folder | None) -> dict[str, Any]:
         for name, value in cells.items()
         if (picture := _picture(folder, value)) or name != id_column
     ]
-    blind: dict[str, Any] = {"label": None, "who": None, "votes": [], "disputed": False}
-    return said(standing) | (blind if standing.in_review else {}) | {"fields": fields}
+    if standing.blind:
+        standing = replace(standing, label=None, who=None, votes={})
+    unknown = [] if standing.label is None else project.unknown_tags.get(row, [])
+    return said(project, standing) | {"fields": fields, "unknown": list(map(str, unknown))}
 
 
 def listed(project: Project, rows: Sequence[int], folder: Folder | None) -> list[dict[str, Any]]:
@@ -34,27 +37,24 @@ def listed(project: Project, rows: Sequence[int], folder: Folder | None) -> list
         prose = [cell for cell in filled.values() if len(cell) > 30 or len(filled) == 1]
         line = " · ".join(prose or [f"{name}: {cell}" for name, cell in filled.items()])
         summary = line if len(line) <= _SUMMARY else f"{line[:_SUMMARY]}…"
-        items.append(said(standing) | {"summary": summary, "picture": picture})
+        items.append(said(project, standing) | {"summary": summary, "picture": picture})
     return items
 
 
-def said(standing: browsing.Standing) -> dict[str, Any]:
-    """A row's answers, with classes as text."""
+def said(project: Project, standing: browsing.Standing) -> dict[str, Any]:
+    """A row's answers."""
+    shown = targets.of(project).shown
     return {
         "row": standing.row,
         "id": standing.id,
-        "label": _name(standing.label),
+        "label": None if standing.label is None else shown(standing.label),
         "who": standing.who,
         "skipped": standing.skipped,
-        "votes": [{"who": who, "label": _name(label)} for who, label in standing.votes.items()],
+        "votes": [{"who": who, "label": shown(label)} for who, label in standing.votes.items()],
         "disputed": standing.disputed,
         "in_review": standing.in_review,
         "seen": standing.seen,
     }
-
-
-def _name(label: Label) -> str | None:
-    return None if label is None else str(label)
 
 
 def _picture(folder: Folder | None, cell: str) -> str | None:

@@ -11,6 +11,7 @@ import { count, plural, withQuotes } from "./shared/words.js";
 import { form } from "./targets/form.js";
 import * as appending from "./views/appending.js";
 import * as classes from "./views/classes.js";
+import * as late from "./views/late-tags.js";
 import * as results from "./views/results.js";
 import * as review from "./views/review.js";
 import * as rows from "./views/rows.js";
@@ -75,7 +76,8 @@ function rename() {
   update({ name, undoable: name === state.name ? state.undoable : [] });
 }
 
-for (const part of [card, box, form, keys, figures, rows, appending, review, classes, results]) part.start();
+for (const part of [card, box, form, keys, figures, rows, appending, review, late, classes, results])
+  part.start();
 for (const name of Object.keys(ON_ENTRY))
   $(`tab-${name}`).onclick = () => (name === state.view ? ON_ENTRY[name]() : show(name));
 $("skip").onclick = box.onClick((input) => answer(null, input));
@@ -104,5 +106,5 @@ watch(
   ({ offline, fault, status }) => say($("trouble"), withQuotes(offline || fault || status?.trouble || "")),
 );
 // A banner that comes or goes moves the classes under the pointer.
-watch(() => [$("news").hidden, $("trouble").hidden], restartReading);
+watch(() => [...document.querySelectorAll("body > .banner")].map(({ hidden }) => hidden), restartReading);
 poll();

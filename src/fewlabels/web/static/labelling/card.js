@@ -2,7 +2,7 @@
 
 import { link } from "../shared/api.js";
 import { $, button, element, fill, progress, say, signalMore, text } from "../shared/dom.js";
-import { standing, withQuotes } from "../shared/words.js";
+import { quoted, standing, withQuotes } from "../shared/words.js";
 import { leaveOpenedRow, takeBack } from "./loop.js";
 import { project, show, state, update, watch } from "./state.js";
 
@@ -49,11 +49,21 @@ async function drawRow({ row }) {
   if (state.row?.row === row?.row) update({ shownAt: performance.now() });
 }
 
+function lateTags({ unknown }) {
+  if (unknown.length > 1)
+    return `It was labelled before the first ${unknown.length} tags in the list were added. Do any apply?`;
+  return unknown.length > 0 && `It was labelled before ${quoted(unknown[0])} was added. Does that apply?`;
+}
+
 function drawNote({ row, openedFrom }) {
-  const held = row?.held ? " Someone else has it now." : "";
-  const note = openedFrom
-    ? `This row is ${standing(row)}.${held}`
-    : row?.in_review && "This row is back for a second look.";
+  if (!row) return say($("note"));
+  const note = [
+    openedFrom ? `This row is ${standing(row)}.` : row.in_review && "This row is back for a second look.",
+    row.held && "Someone else has it now.",
+    lateTags(row),
+  ]
+    .filter(Boolean)
+    .join(" ");
   say($("note"), note && text("span", note), openedFrom && button("Leave it as it is", leaveOpenedRow));
 }
 

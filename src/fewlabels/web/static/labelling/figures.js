@@ -1,10 +1,10 @@
 // The goal, the forecast, the advice and the figures, beneath the row.
 
-import { $, button, element, fill, progress, text } from "../shared/dom.js";
+import { $, button, element, fill, progress, say, text } from "../shared/dom.js";
 import { goalForm } from "../shared/goal-form.js";
 import { count, plural, range, withQuotes } from "../shared/words.js";
 import { poll } from "./loop.js";
-import { call, state, watch } from "./state.js";
+import { call, state, target, watch } from "./state.js";
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 
@@ -14,28 +14,24 @@ function bar({ low, high }, className) {
   return element("div", { className: `track ${className}` }, span);
 }
 
-// A value is given only if its interval says something.
-function estimate(name, figure) {
-  const value = figure.informative && element("b", {}, `${percent(figure.value)} `);
+// A value is given only if its interval says something. An amount, unlike a share, comes in words.
+function estimate(figure) {
+  const { name, informative, words } = figure;
+  const value = informative && element("b", {}, `${words?.value ?? percent(figure.value)} `);
   return element(
     "div",
     { className: "estimate" },
     text("span", name),
-    element("span", {}, value, range(figure)),
-    bar(figure, figure.informative ? "" : "vague"),
+    element("span", {}, value, words?.range ?? range(figure)),
+    !words && bar(figure, informative ? "" : "vague"),
   );
 }
 
 function drawFigures({ status }) {
-  const { accuracy, shares } = status?.figures ?? {};
-  $("figures").hidden = !accuracy?.n;
-  if (!accuracy?.n) return;
-  fill(
-    $("figures"),
-    text("h3", `95% intervals, from ${plural(accuracy.n, "row")} drawn at random`),
-    estimate("The model’s accuracy", accuracy),
-    shares.map((share) => estimate(`Share of ${share.name}`, share)),
-  );
+  const estimates = status?.figures?.estimates ?? [];
+  const rows = estimates[0]?.n;
+  const heading = rows && text("h3", `95% intervals, from ${plural(rows, "row")} drawn at random`);
+  say($("figures"), heading, rows && estimates.map(estimate));
 }
 
 function forecast({ met, likely_met: likely, labels_left: left }, { labeled }) {
@@ -48,7 +44,7 @@ function forecast({ met, likely_met: likely, labels_left: left }, { labeled }) {
 }
 
 function changeGoal() {
-  const form = goalForm(state.status.aim);
+  const form = goalForm(state.status.aim, target);
   form.suggest(state.status.classes.map(({ name }) => name));
   fill($("goal-choice"), form.node);
   $("goal-fault").hidden = true;

@@ -2,65 +2,60 @@
 
 import { element, fill, text } from "./dom.js";
 
-const percentage = (value, ariaLabel) =>
-  element("input", {
-    type: "number",
-    min: 0.1,
-    max: 99.9,
-    step: "any",
-    value,
-    ariaLabel,
-    className: "short",
-  });
+const numberBox = (properties) => element("input", { type: "number", step: "any", ...properties });
 
 // `goal` is the one to start from, if any. `read` gives the choice as the server takes it.
-export function goalForm(goal) {
-  const usual = (kind, share) => Number((100 * (goal?.kind === kind ? goal.target : share)).toFixed(4));
-  const targets = {
-    right: percentage(usual("right", 0.95), "Percentage of right labels"),
-    find: percentage(usual("find", 0.95), "Percentage to find"),
-    width: percentage(usual("width", 0.1), "Width in points"),
+export function goalForm(goal, target) {
+  const percentage = (kind, usual, ariaLabel) => {
+    const value = Number((100 * (goal?.kind === kind ? goal.target : usual)).toFixed(4));
+    return numberBox({ min: 0.1, max: 99.9, value, ariaLabel, className: "short" });
   };
+  const amounts = {
+    right: percentage("right", 0.95, "Percentage of right labels"),
+    find: percentage("find", 0.95, "Percentage to find"),
+    width:
+      target === "number"
+        ? numberBox({ min: 0, value: goal?.target ?? "", ariaLabel: "Width" })
+        : percentage("width", 0.1, "Width in points"),
+  };
+  const noun = target === "tags" ? "tag" : "class";
   const known = element("datalist", { id: "known-classes" });
-  const wanted = element("input", { dir: "auto", placeholder: "class", ariaLabel: "The class to find" });
+  const wanted = element("input", { dir: "auto", placeholder: noun, ariaLabel: `The ${noun} to find` });
   wanted.value = goal?.wanted ?? "";
   wanted.setAttribute("list", known.id);
   const about = element("input", { dir: "auto", className: "long", ariaLabel: "What you are looking for" });
   about.placeholder = "If you like, describe them in a sentence";
   about.value = goal?.about ?? "";
+
+  // Each goal's title, and then its sentence.
+  const proved = (words) => ["The model labels what it can, until at least ", amounts.right, words];
+  const found = ["Read until at least ", amounts.find, "% of ", wanted, " are found.", about];
+  const measured = (what, unit) => [`Know ${what} to a range of `, amounts.width, unit];
+  const none = ["Just train a model", "Label the rows that teach it the most, and stop when you like."];
   const kinds = {
-    right: [
-      "Get a label for every row",
-      "The model labels what it can, until at least ",
-      targets.right,
-      "% are proved right.",
-    ],
-    find: [
-      "Find the rows of one class",
-      "Read until at least ",
-      targets.find,
-      "% of ",
-      wanted,
-      " are found.",
-      about,
-    ],
-    width: [
-      "Measure the classes",
-      "Know each share, and the accuracy, to a range of ",
-      targets.width,
-      " points.",
-    ],
-    none: ["Just train a model", "Label the rows that teach it the most, and stop when you like."],
-  };
+    class: {
+      right: ["Get a label for every row", proved("% are proved right.")],
+      find: ["Find the rows of one class", found],
+      width: ["Measure the classes", measured("each share, and the accuracy,", " points.")],
+      none,
+    },
+    tags: {
+      right: ["Get tags for every row", proved("% of rows are proved to have exactly the right ones.")],
+      find: ["Find the rows with one tag", found],
+      width: ["Measure the tags", measured("each share, and the model’s score,", " points.")],
+      none,
+    },
+    number: {
+      width: ["Measure the mean", measured("the mean, and the model’s error,", " in the number’s unit.")],
+      none,
+    },
+  }[target];
+
   const node = element("div", { className: "goals", role: "radiogroup", ariaLabel: "Goal" }, known);
-  for (const [kind, [title, ...words]] of Object.entries(kinds)) {
-    const radio = element("input", {
-      type: "radio",
-      name: "goal",
-      value: kind,
-      checked: kind === (goal?.kind ?? "none"),
-    });
-    const details = element("span", { oninput: () => radio.click() }, words);
+  for (const [kind, [title, sentence]] of Object.entries(kinds)) {
+    const checked = kind === (goal?.kind ?? "none");
+    const radio = element("input", { type: "radio", name: "goal", value: kind, checked });
+    const details = element("span", { oninput: () => radio.click() }, sentence);
     node.append(element("label", {}, radio, text("b", title), details));
   }
   return {
@@ -72,12 +67,10 @@ export function goalForm(goal) {
       ),
     read() {
       const kind = node.querySelector(":checked").value;
-      return {
-        kind,
-        target: Number((targets[kind]?.value / 100).toFixed(6)),
-        class: wanted.value,
-        about: about.value,
-      };
+      const typed = amounts[kind]?.valueAsNumber;
+      if (Number.isNaN(typed)) throw new Error("The goal lacks its number.");
+      const amount = target === "number" ? typed : Number((typed / 100).toFixed(6));
+      return { kind, target: amount, class: wanted.value, about: about.value };
     },
   };
 }

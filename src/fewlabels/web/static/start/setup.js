@@ -30,15 +30,16 @@ function classNames() {
 }
 
 function offerGoal(first) {
-  goal = goalForm(first);
+  goal = goalForm(first, state.target);
   fill($("goal-choice"), goal.node);
 }
 
 const choices = () => ({
   source: state.source,
+  target: state.target,
   reading: state.reading,
   uses: Object.fromEntries(state.uses),
-  classes: classNames(),
+  classes: state.target === "number" ? [] : classNames(),
 });
 
 function look() {
@@ -55,13 +56,19 @@ function look() {
 
 export function begin(source) {
   $("project-name").value = $("class-names").value = "";
-  update({ source, reading: {}, uses: new Map(), preview: null });
+  update({ source, target: "class", reading: {}, uses: new Map(), preview: null });
   look();
 }
 
 function setUse(name, use) {
   const others = [...state.uses].filter(([, old]) => old !== use || !ONLY_ONE.includes(use));
   update({ uses: new Map([...others, [name, use]]) });
+  look();
+}
+
+function setTarget(target) {
+  update({ target });
+  offerGoal(null);
   look();
 }
 
@@ -166,6 +173,15 @@ export function start() {
     goal.suggest([...new Set([...classNames(), ...state.preview.classes])]),
   );
   $("setup").onsubmit = create;
+  $("targets").onchange = (event) => setTarget(event.target.value);
+  watch(
+    ({ target }) => target,
+    ({ target }) => {
+      $("targets").querySelector(`[value=${target}]`).checked = true;
+      $("names").hidden = target === "number";
+      $("names").querySelector("h2").textContent = target === "tags" ? "Tags" : "Classes";
+    },
+  );
   $("back").onclick = () => working("Looking", () => update({ source: null }));
   watch(
     ({ source }) => source,

@@ -5,8 +5,9 @@ import { store } from "../shared/store.js";
 
 export const { state, update, watch } = store({
   listing: null,
-  // The file being set up, how to read it, the uses chosen for its columns, and how it then reads.
+  // The file being set up, what each row gets, how to read it, the uses chosen for its columns, and how it then reads.
   source: null,
+  target: "class",
   reading: {},
   uses: new Map(),
   preview: null,

@@ -50,6 +50,8 @@ function afterTyping() {
 
 export function action(key) {
   if (key === "Enter" || (key === " " && !state.typed && state.highlighted >= 0)) return enter;
+  // Tags are typed as they are written in a file: "a;b".
+  if (key === ";") return () => state.typed.trim() && enter();
   return picker.action(key);
 }
 

@@ -1,7 +1,7 @@
-// Adding, describing, renaming, merging and removing classes.
+// Adding, describing, renaming, merging and removing classes or tags.
 
 import { poll } from "../labelling/loop.js";
-import { attempt, call, state, update, watch } from "../labelling/state.js";
+import { attempt, call, noun, state, update, watch } from "../labelling/state.js";
 import { $, button, element, fill, select, text } from "../shared/dom.js";
 import { plural, quoted } from "../shared/words.js";
 
@@ -45,7 +45,7 @@ const EDITS = {
     const others = state.classList
       .filter((other) => other.name !== name)
       .map((other) => [other.name, other.name]);
-    const words = `Give its ${plural(count, "row")} this class, and drop ${quoted(name)}. This cannot be undone.`;
+    const words = `Give its ${plural(count, "row")} this ${noun}, and drop ${quoted(name)}. This cannot be undone.`;
     return form(words, select(others, "", { required: true }), "Merge", (to) =>
       change("rename_class", { name, to, merge: true }),
     );

@@ -1,9 +1,10 @@
-// Disagreements to settle, and labels that the model finds unlikely.
+// Late tags to look for, disagreements to settle, and labels that the model finds unlikely.
 
 import { openRow } from "../labelling/loop.js";
-import { attempt, call, state, update, watch } from "../labelling/state.js";
+import { attempt, call, state, target, update, watch } from "../labelling/state.js";
 import { $, button, element, fill, text } from "../shared/dom.js";
-import { count, plural, quoted, votes } from "../shared/words.js";
+import { count, plural, quotedLabel, votes } from "../shared/words.js";
+import * as late from "./late-tags.js";
 import { rowLine } from "./rows.js";
 
 const PAGE = 30;
@@ -42,15 +43,18 @@ function entry(item, words, choices) {
 }
 
 function disagreement(item) {
-  const labels = [...new Set(item.votes.map(({ label }) => label))];
-  const choices = labels.map((label) => decision(`Settle as ${quoted(label)}`, item, label));
+  const labels = new Map(item.votes.map(({ label }) => [JSON.stringify(label), label]));
+  const choices = [...labels.values()].map((label) =>
+    decision(`Settle as ${quotedLabel(label)}`, item, label),
+  );
   return entry(item, `${votes(item)}.`, choices);
 }
 
 const suspect = (item) =>
-  entry(item, `Labelled ${quoted(item.label)}, but looks like ${quoted(item.suggested)}.`, [
-    decision(`Keep ${quoted(item.label)}`, item, item.label),
-    decision(`Change to ${quoted(item.suggested)}`, item, item.suggested),
+  entry(item, `Labelled ${quotedLabel(item.label)}, but looks like ${quotedLabel(item.suggested)}.`, [
+    decision(`Keep ${quotedLabel(item.label)}`, item, item.label),
+    // A prediction is no measurement.
+    target !== "number" && decision(`Change to ${quotedLabel(item.suggested)}`, item, item.suggested),
     decision("Send back to the labellers", item, null),
   ]);
 
@@ -60,7 +64,7 @@ function onSuspects({ counts, judged, fresh }) {
   if (!fresh) return "The latest labels are being checked…";
   return judged
     ? "No label looks more likely wrong than right."
-    : "Labels can be judged once two classes have some.";
+    : "Labels can be judged once there are different ones.";
 }
 
 function draw({ review }) {
@@ -69,6 +73,7 @@ function draw({ review }) {
   const rule = "The latest label counts until you settle it.";
   fill(
     $("view-review"),
+    late.section(),
     text("h2", `Disagreements (${count(counts.disagreements)})`),
     text("p", counts.disagreements ? rule : "No row has different labels from different people.", "soft"),
     review.disagreements.map(disagreement),
@@ -85,7 +90,7 @@ function draw({ review }) {
 export const enter = () => attempt(() => load(PAGE));
 
 export function start() {
-  watch(({ review }) => review, draw);
+  watch(({ review, seeking }) => [review, seeking, late.lateTags()], draw);
   // A list that is being read stays still; only an empty one fills by itself.
   watch(
     ({ status }) => [status?.to_review, status?.fresh],

@@ -1,0 +1,120 @@
+"""What differs on the page between a class, tags and a number: one class for each."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from fewlabels._arrays import Label
+from fewlabels.errors import InputError
+from fewlabels.estimates.estimate import Estimate
+from fewlabels.labels.spelling import as_class
+from fewlabels.project import Project, answering, class_list
+from fewlabels.web.body import Body
+
+_MOST_SHARES = 4
+
+Figures = list[tuple[str, Estimate]]
+
+
+class Answer(NamedTuple):
+    """A label as it is stored, and the classes or tags in it that the person means to add."""
+
+    label: Label
+    new: tuple[Label, ...] = ()
+
+
+class PageTarget(ABC):
+    """Turns labels into JSON and back, and picks the figures beside the row.
+
+    Attributes
+    ----------
+    noun, nouns
+        What the names in the project's list are called, if it has one.
+    """
+
+    noun = nouns = ""
+
+    @abstractmethod
+    def answer(self, project: Project, body: Body) -> Answer:
+        """The answer in a request: its `label`, and what it says is `new`."""
+
+    @abstractmethod
+    def shown(self, label: Label) -> Any:
+        """A label as the page's scripts get it, and send it back."""
+
+    def suggested(self, label: Label) -> Any:
+        """What a suspect label looks like instead."""
+        return self.shown(label)
+
+    @abstractmethod
+    def figures(self, project: Project) -> Figures:
+        """The estimates by name, the model's first."""
+
+
+class _Class(PageTarget):
+    noun, nouns = "class", "classes"
+
+    def answer(self, project: Project, body: Body) -> Answer:
+        label = as_class(body.text("label"), class_list.offered(project))
+        return Answer(label, (label,) if body.get("new") else ())
+
+    def shown(self, label: Label) -> str:
+        return str(label)
+
+    def figures(self, project: Project) -> Figures:
+        return [("The model’s accuracy", project.accuracy()), *_commonest(project.prevalence())]
+
+
+class _Tags(PageTarget):
+    noun, nouns = "tag", "tags"
+
+    def answer(self, project: Project, body: Body) -> Answer:
+        if "label" not in body:
+            raise InputError("The label must be a list of tags, which is empty if none applies.")
+        known = class_list.offered(project)
+        tags = {name: as_class(name, known) for name in body.texts("label")}
+        new = tuple(tags[name] for name in body.texts("new") if name in tags)
+        return Answer(answering.as_stored(project, list(tags.values())), new)
+
+    def shown(self, label: Label) -> list[str]:
+        return list(map(str, label))
+
+    def figures(self, project: Project) -> Figures:
+        figures = project.assess()
+        return [("The model’s micro-F1", figures.micro_f1), *_commonest(figures.prevalence)]
+
+
+class _Number(PageTarget):
+    def answer(self, project: Project, body: Body) -> Answer:
+        """A text is what a person typed. A number is one that the page was given."""
+        typed = isinstance(body.get("label"), str)
+        value = answering.as_stored(project, body.text("label") if typed else body.get("label"))
+        if typed and not body.get("sure"):
+            answering.check_usual(project, value)
+        return Answer(value)
+
+    def shown(self, label: Label) -> float:
+        return float(label)
+
+    def suggested(self, label: Label) -> float:
+        return float(f"{label:.3g}")
+
+    def figures(self, project: Project) -> Figures:
+        figures = project.assess()
+        return [
+            ("The model’s mean error", figures.error),
+            ("Always guessing the median", figures.baseline),
+            ("Mean of all rows", figures.mean),
+        ]
+
+
+_BY_NAME = {"class": _Class(), "tags": _Tags(), "number": _Number()}
+
+
+def of(project: Project) -> PageTarget:
+    return _BY_NAME[project.target]
+
+
+def _commonest(shares: Mapping[Label, Estimate]) -> Figures:
+    ranked = sorted(shares, key=lambda label: -shares[label].value)
+    return [(f"Share of {label}", shares[label]) for label in ranked[:_MOST_SHARES]]
