@@ -99,7 +99,7 @@ def as_stored(project: SavedLearner, answer: Any) -> Label:
 
 
 def check_usual(project: SavedLearner, value: float) -> None:
-    """Question a number that lies far outside those so far, as a lost digit or mark would put it."""
+    """Question a number far outside those so far, where a lost digit or mark would put it."""
     history = project.state.history
     if len(values := history.labels.values()) < _FEWEST_NUMBERS:
         return
