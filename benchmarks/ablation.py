@@ -8,7 +8,7 @@ import pandas as pd
 from curves import Protocol, averaged, cut, our_curve
 from datasets import FURTHER, TABLES, TEXTS
 
-from fewlabels.models import classifier, kernel, tuning
+from fewlabels.models import default_model, kernel, tuning
 from fewlabels.strategies import auto
 
 _PROTOCOL = Protocol(budget=200, batch=20)
@@ -31,7 +31,7 @@ def _errors(folder: str, **options) -> pd.Series:
 def ablation(folder: str) -> pd.DataFrame:
     """Mean error over 200 labels in batches of 20, relative to the defaults'; two seeds."""
     changes = {
-        "no additive model": (patch.object(classifier, "_additive_share", lambda *_: 0), {}),
+        "no additive model": (patch.object(default_model, "_additive_share", lambda *_: 0), {}),
         **{f"no {kind} kernel": (_without_kernel(kind), {}) for kind in kernel._PRIORS},
         "no tuning": (patch.object(tuning, "_LEARNING_RATE", 0), {}),
         "batches by covering alone": (patch.object(auto, "_MOST_INFORMED", -1), {}),

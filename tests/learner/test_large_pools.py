@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 from fewlabels import Featurizer, Learner, Project
-from fewlabels.features import featurizer
+from fewlabels.features import table
 from fewlabels.strategies.strategies import NAMES
 
 X = np.random.default_rng(0).normal(3, 2, (200, 4)).astype(np.float32)
@@ -29,7 +29,7 @@ def test_an_array_scaled_in_one_step_equals_a_frame_scaled_by_column():
 @pytest.mark.parametrize("strategy", NAMES)
 def test_features_on_demand_change_no_batch(strategy, monkeypatch, tmp_path):
     expected = batches(Learner(X, strategy=strategy))
-    monkeypatch.setattr(featurizer, "_COPIED_BYTES", 0)
+    monkeypatch.setattr(table, "_COPIED_BYTES", 0)
     learner = Learner(X, strategy=strategy)
     assert batches(learner) == expected
     assert not isinstance(learner.state.pool.features, np.ndarray)

@@ -23,7 +23,7 @@ _LABELS_ARE_KEPT = "Its labels for the pool are kept: export --certified writes 
 
 def newest_pipeline(state: State) -> Pipeline:
     """The delivered model, behind the step that readies raw rows for it."""
-    from fewlabels.features.typed import Typed
+    from fewlabels.features.featurizer import Typed
     from fewlabels.models.stored import pipeline_of
 
     model, pool = state.delivered, state.pool

@@ -16,7 +16,7 @@ from fewlabels.errors import InputError, examples
 from fewlabels.features.copies import find_originals
 
 if TYPE_CHECKING:
-    from fewlabels.features.featurizer import Featurizer
+    from fewlabels.features.table import TableEncoder
     from fewlabels.labels.guesses import Guesses
 
 
@@ -80,7 +80,7 @@ class Pool:
     def __init__(
         self,
         X: Data,
-        featurizer: Featurizer | None = None,
+        featurizer: TableEncoder | None = None,
         guesses: Any = None,
         guess_confidence: Any = None,
     ) -> None:
@@ -165,7 +165,7 @@ class Pool:
         return self.guesses is None or any(c.kind != "ignore" for c in self.featurizer.columns_)
 
     @property
-    def featurizer(self) -> Featurizer:
+    def featurizer(self) -> TableEncoder:
         """The transformer that made `features`, fitted on the pool."""
         return self._featurized[0]
 
@@ -195,12 +195,15 @@ class Pool:
         return find_originals(self._data) if self.has_features else np.arange(len(self))
 
     @cached_property
-    def _featurized(self) -> tuple[Featurizer, Matrix]:
-        from sklearn.base import clone
+    def _featurized(self) -> tuple[TableEncoder, Matrix]:
+        if self._unfitted is None:
+            from fewlabels.features.table import TableEncoder
 
-        from fewlabels.features.featurizer import Featurizer
+            featurizer = TableEncoder()
+        else:
+            from sklearn.base import clone
 
-        featurizer = Featurizer() if self._unfitted is None else clone(self._unfitted)
+            featurizer = clone(self._unfitted)
         if self.guesses is not None:
-            featurizer.set_params(allow_empty=True)
+            featurizer.allow_empty = True
         return featurizer, featurizer.pool_features(self._data)

@@ -1,12 +1,11 @@
 """Rows with their columns typed but not encoded, for a user's own pipeline."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from fewlabels._arrays import Data, Ints
 from fewlabels.features.columns.cells import texts
@@ -37,21 +36,3 @@ def _typed(column: Column, table: Columns, positions: Ints | None) -> Any:
         distinct = picture_paths(distinct, table.folder)
     spelled = distinct.values.take(pa.array(distinct.codes, mask=distinct.codes < 0))
     return pd.array(spelled.fill_null("") if column.kind == "text" else spelled, dtype="str")
-
-
-class Typed(TransformerMixin, BaseEstimator):
-    """A pipeline step that applies a fitted featurizer's `typed`."""
-
-    def __init__(self, featurizer: Any) -> None:
-        self.featurizer = featurizer
-
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Learn nothing: the kinds were decided on the pool."""
-        return self
-
-    def transform(self, X: Data) -> pd.DataFrame:
-        """Type the columns of raw rows."""
-        return self.featurizer.typed(X)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True

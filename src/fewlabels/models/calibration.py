@@ -4,8 +4,9 @@ Among many classes, a regression's scores lie close together but for the best fe
 then makes the likeliest class too sure, and the true one far too unlikely where the model errs.
 """
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from fewlabels._arrays import Floats, Ints
@@ -14,6 +15,7 @@ from fewlabels.models.asinh import Asinh
 _PRIOR = np.array([0.0, 0.7])
 """The logarithms of the slope at zero and of the knee have normal priors here, of variance one."""
 _MOST_ROWS = 2_000
+_BOUND, _MOST_STEPS, _TOLERANCE = 4.0, 50, 1e-4
 
 
 def calibrated(logits: Floats, link: Asinh | None) -> Floats:
@@ -27,14 +29,41 @@ def fit_link(logits: Floats, y: Ints, weights: Floats) -> Asinh:
     centred = logits[some] - logits[some].mean(axis=1, keepdims=True)
     onehot, weights = np.eye(logits.shape[1])[y[some]], weights[some, None]
 
-    def loss(logs: Floats) -> tuple[float, Floats]:
+    def loss(logs: Floats) -> tuple[float, Floats, Floats]:
         gain, ratio = np.exp(logs.sum()), centred / np.exp(logs[1])
         bent = gain * np.arcsinh(ratio)
-        logarithms = log_softmax(bent, axis=1)
-        errors, offset = weights * (np.exp(logarithms) - onehot), logs - _PRIOR
-        by_gain, by_knee = np.vdot(errors, bent), np.vdot(errors, ratio / np.hypot(1, ratio))
-        gradient = np.array([by_gain, by_gain - gain * by_knee])
-        return offset @ offset / 2 - np.vdot(weights * onehot, logarithms), offset + gradient
+        logarithms, offset = log_softmax(bent, axis=1), logs - _PRIOR
+        chances = np.exp(logarithms)
+        slopes = np.stack([bent, bent - gain * ratio / np.sqrt(1 + ratio**2)])
+        slopes -= np.einsum("kij,ij->ki", slopes, chances)[:, :, None]
+        slopes = slopes.reshape(2, -1)
+        return (
+            offset @ offset / 2 - np.vdot(weights * onehot, logarithms),
+            offset - slopes @ (weights * onehot).ravel(),
+            np.eye(2) + slopes * (weights * chances).ravel() @ slopes.T,
+        )
 
-    logs = minimize(loss, _PRIOR, jac=True, method="L-BFGS-B", bounds=[(-4, 4)] * 2, tol=1e-6).x
+    logs = _gauss_newton(loss, _PRIOR)
     return Asinh(np.zeros(1), np.exp(logs[1:]), np.exp([logs.sum()]))
+
+
+def _gauss_newton(loss: Callable[[Floats], tuple[float, Floats, Floats]], point: Floats) -> Floats:
+    """The minimum within bounds, given the value, gradient and curvature.
+
+    `scipy.optimize` takes longer to load than a small model takes to train.
+    """
+    value, gradient, curvature = loss(point)
+    for _ in range(_MOST_STEPS):
+        free = (abs(point) < _BOUND) | (point * gradient > 0)
+        step = np.linalg.solve(
+            np.where(np.outer(free, free), curvature, np.eye(2)), gradient * free
+        )
+        while abs(step).max() > _TOLERANCE:
+            trial = (point - step).clip(-_BOUND, _BOUND)
+            if (found := loss(trial))[0] < value:
+                point, (value, gradient, curvature) = trial, found
+                break
+            step /= 2
+        else:
+            break
+    return point

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_regressor
-from sklearn.dummy import DummyClassifier
 
 from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import InputError
-from fewlabels.models.fitted import Fitted, as_taken, class_array
+from fewlabels.models.default_model import DefaultModel
+from fewlabels.models.fitted import Fitted, OneClass, as_taken, class_array
 from fewlabels.models.guess_training import Base, GuessTrainer
 from fewlabels.models.names import named_rows
-from fewlabels.models.own import Adapter, as_teacher, as_trainable
+from fewlabels.models.pool_map import map_of
 from fewlabels.models.training import Trainer, weight_parameter
 
 _FOLDS = 3
@@ -24,6 +23,8 @@ class ClassTrainer(Trainer):
     """Where there are guesses, each copy of the classifier is the base of a `GuessModel`."""
 
     def _taken(self, model: Any) -> tuple[Any, Fitted | None]:
+        from fewlabels.models.own import as_teacher, as_trainable
+
         return as_trainable(model), as_teacher(model)
 
     def uninformed(self, classes: Sequence[Label]) -> Floats:
@@ -66,12 +67,16 @@ class ClassTrainer(Trainer):
                 if weights is not None:
                     weights = np.append(weights, np.full(len(named[1]), weights.mean()))
         present, codes = np.unique(y, return_inverse=True)
-        if len(present) == 1:
-            estimator, options = DummyClassifier(), {}
-        else:
+        estimator: Any = OneClass()
+        if len(present) > 1 and self.model is None:
+            estimator = DefaultModel(
+                scale=False, pool_map=map_of(self.pool), random_state=self.seed
+            )
+            estimator.fit(X, codes, weights)
+        elif len(present) > 1:
             estimator = self._new_model([classes[code] for code in present])
             options = {} if weights is None else {weight_parameter(estimator): weights}
-        estimator.fit(as_taken(estimator, X), codes, **options)
+            estimator.fit(as_taken(estimator, X), codes, **options)
         return Fitted(estimator, class_array(classes), present)
 
     def _held_out(self, model: Fitted, rows: Ints, y: Ints, weights: Floats | None) -> Floats:
@@ -101,17 +106,12 @@ class ClassTrainer(Trainer):
             raw_rows=raw,
         )
 
-    @cached_property
-    def _default_model(self) -> Any:
-        """Our model for the pool's features, which learns from the unlabelled rows too."""
-        from fewlabels.models.classifier import FewLabelsClassifier
-        from fewlabels.models.pool_map import map_of
-
-        return FewLabelsClassifier(scale=False, pool_map=map_of(self.pool), random_state=self.seed)
-
     def _new_model(self, classes: list[Label]) -> Any:
-        if self.model is None:
-            return clone(self._default_model)
+        """A copy of the user's model, ready for these classes."""
+        from sklearn.base import is_regressor
+
+        from fewlabels.models.own import Adapter
+
         if is_regressor(self.model):
             raise InputError(f"model must be a classifier; {self.model!r} is a regressor.")
         model = self._seeded(self.model)

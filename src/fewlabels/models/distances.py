@@ -1,18 +1,30 @@
 """Distances between two sets of rows."""
 
+from types import ModuleType
+
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from fewlabels._arrays import Floats, Ints, Matrix, blocks
-from fewlabels._compiled import compiled
 
-_LANES = 64
+_GROUPS = 64
+_WORK_THAT_REPAYS_NUMBA = 5e8
+"""Absolute differences that NumPy sums, ten times slower, in the time that Numba takes to load."""
+_WORK_A_CALL = 5_000
+
+_work_done = 0
 
 
 def dense(X: Matrix) -> Floats:
     """`X` as an array."""
     return X.toarray() if sparse.issparse(X) else X
+
+
+def squared_norms(X: Matrix) -> Floats:
+    """Each row's squared length."""
+    if sparse.issparse(X):
+        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
+    return np.einsum("ij,ij->i", X, X)
 
 
 def squared(X: Matrix, Z: Matrix) -> Floats:
@@ -22,9 +34,9 @@ def squared(X: Matrix, Z: Matrix) -> Floats:
     [[25.0]]
     """
     Z = Z.astype(X.dtype, copy=False)
-    result = np.asarray(safe_sparse_dot(X, (-2 * Z).T, dense_output=True), order="C")
-    result += row_norms(X, squared=True)[:, None]
-    result += row_norms(Z, squared=True)
+    result = np.asarray(dense(X @ (-2 * Z).T), order="C")
+    result += squared_norms(X)[:, None]
+    result += squared_norms(Z)
     return np.maximum(result, 0, out=result)
 
 
@@ -32,33 +44,36 @@ def manhattan(X: Floats, Z: Floats) -> Floats:
     """Sums of absolute differences, in the precision of `X`."""
     if X.shape[1:] != Z.shape[1:]:  # The compiled loop checks no bounds.
         raise ValueError(f"Rows of shapes {X.shape[1:]} and {Z.shape[1:]} have no distance.")
-    return _manhattan(np.array(X, order="C"), np.array(Z.T, X.dtype, order="C"))
-
-
-@compiled(nogil=True, fastmath=True)
-def _manhattan(X: Floats, columns: Floats) -> Floats:
-    result = np.zeros((len(X), columns.shape[1]), X.dtype)
-    for i in range(len(X)):
-        line = result[i]
-        for column in range(X.shape[1]):
-            value, others = X[i, column], columns[column]
-            for j in range(len(line)):
-                line[j] += abs(value - others[j])
+    columns, result = np.array(Z.T, X.dtype, order="C"), np.zeros((len(X), len(Z)), X.dtype)
+    if loops := _compiled_loops(len(columns), result.size):
+        loops.add_manhattan(np.array(X, order="C"), columns, result)
+        return result
+    for values, others in zip(X.T, columns, strict=True):
+        differences = values[:, None] - others
+        result += np.abs(differences, out=differences)
     return result
 
 
-@compiled(nogil=True, fastmath=True)
 def weighted_differences(columns: Floats, pairs: Floats) -> Floats:
     """For each column, its absolute differences summed with the symmetric weights `pairs`."""
-    result = np.zeros(len(columns))
-    for i in range(len(pairs)):
-        line = pairs[i]
-        for column in range(len(columns)):
-            values, total = columns[column], np.float32(0)
-            for j in range(i):
-                total += line[j] * abs(values[i] - values[j])
-            result[column] += 2 * total
-    return result
+    sums = np.zeros(columns.shape, columns.dtype)
+    if loops := _compiled_loops(2 * len(pairs), columns.size // 2):
+        loops.add_weighted_differences(columns, pairs, sums)
+    else:
+        for i, line in enumerate(pairs):
+            sums[:, :i] += line[:i] * np.abs(columns[:, i, None] - columns[:, :i])
+    return 2 * sums.sum(axis=1, dtype=np.float64)
+
+
+def _compiled_loops(steps: int, size: int) -> ModuleType | None:
+    """Numba's loops, once this process has had enough work for them. A small command never has."""
+    global _work_done
+    _work_done += steps * (size + _WORK_A_CALL)
+    if _work_done < _WORK_THAT_REPAYS_NUMBA:
+        return None
+    from fewlabels.models import distance_loops
+
+    return distance_loops
 
 
 def nearest(X: Floats, Z: Floats, count: int) -> tuple[Ints, Floats]:
@@ -69,41 +84,26 @@ def nearest(X: Floats, Z: Floats, count: int) -> tuple[Ints, Floats]:
     """
     # With the lengths as one more column, a single product ranks the neighbours.
     left = np.column_stack([X, np.ones(len(X), X.dtype)])
-    right = np.zeros((left.shape[1], len(Z) + -len(Z) % _LANES), X.dtype)
+    right = np.zeros((left.shape[1], len(Z) + -len(Z) % _GROUPS), X.dtype)
     right[-1] = np.finfo(X.dtype).max
-    right[:-1, : len(Z)], right[-1, : len(Z)] = -2 * Z.T, row_norms(Z, squared=True)
-    rows, ranks = np.zeros((len(X), count), np.intp), np.full((len(X), count), np.inf, X.dtype)
+    right[:-1, : len(Z)], right[-1, : len(Z)] = -2 * Z.T, squared_norms(Z)
+    rows, ranks = np.empty((len(X), count), np.intp), np.empty((len(X), count), X.dtype)
     for block in blocks(len(X), max(16, 2**18 // len(Z))):
-        _keep_smallest(left[block] @ right, rows[block], ranks[block])
+        rows[block], ranks[block] = _smallest(left[block] @ right, count)
     # Where the products overflow, the padding can seem nearest.
-    return rows.clip(max=len(Z) - 1), np.maximum(ranks + row_norms(X, squared=True)[:, None], 0)
+    ranks[np.isnan(ranks)] = np.inf
+    return rows.clip(max=len(Z) - 1), np.maximum(ranks + squared_norms(X)[:, None], 0)
 
 
-@compiled(nogil=True, fastmath={"nnan", "nsz"})
-def _keep_smallest(values: Floats, where: Ints, smallest: Floats) -> None:
-    """Each lane's least value is found at vector speed; only the best lanes are then searched."""
-    count = where.shape[1]
-    least = np.empty(_LANES, values.dtype)
-    for i in range(len(values)):
-        line, kept, places = values[i], smallest[i], where[i]
-        least[:] = np.inf
-        for start in range(0, len(line), _LANES):
-            part = line[start : start + _LANES]
-            for lane in range(_LANES):
-                least[lane] = part[lane] if part[lane] < least[lane] else least[lane]
-        bound = np.inf
-        for lane in range(_LANES):
-            ahead = 0
-            for other in range(_LANES):
-                ahead += least[other] <= least[lane]
-            bound = min(bound, least[lane] if ahead >= count else np.inf)
-        for lane in range(_LANES):
-            if least[lane] > bound:
-                continue
-            for j in range(lane, len(line), _LANES):
-                if line[j] <= bound and line[j] < kept[-1]:
-                    at = count - 1
-                    while at > 0 and kept[at - 1] > line[j]:
-                        kept[at], places[at] = kept[at - 1], places[at - 1]
-                        at -= 1
-                    kept[at], places[at] = line[j], j
+def _smallest(values: Floats, count: int) -> tuple[Ints, Floats]:
+    """The places and values of each line's smallest, several times faster than `argpartition`.
+
+    The least values of groups of places give a bound, below which little is left to sort.
+    """
+    least = values.reshape(len(values), -1, _GROUPS).min(axis=1)
+    bound = np.sort(least, axis=1)[:, count - 1, None] if count <= _GROUPS else np.inf
+    lines, places = np.divmod(np.flatnonzero(~(values > bound)), values.shape[1])
+    kept = values[lines, places]
+    firsts = np.searchsorted(lines, np.arange(len(values)))
+    chosen = np.lexsort((kept, lines))[firsts[:, None] + np.arange(count)]
+    return places[chosen], kept[chosen]

@@ -1,22 +1,22 @@
 """A trained classifier that answers in the user's own classes."""
 
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin
-from sklearn.pipeline import FeatureUnion, Pipeline
 
 from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError
 from fewlabels.features.pool import as_texts
+from fewlabels.models.parts import part
 from fewlabels.models.trained import Trained
 
 
 @dataclass(eq=False, repr=False)
-class Fitted(ClassifierMixin, Trained):
+class Fitted(Trained):
     """A trained classifier that answers in the user's own classes.
 
     `estimator` was trained on 0, 1, ..., since not every library takes other values. `present`
@@ -57,6 +57,28 @@ class Fitted(ClassifierMixin, Trained):
     def labels_of(self, outputs: Floats) -> np.ndarray:
         return self.classes_[outputs.argmax(axis=1)]
 
+    def score(self, X: Data, y: Any, sample_weight: Floats | None = None) -> float:
+        """The accuracy on labelled rows."""
+        from sklearn.metrics import accuracy_score
+
+        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        return replace(tags, estimator_type="classifier", classifier_tags=ClassifierTags())
+
+
+@part("one_class")
+@dataclass(frozen=True)
+class OneClass:
+    """Stands in for a classifier while all labels are the same."""
+
+    def predict_proba(self, X: Data) -> Floats:
+        """Certainty, for each row."""
+        return np.ones((X.shape[0], 1))
+
 
 def class_array(classes: Sequence[Label]) -> np.ndarray:
     """Classes as an array. Texts stay Python strings, which no fixed width can cut short."""
@@ -64,12 +86,17 @@ def class_array(classes: Sequence[Label]) -> np.ndarray:
     return np.array(classes, dtype=object if texts else None)
 
 
+def is_pipeline(model: Any, kind: str = "Pipeline") -> bool:
+    """Whether the model is of this class in `sklearn.pipeline`. None is, until that is loaded."""
+    return isinstance(model, getattr(sys.modules.get("sklearn.pipeline"), kind, ()))
+
+
 def first_step(model: Any) -> Any:
     """The estimator that sees the rows first, inside any pipelines and wrappers."""
-    if isinstance(model, Pipeline):
+    if is_pipeline(model):
         return first_step(next(step for _, step in model.steps if hasattr(step, "fit")))
     inner = getattr(model, "estimator", None)
-    return first_step(inner) if isinstance(inner, Pipeline) else model
+    return first_step(inner) if is_pipeline(inner) else model
 
 
 def as_taken(model: Any, X: Data) -> Data:
@@ -79,6 +106,6 @@ def as_taken(model: Any, X: Data) -> Data:
 
 def _reads_texts(model: Any) -> bool:
     first = first_step(model)
-    if isinstance(first, FeatureUnion):
+    if is_pipeline(first, "FeatureUnion"):
         return any(_reads_texts(step) for _, step in first.transformer_list)
     return hasattr(first, "build_analyzer")

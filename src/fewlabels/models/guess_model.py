@@ -20,8 +20,8 @@ from scipy.special import log_softmax, logit, softmax
 
 from fewlabels._arrays import Data, Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, examples
-from fewlabels.features.featurizer import Featurizer
 from fewlabels.features.pool import take
+from fewlabels.features.table import TableEncoder
 from fewlabels.labels.guess_spelling import ClassFinder
 from fewlabels.labels.guesses import Guesses, check_match, read_guesses
 from fewlabels.models.fitted import Fitted
@@ -119,7 +119,7 @@ class GuessModel:
     renamed: list[list[Label]]
     teacher: Fitted | None
     students: list[Student]
-    featurizer: Featurizer | None
+    featurizer: TableEncoder | None
     typical: Floats
     base: Fitted | None = None
     weights: Floats | None = None

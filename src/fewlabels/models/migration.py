@@ -12,11 +12,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from fewlabels.features.featurizer import Featurizer
-from fewlabels.features.typed import Typed
+from fewlabels.features.featurizer import Featurizer, Typed
 from fewlabels.models.additive import Additive, Ramps
 from fewlabels.models.asinh import Asinh
-from fewlabels.models.classifier import FewLabelsClassifier, restore
+from fewlabels.models.classifier import FewLabelsClassifier
+from fewlabels.models.default_model import restore
 from fewlabels.models.ensemble import Ensemble, Member
 from fewlabels.models.fitted import Fitted
 from fewlabels.models.forest import Forest

@@ -7,13 +7,13 @@ from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
-from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from fewlabels.errors import InputError, examples
-from fewlabels.features.featurizer import Featurizer
-from fewlabels.features.typed import Typed
-from fewlabels.models.classifier import FewLabelsClassifier, restore
+from fewlabels.features.featurizer import Featurizer, Typed, as_step
+from fewlabels.features.table import TableEncoder
+from fewlabels.models.classifier import FewLabelsClassifier
+from fewlabels.models.default_model import DefaultModel, restore
 from fewlabels.models.fitted import Fitted, class_array
 from fewlabels.models.own import Adapter
 from fewlabels.models.parts import MANIFEST, checking, pack, require, unpack
@@ -32,7 +32,7 @@ class UntrustedError(InputError):
 def pipeline_of(features: Any, model: Fitted) -> Pipeline:
     """From raw rows to classes. `features` is a `Featurizer`, a `Typed` or "passthrough"."""
     require(isinstance(model, Fitted), "it has no classes")
-    return Pipeline([("features", features), ("model", model)])
+    return Pipeline([("features", as_step(features)), ("model", model)])
 
 
 def to_bytes(pipeline: Pipeline) -> bytes:
@@ -54,7 +54,6 @@ def from_bytes(data: bytes, *, trusted: Iterable[str] = ()) -> Pipeline:
         "classes": _fitted,
         "classifier": restore,
         "adapter": _adapter,
-        "one_class": lambda: DummyClassifier().fit([[0]], [0]),
         "skops": lambda file: _from_skops(file.tobytes(), trusted=trusted),
     }
     pipeline = unpack(data, builders)
@@ -74,14 +73,14 @@ def _described(value: Any) -> dict[str, Any]:
     kind = type(value)
     if kind is Pipeline and len(value) == 2 and isinstance(value[-1], Fitted):
         return {"part": "pipeline", "features": value.steps[0][1], "model": value[-1]}
-    if kind is Featurizer:
+    if kind in (Featurizer, TableEncoder):
         return {"part": "featurizer", "json": value.to_json()}
     if kind is Typed:
         return {"part": "typed", "featurizer": value.featurizer}
     if kind is Fitted:
         fields = {"classes": value.classes_.tolist(), "present": value.present}
         return {"part": "classes", "estimator": value.estimator, **fields}
-    if kind is FewLabelsClassifier:
+    if kind in (FewLabelsClassifier, DefaultModel):
         return {
             "part": "classifier",
             "width": value.n_features_in_,
@@ -92,8 +91,6 @@ def _described(value: Any) -> dict[str, Any]:
         }
     if kind is Adapter:
         return {"part": "adapter", "model": value.model, "classes": value.classes_.tolist()}
-    if kind is DummyClassifier and value.n_classes_ == 1:
-        return {"part": "one_class"}
     return {"part": "skops", "file": np.frombuffer(_to_skops(value), np.uint8)}
 
 

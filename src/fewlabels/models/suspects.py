@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from fewlabels._arrays import Bools, Floats, Ints, Matrix
-from fewlabels.models.classifier import FewLabelsClassifier
+from fewlabels.models.default_model import DefaultModel
 
 _RATES = np.array([0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2])
 _SHARPENINGS = np.array([1.25, 1.5, 2, 3])
@@ -37,7 +37,7 @@ def suspicion(
     4
     """
     if held_out is None:
-        held_out = FewLabelsClassifier(scale=False, random_state=seed).fit(features, y).held_out_
+        held_out = DefaultModel(scale=False, random_state=seed).fit(features, y).held_out_
     classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     own = codes[:, None] == np.arange(len(classes))
     suggested = classes[np.where(own, -1, held_out).argmax(axis=1)]

@@ -3,17 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from fewlabels._arrays import Data, Floats
 from fewlabels.errors import InputError
 
 
-class Trained(BaseEstimator):
+class Trained:
     """A model that only predicts, and answers in the user's own values.
 
     `estimator` is what was fitted to the encoded labels, and `classes_` are the classes or tags.
     `guessed` stands for `guesses` and `guess_confidence`, about the rows in `X`.
+
+    It follows scikit-learn's protocol without inheriting from it, as that takes long to load.
     """
 
     estimator: Any
@@ -21,7 +22,21 @@ class Trained(BaseEstimator):
 
     def fit(self, X: Data, y: Any = None) -> Self:
         """Refuse: this ends a scikit-learn pipeline, but cannot be trained again."""
-        raise InputError("This model is trained already. Its `estimator` can be cloned and fitted.")
+        raise InputError("This model is trained already. To train another, give it to a Learner.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.estimator!r})"
 
     def outputs(self, X: Data, **guessed: Any) -> Floats:
         """A line of numbers for each row. The model's `Target` says what they mean."""

@@ -9,19 +9,14 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels._arrays import Data, Floats, Ints, Label, blocks
 from fewlabels.errors import FewLabelsError, InputError
 from fewlabels.features.pool import Pool
 from fewlabels.labels.guesses import Guesses
 from fewlabels.labels.target import Target
-from fewlabels.models.fitted import first_step
+from fewlabels.models.fitted import first_step, is_pipeline
 from fewlabels.models.guess_model import GuessedRows, new_rows, taught, teachers_answers
-from fewlabels.models.own import Adapter, reads_raw_rows
 from fewlabels.models.trained import Trained
 
 _TRAINERS = {
@@ -42,18 +37,18 @@ class Naming(Protocol):
 class Trainer(ABC):
     """Fits copies of one model to rows of a pool, each in the form that the model takes.
 
-    `teacher` is the user's model, if it came fitted.
+    `model` is None for our own. `teacher` is the user's model, if it came fitted.
     """
 
     def __init__(self, model: Any, pool: Pool, seed: int, naming: Naming) -> None:
-        self.model, self.teacher = self._taken(model)
+        self.model, self.teacher = (None, None) if model is None else self._taken(model)
         self.pool = pool
         self.seed = seed
         self.naming = naming
 
     @abstractmethod
     def _taken(self, model: Any) -> tuple[Any, Any]:
-        """What to train copies of, with None for our own model; and the teacher, or None."""
+        """For a user's model: what to train copies of; and the teacher, or None."""
 
     @cached_property
     def uses_features(self) -> bool:
@@ -62,13 +57,15 @@ class Trainer(ABC):
             return True
         if self.teacher is not None:
             return False
+        from fewlabels.models.own import reads_raw_rows
+
         sample = self.pool.rows(slice(0, 1))
         if (raw := reads_raw_rows(self.model, sample)) is not None:
             return not raw
         if not isinstance(sample, pd.DataFrame):
             return sample.dtype.kind not in "biuf" or self._has_unwelcome_gaps()
         numeric = all(pd.api.types.is_numeric_dtype(dtype) for dtype in sample.dtypes)
-        return not (numeric and isinstance(self.model, Pipeline)) or self._has_unwelcome_gaps()
+        return not (numeric and is_pipeline(self.model)) or self._has_unwelcome_gaps()
 
     @cached_property
     def guesses(self) -> Guesses | None:
@@ -153,6 +150,8 @@ class Trainer(ABC):
         return self.pool.features[rows] if self.uses_features else self.pool.rows(rows)
 
     def _has_unwelcome_gaps(self) -> bool:
+        from sklearn.utils import get_tags
+
         if get_tags(first_step(self.model)).input_tags.allow_nan:
             return False
         parts = (self.pool.rows(block) for block in blocks(len(self.pool)))
@@ -160,6 +159,10 @@ class Trainer(ABC):
 
     def _seeded(self, model: Any) -> Any:
         """A fresh copy of a user's model, with our seed wherever it has none."""
+        from sklearn.base import clone
+
+        from fewlabels.models.own import Adapter
+
         model = clone(model)
         params = {} if isinstance(model, Adapter) else model.get_params()
         unset = [name for name in params if name.endswith("random_state") and params[name] is None]
@@ -174,7 +177,11 @@ def trainer_for(target: Target) -> type[Trainer]:
 
 def weight_parameter(model: Any) -> str:
     """The name under which the model's `fit` takes training weights."""
-    if isinstance(model, Pipeline):
+    from sklearn.utils.validation import has_fit_parameter
+
+    from fewlabels.models.own import Adapter
+
+    if is_pipeline(model):
         name, last = model.steps[-1]
         return f"{name}__{weight_parameter(last)}"
     model = model.model if isinstance(model, Adapter) else model

@@ -13,17 +13,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fewlabels.features.columns.column import Column
-    from fewlabels.features.featurizer import Featurizer
+    from fewlabels.features.table import TableEncoder
 
 _TOLERANCE = 0.05
 
 
-def unprobed(featurizer: Featurizer) -> list[Column]:
+def unprobed(featurizer: TableEncoder) -> list[Column]:
     """The text columns whose model the featurizer cannot check by itself."""
     return [column for column in featurizer.embedded_columns if "probe" not in column.encoding]
 
 
-def check_same_vectors(featurizer: Featurizer, rows: pd.DataFrame, stored: Matrix) -> None:
+def check_same_vectors(featurizer: TableEncoder, rows: pd.DataFrame, stored: Matrix) -> None:
     """Refuse a model that no longer gives these rows their `stored` features."""
     fresh = featurizer.transform(rows)
     for column in unprobed(featurizer):

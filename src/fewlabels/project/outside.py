@@ -23,7 +23,7 @@ from fewlabels.project.ledger import Ledger
 from fewlabels.project.stored import StoredPool
 
 if TYPE_CHECKING:
-    from fewlabels.features.featurizer import Featurizer
+    from fewlabels.features.table import TableEncoder
 
 _SAMPLE_ROWS = 100_000
 _FEW_ROWS = 50_000
@@ -152,7 +152,7 @@ def _on_share(
 
 def _apply(
     function: Callable[..., Any],
-    featurizer: Featurizer,
+    featurizer: TableEncoder,
     features: bool,
     threads: bool,
     frame: pd.DataFrame,

@@ -29,7 +29,7 @@ from fewlabels.project.results import from_bytes, to_bytes
 
 if TYPE_CHECKING:
     from fewlabels.features.columns.column import Column
-    from fewlabels.features.featurizer import Featurizer
+    from fewlabels.features.table import TableEncoder
     from fewlabels.labels.guesses import Guesses
 
 # Raise this when a stored featurizer would give other features: old caches are then made anew.
@@ -52,7 +52,7 @@ def as_frame(X: Data) -> pd.DataFrame:
 class Computed(NamedTuple):
     """All that is worked out from the rows alone."""
 
-    featurizer: Featurizer
+    featurizer: TableEncoder
     features: Matrix
     originals: Ints
 
@@ -196,7 +196,7 @@ class StoredPool(Pool):
         return self.frame(slice(None), names) if names else pd.DataFrame()
 
     @cached_property
-    def featurizer(self) -> Featurizer:
+    def featurizer(self) -> TableEncoder:
         with self._ledger.transaction(writing=False):
             if self._caches_fit() and (stored := self._stored_featurizer()):
                 return stored
@@ -271,19 +271,19 @@ class StoredPool(Pool):
             arrays = (piece.data, piece.indices, piece.indptr, piece.shape) if sparse else (piece,)
             self._ledger.save_cache(f"features {part.start}", to_bytes(*arrays))
 
-    def _new_featurizer(self) -> Featurizer:
-        from fewlabels.features.featurizer import Featurizer
+    def _new_featurizer(self) -> TableEncoder:
+        from fewlabels.features.table import TableEncoder
 
         kinds = self.settings["kinds"] | dict.fromkeys(self.layout.vectors, "number")
-        return Featurizer(
+        return TableEncoder(
             kinds=kinds, embedding=self.settings["embedding"], allow_empty=bool(self.layout.guesses)
         )
 
-    def _stored_featurizer(self) -> Featurizer | None:
-        from fewlabels.features.featurizer import Featurizer
+    def _stored_featurizer(self) -> TableEncoder | None:
+        from fewlabels.features.table import TableEncoder
 
         data = self._ledger.stored("featurizer")
-        return None if data is None else Featurizer.from_json(data.decode())
+        return None if data is None else TableEncoder.from_json(data.decode())
 
     def _is_latest(self) -> bool:
         """Whether no rows have been appended since this pool was opened."""

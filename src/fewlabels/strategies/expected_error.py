@@ -10,7 +10,7 @@ import numpy as np
 
 from fewlabels._arrays import Floats, Ints, blocks
 from fewlabels._progress import track
-from fewlabels.models.classifier import FewLabelsClassifier
+from fewlabels.models.default_model import DefaultModel
 from fewlabels.strategies.choosing import highest, some
 from fewlabels.strategies.distances import distance_blocks
 from fewlabels.strategies.logistic_update import can_update, updated_entropies
@@ -43,7 +43,7 @@ def scores(
 
 
 def _method(round: Round) -> tuple[Entropies, tuple[int, int]]:
-    if isinstance(round.model.estimator, FewLabelsClassifier):
+    if isinstance(round.model.estimator, DefaultModel):
         return _posterior_entropies, _BY_UPDATE
     if can_update(round.model.estimator):
         return updated_entropies, _BY_UPDATE

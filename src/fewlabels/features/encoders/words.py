@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize
 
 from fewlabels._arrays import Ints, Matrix
 from fewlabels.features.encoders.rare import LEAST_ROWS, as_kept
@@ -47,6 +45,8 @@ def _words_and_ngrams(text: str) -> list[str]:
 
 
 def _weighted(counts: Matrix, idf: Sequence[float]) -> Matrix:
+    from sklearn.preprocessing import normalize
+
     counts = sparse.csr_matrix(counts)
     counts.data = (1 + np.log(counts.data)) * np.asarray(idf, np.float32)[counts.indices]
     return normalize(counts, copy=False) if counts.shape[0] else counts
@@ -57,6 +57,8 @@ def fit_words(texts: Sequence[str], rows: Ints) -> tuple[dict[str, Any], Matrix]
 
     Return what was learnt, and the texts' vectors, of length one.
     """
+    from sklearn.feature_extraction.text import CountVectorizer
+
     counter = CountVectorizer(analyzer=_words_and_ngrams, dtype=np.float32)
     # The last text keeps the vocabulary from being empty.
     counts = counter.fit_transform([*texts, "?"])
@@ -73,6 +75,8 @@ def fit_words(texts: Sequence[str], rows: Ints) -> tuple[dict[str, Any], Matrix]
 
 def word_vectors(texts: Sequence[str], learnt: dict[str, Any]) -> Matrix:
     """Give the vectors of new texts."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
     terms = _words_and_ngrams if learnt.get("ngrams") else _words
     counter = CountVectorizer(
         analyzer=lambda text: as_kept(terms(text), learnt),
