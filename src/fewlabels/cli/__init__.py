@@ -32,8 +32,8 @@ _COMMANDS = {
     "disagreements": "upkeep",
     "settle": "upkeep",
     "history": "outputs",
-    "stream": "streams",
-    "prune": "streams",
+    "stream": "stream",
+    "prune": "prune",
     "simulate": "simulations",
     "reproduce": "reproductions",
 }

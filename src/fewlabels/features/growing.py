@@ -138,14 +138,13 @@ class GrowingFeatures:
 
     def transform_numbers(self, numbers: Floats, names: list[str]) -> Matrix:
         """As `transform`, for finite numbers and NaN under these names. They are overwritten."""
-        used = {
-            at: c for at, name in enumerate(names) if (c := self.columns[name]).kind != "ignore"
-        }
+        columns = [self.columns[name] for name in names]
+        used = [at for at, column in enumerate(columns) if column.kind != "ignore"]
         gaps = np.isnan(numbers).any(axis=0)
-        placed = [self._placed(column, numbers[:, at]) for at, column in used.items() if gaps[at]]
+        placed = [self._placed(columns[at], numbers[:, at]) for at in used if gaps[at]]
         whole = [at for at in used if not gaps[at]]
         slots = [self._slot(names[at], "") for at in whole]
-        numbers -= [self.columns[name].encoding.get("centre", 0) for name in names]
+        numbers -= [column.encoding.get("centre", 0) for column in columns]
         if slots == whole and len(slots) == len(names) == len(self._slots):
             return numbers
         return self._matrix([(slots, numbers[:, whole]), *placed])
@@ -169,9 +168,8 @@ class GrowingFeatures:
     def _matrix(self, placed: list[tuple[list[int], Matrix]]) -> Matrix:
         shape = placed[0][1].shape[0], max(len(self._slots), 1)
         filled = sum(len(slots) for slots, part in placed if isinstance(part, np.ndarray))
-        if shape[1] - filled > _WIDEST_DENSE or any(
-            map(self._is_open_ended, self._of_kind("text"))
-        ):
+        words = any(map(self._is_open_ended, self._of_kind("text")))
+        if words or shape[1] - filled > _WIDEST_DENSE:
             whole = sparse.hstack([sparse.coo_matrix(part) for _, part in placed], "coo", float)
             slots = np.array([slot for slots, _ in placed for slot in slots], int)
             return sparse.csr_matrix((whole.data, (whole.row, slots[whole.col])), shape)

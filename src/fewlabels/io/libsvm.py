@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
@@ -116,6 +117,10 @@ def read_libsvm(file: IO[bytes]) -> Iterator[Block]:
         if fault >= 0:
             field = (text[fault : fault + 40].split() or [b""])[0].decode(errors="replace")
             line = lines + text.count(b"\n", 0, fault) + 1
+            if re.fullmatch(r"\d+(,\d+)+", field) and not text[:fault].rpartition(b"\n")[2].strip():
+                from fewlabels.labels.no_classes import tags_refused
+
+                raise InputError(f"Line {line}: {tags_refused([field])}")
             raise InputError(
                 f"Line {line} has {field!r}. A line of libsvm text is a number for the label, then "
                 "index:value pairs with finite values."

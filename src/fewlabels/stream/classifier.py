@@ -9,23 +9,21 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewlabels._arrays import Data, Floats, Ints, Label, Matrix
+from fewlabels._arrays import Data, Label, Matrix
 from fewlabels.errors import InputError
-from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels.checking import in_order_of
-from fewlabels.stream import running, saving
-from fewlabels.stream.engine import Engine
+from fewlabels.stream import saving
+from fewlabels.stream.labels import as_labels
 from fewlabels.stream.live import Decision, Decisions, LiveStream, new_stream, one_row
-from fewlabels.stream.rows import as_labels, as_matrix, is_sparse, wrong_width
+from fewlabels.stream.predicting import Predicting
+from fewlabels.stream.rows import as_matrix, is_sparse
 from fewlabels.stream.settings import Settings
 
 
-class StreamClassifier(ClassifierMixin, BaseEstimator):
+class StreamClassifier(Predicting):
     """A classifier that sees each row once, and buys the labels of only a share of them.
 
     `fit` and `partial_fit` take labels along with the rows, and read only those that they buy.
@@ -143,14 +141,6 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_live")
-
-    @property
-    def _engine(self) -> Engine:
-        check_is_fitted(self)
-        return self._live.engine
-
     def _settings(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
 
@@ -173,14 +163,6 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
             self._live, self.n_features_in_ = live, live.engine.width
             self._notes: dict[str, Any] = {}
         return self
-
-    def _matrix(self, X: Data, first: int = 0) -> Matrix:
-        engine, matrix = self._engine, as_matrix(X, first)
-        if hasattr(X, "columns"):
-            validate_data(self, X, skip_check_array=True, reset=False)
-        if matrix.shape[1] != engine.width:
-            raise wrong_width(first, matrix.shape[1], engine.width)
-        return matrix
 
     def fit(self, X: Data, y: Any) -> Self:
         """Start anew, and make one pass. A label of None, NaN or "" is one that never came."""
@@ -265,96 +247,6 @@ class StreamClassifier(ClassifierMixin, BaseEstimator):
         if not hasattr(self, "_live"):
             check_is_fitted(self)
         self._live.tell_one(row, label)
-
-    def _scores(self, X: Data, *, flatten: bool = True) -> Floats:
-        return self._engine.final_scores(self._matrix(X), flatten=flatten)[:, self._order]
-
-    def decision_function(self, X: Data) -> Floats:
-        """Scores: one for each class, or with two classes one in favour of the second.
-
-        The "bayes" step draws a row's linear scores towards 0 as far as it is unsure of them.
-        """
-        scores = self._scores(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict_proba(self, X: Data) -> Floats:
-        """The softmax of the scores. Only the logistic loss trains them to be probabilities."""
-        return softmax(self._scores(X), axis=1)
-
-    def predict(self, X: Data) -> Any:
-        """The class with the highest score."""
-        best = self._scores(X, flatten=False).argmax(axis=1)
-        return self.classes_[best]
-
-    def accuracy(self) -> Estimate:
-        """The present model's accuracy on rows like the recent ones, which `describes` names."""
-        check_is_fitted(self)
-        return running.accuracy(self._live, time_ordered=self.time_ordered)
-
-    def prevalence(self) -> dict[Label, Estimate]:
-        """Each class's share of all rows so far."""
-        check_is_fitted(self)
-        shares = running.prevalence(self._live)
-        return {label: shares[label] for label in self.classes_.tolist()}
-
-    @property
-    def _order(self) -> list[int]:
-        classes = self._engine.classes
-        return sorted(range(len(classes)), key=lambda k: (isinstance(classes[k], str), classes[k]))
-
-    @property
-    def classes_(self) -> Any:
-        """The classes that were declared or bought, sorted."""
-        classes = [self._engine.classes[k] for k in self._order]
-        return np.array(classes, object if len(set(map(type, classes))) > 1 else None)
-
-    def iterate(self, *, average: bool) -> tuple[Floats, Floats]:
-        """The coefficients and the intercepts of the averaged iterate, or of the last."""
-        if self._engine.settings.model != "linear":
-            raise AttributeError("Only the linear model has coefficients.")
-        weights, order = self._engine.weights(average=average), self._order
-        weights = weights[order] if len(weights) > 1 else weights * (-1 if order == [1, 0] else 1)
-        return weights[:, 1:], weights[:, 0]
-
-    @property
-    def coef_(self) -> Floats:
-        """The weights in the columns' own units: a line for each class, or one for two classes."""
-        return self.iterate(average=self._engine.settings.averages)[0]
-
-    @property
-    def intercept_(self) -> Floats:
-        """The intercept of each line of `coef_`."""
-        return self.iterate(average=self._engine.settings.averages)[1]
-
-    @property
-    def sampled_(self) -> Ints:
-        """The positions in the stream of the rows whose labels were bought."""
-        check_is_fitted(self)
-        return np.array(self._live.bought)
-
-    @property
-    def chances_(self) -> Floats:
-        """The chance that each row of `sampled_` had."""
-        check_is_fitted(self)
-        return np.array(self._live.chances)
-
-    @property
-    def pending_(self) -> Ints:
-        """The positions of the rows that wait for a label."""
-        check_is_fitted(self)
-        return np.array(list(self._live.waiting), int)
-
-    @property
-    def n_seen_(self) -> int:
-        """How many rows have gone by."""
-        return self._engine.count("seen")
-
-    @property
-    def progressive_loss_(self) -> float:
-        """The mean loss of all rows, each taken before its update."""
-        if not self._engine.settings.simulate:
-            raise AttributeError("progressive_loss_ needs every label, so it needs simulate=True.")
-        return float(self._engine.model.control["loss_sum"][0]) / max(self.n_seen_, 1)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole state, waiting rows included, to a file of plain arrays.

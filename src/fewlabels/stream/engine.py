@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from fewlabels._arrays import Floats, Ints, Label, Matrix, blocks
 from fewlabels.errors import InputError, NoLabelsError
-from fewlabels.labels.checking import MOST_CLASSES
+from fewlabels.labels.no_classes import MOST_CLASSES, check_are_classes
 from fewlabels.stream.cold_start import ColdStart
 from fewlabels.stream.compiled.losses import HUGE
 from fewlabels.stream.compiled.sweep import (
@@ -27,17 +27,15 @@ from fewlabels.stream.compiled.sweep import (
     sweep,
     teach,
 )
+from fewlabels.stream.labels import Labels, as_labels, plain_label
 from fewlabels.stream.order import Order, Runs
 from fewlabels.stream.rows import (
-    Labels,
-    as_labels,
     check_finite,
     frozen,
     is_sparse,
     needs_copy,
     not_finite,
     packed,
-    plain_label,
     wrong_width,
 )
 from fewlabels.stream.settings import Rule, Settings, Step
@@ -151,6 +149,7 @@ class Engine:
             return MISSING
         if label not in self._numbers:
             if len(self.classes) == MOST_CLASSES:
+                check_are_classes(self.classes, [])
                 raise InputError(
                     f"Row {row} brings the classes to more than {MOST_CLASSES}. "
                     "Are these labels, or ids?"

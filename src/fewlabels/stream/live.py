@@ -14,17 +14,9 @@ from fewlabels.errors import InputError, examples
 from fewlabels.labels.no_classes import check_are_classes
 from fewlabels.stream.compiled.sweep import MISSING, ask_row, direct
 from fewlabels.stream.engine import Engine, Outcome
+from fewlabels.stream.labels import Labels, plain_label
 from fewlabels.stream.order import Runs
-from fewlabels.stream.rows import (
-    NO_COLUMNS,
-    Labels,
-    as_matrix,
-    is_sparse,
-    not_finite,
-    packed,
-    plain_label,
-    widened,
-)
+from fewlabels.stream.rows import NO_COLUMNS, as_matrix, is_sparse, not_finite, packed, widened
 from fewlabels.stream.settings import Settings
 
 
@@ -85,7 +77,11 @@ class LiveStream:
 
     def run(self, X: Matrix, y: Any, *, checked: bool = False) -> Outcome:
         """Pass over a block whose labels are all that will ever come."""
-        return self._recorded(self.engine.count("seen"), self.engine.run(X, y, checked=checked))
+        engine, known = self.engine, self.engine.classes[:]
+        outcome = self._recorded(engine.count("seen"), engine.run(X, y, checked=checked))
+        if len(engine.classes) > len(known):
+            check_are_classes(+engine.order().bought.counts, known)
+        return outcome
 
     def _recorded(self, first: int, outcome: Outcome) -> Outcome:
         self.bought.frombytes((outcome.bought + first).tobytes())
@@ -156,12 +152,17 @@ class LiveStream:
             # Runs of one class would pass for drift, and leave a model of the last of them.
             np.random.default_rng(self.engine.settings.seed).shuffle(order)
         for at in order.tolist():
-            self.tell_one(rows[at], labels[at])
+            self._learn(rows[at], labels[at])
         self.engine.catch_up(len(rows))
 
     def tell_one(self, row: int, label: Label) -> None:
         if row not in self.waiting:
             raise _not_awaited([row])
+        if isinstance(label, str) and label not in self.engine.classes:
+            check_are_classes([label], self.engine.classes)
+        self._learn(row, label)
+
+    def _learn(self, row: int, label: Label) -> None:
         number = self.engine.number_of(label, row)
         if number == MISSING:
             _told(label, row)

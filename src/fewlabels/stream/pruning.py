@@ -9,9 +9,11 @@ import numpy as np
 
 from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks
 from fewlabels.errors import InputError, unknown_name
+from fewlabels.labels.no_classes import check_are_classes
 from fewlabels.stream.engine import Engine
+from fewlabels.stream.labels import as_labels, plain_label
 from fewlabels.stream.order import Order
-from fewlabels.stream.rows import as_labels, as_matrix, check_finite, is_sparse, plain_label
+from fewlabels.stream.rows import as_matrix, check_finite, is_sparse
 from fewlabels.stream.settings import Settings, check_number
 
 _BLOCK_ROWS = 2**14
@@ -57,6 +59,12 @@ class Guide:
         outcome = engine.run(X, y)
         return Pruned(outcome.bought, outcome.chances)
 
+    def check_classes(self) -> None:
+        """Refuse tags and measurements among the kept rows' labels."""
+        if self._engine:
+            declared = [] if self._classes is None else self._classes
+            check_are_classes(+self._engine.order().bought.counts, declared)
+
     def order(self) -> Order:
         """Of the kept rows' labels. Where all rows are kept, their order does no harm."""
         return self._engine.order() if self._engine and self._settings.rate != 1 else Order()
@@ -84,6 +92,7 @@ def prune_chunks(
     guide = Guide(share=share, **options)
     for X, y in chunks:
         yield guide.keep(X, y)
+    guide.check_classes()
     check_order(guide.order())
 
 
@@ -138,4 +147,5 @@ def prune(X: Data, y: Any, *, share: float = 0.1, seed: int = 0, **options: Any)
     for rows in (order[block] for block in blocks(len(order), _BLOCK_ROWS)):
         kept = guide.keep(X[rows], labels.of(rows))
         chances[rows[kept.rows]] = kept.chances
+    guide.check_classes()
     return Pruned(np.flatnonzero(chances), chances[chances > 0])

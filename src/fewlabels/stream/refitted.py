@@ -18,8 +18,9 @@ from fewlabels.stream.compiled.drift import SURPRISE_ALARM, surprise_of
 from fewlabels.stream.compiled.rules import NO_OPINION
 from fewlabels.stream.compiled.sweep import MISSING, OWN, sweep
 from fewlabels.stream.engine import NO_ADVICE, NO_KEYS, Engine, Outcome
+from fewlabels.stream.labels import Labels
 from fewlabels.stream.refitter import Refitter
-from fewlabels.stream.rows import Labels, packed
+from fewlabels.stream.rows import packed
 from fewlabels.stream.settings import Settings
 from fewlabels.stream.state import keeps_covariance
 

@@ -57,7 +57,9 @@ class FrameEncoder:
                 )
         cells = frame[label] if label else pd.Series(np.nan, frame.index)
         # Lists cannot be compared, but their texts can.
-        codes, values = (pd.Series(spelled(cells)) if cells.dtype == object else cells).factorize()
+        if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.StringDtype):
+            cells = pd.Series(spelled(cells.astype(object)))
+        codes, values = cells.factorize()
         labels = chunk_labels(self.labels, codes, values)
         X = features.transform(inputs, self._row)
         self._row += len(frame)

@@ -12,7 +12,7 @@ from fewlabels.labels.checking import MOST_CLASSES, checked_classes
 from fewlabels.labels.column import LabelColumn
 from fewlabels.labels.gaps import spelled
 from fewlabels.labels.spelling import read_labels
-from fewlabels.stream.rows import Labels
+from fewlabels.stream.labels import Labels
 
 
 def chunk_labels(column: LabelColumn, codes: Ints, cells: Iterable[object]) -> Labels:

@@ -20,7 +20,7 @@ from fewlabels.io.pipes import joined
 from fewlabels.io.sources import opened
 from fewlabels.labels.column import LabelColumn
 from fewlabels.stream.files.labels import chunk_labels
-from fewlabels.stream.rows import Labels
+from fewlabels.stream.labels import Labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 _HEAD_BYTES = 2**16
 _LIBSVM_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:[ \t]*(?:[-+.\d?]+[ \t]*)?(?:#.*)?\r?\n)*+"
-    rb"[ \t]*(?:[^\s,;]+[ \t]+)?(?:qid:\S+[ \t]+)?\d+:[^\s,;]+(?:[ \t]+\d+:|[ \t]*(?:[#\r\n]|\Z))"
+    rb"[ \t]*(?:(?:[^\s,;]+|[\d,]+(?= \d+:\S+ \d+:))[ \t]+)?(?:qid:\S+[ \t]+)?"
+    rb"\d+:[^\s,;]+(?:[ \t]+\d+:|[ \t]*(?:[#\r\n]|\Z))"
 )
 
 
