@@ -77,7 +77,7 @@ def test_saving_and_resuming_changes_nothing(cut, monkeypatch):
     kept.ask(X[cut : cut + 50])
     kept.save("s")
     with monkeypatch.context() as patch:
-        patch.setattr("fewlabels.models.classifier.FewLabelsClassifier.fit", None)
+        patch.setattr("fewlabels.models.default_model.DefaultModel.fit", None)
         loaded = StreamClassifier.load("s")
         np.testing.assert_allclose(loaded.predict_proba(X), kept.predict_proba(X), atol=1e-6)
     for stream in kept, loaded:

@@ -10,7 +10,6 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from fewlabels._arrays import Floats, Matrix
 from fewlabels.models.default_model import DefaultModel
-from fewlabels.models.default_model import restore as restore
 from fewlabels.models.parts import pack, unpack
 
 _PARTS = "ensemble_", "process_", "additive_"

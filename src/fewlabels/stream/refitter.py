@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from fewlabels._arrays import Floats, Ints, Matrix
-from fewlabels.models.classifier import FewLabelsClassifier, restore
+from fewlabels.models.default_model import DefaultModel, restore
 from fewlabels.models.pool_map import PoolMap, fit_map
 from fewlabels.models.preparing import scales
 from fewlabels.stream.rows import dense, is_sparse, widened
@@ -32,7 +32,7 @@ def stacked(blocks: Sequence[Matrix]) -> Matrix:
 
 
 class Refitter:
-    """Keeps the latest labelled rows, and fits `FewLabelsClassifier` as they grow.
+    """Keeps the latest labelled rows, and fits `DefaultModel` as they grow.
 
     `mapped` rows stand in for a pool: they give the columns' scales and the model's map. `fresh`
     rows have gone by since. `vectors` are ranges of columns that are embeddings, and stay as is.
@@ -45,7 +45,7 @@ class Refitter:
         self.mapped: list[Matrix] = []
         self.fresh: list[Matrix] = []
         self.vectors: list[tuple[int, int]] = []
-        self.fitted: FewLabelsClassifier | None = None
+        self.fitted: DefaultModel | None = None
         self.scales: tuple[Floats | None, Floats] = None, np.empty(0)
         self.unfitted = self._fresh_rows = 0
         self._map: PoolMap | None = None
@@ -105,7 +105,7 @@ class Refitter:
                 if centre is not None:
                     centre[start:stop] = 0
             self._map = fit_map(self._scaled(self.mapped[0]), vectors)
-        model = FewLabelsClassifier(scale=False, pool_map=self._map, random_state=self.seed % 2**32)
+        model = DefaultModel(scale=False, pool_map=self._map, random_state=self.seed % 2**32)
         self.fitted = model.fit(self._scaled(X), np.array(self.classes))
 
     def _scaled(self, X: Matrix) -> Any:
