@@ -52,7 +52,7 @@ def layers(folder: Path) -> pd.DataFrame:
         table[name] = {
             f"{what}, {labels} labels": accuracy(rows, embedding, labels)
             for labels in (100, 300)
-            for what, embedding in [("last layer", hub.ENGLISH), ("auto", "auto")]
+            for what, embedding in [("last layer", hub.ENGLISH_ONNX), ("auto", "auto")]
         }
     return pd.DataFrame(table | {"all": pd.DataFrame(table).mean(axis=1)}).T
 
@@ -63,7 +63,7 @@ def language(folder: Path) -> pd.DataFrame:
     choices = {
         "auto": "auto",
         "multilingual": hub.MULTILINGUAL,
-        "English": hub.ENGLISH,
+        "English": hub.ENGLISH_ONNX,
         "tfidf": "tfidf",
     }
     found = {what: accuracy(rows, name, 100) for what, name in choices.items()}
@@ -75,7 +75,7 @@ def speed(folder: Path) -> pd.DataFrame:
     from sentence_transformers import SentenceTransformer
 
     os.environ["FEWLABELS_CACHE"] = "off"
-    peer = SentenceTransformer(str(hub.model_folder(hub.ENGLISH_WITHOUT_ONNX)), device="cpu")
+    peer = SentenceTransformer(str(hub.model_folder(hub.ENGLISH)), device="cpu")
 
     def in_numpy(texts: list[str]) -> None:
         with patch.object(layout, "onnxruntime", lambda: None):

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 from fewlabels import Featurizer
 from fewlabels.errors import EmbeddingError
 from fewlabels.features.encoders import text
-from fewlabels.features.encoders.pretrained import hub, layout
+from fewlabels.features.encoders.pretrained import hub, layout, runtime
 from fewlabels.features.encoders.pretrained.sentence import SentenceModel
 from fewlabels.features.encoders.text import embed
 
@@ -105,14 +105,34 @@ def test_the_english_model_is_the_same_with_no_onnxruntime(online, monkeypatch):
     featurizer = Featurizer()
     vectors = featurizer.fit_transform(texts)
     assert "all-MiniLM-L6-v2, as the texts are English" in featurizer.columns_[0].reason
-    assert featurizer.columns_[0].blocks == [(0, 384), (384, 768)]
-    last = embed(texts, hub.ENGLISH)
-    np.testing.assert_allclose(vectors[:, :384], last, atol=1e-6)
+    assert featurizer.columns_[0].blocks == [(0, 384), (384, 768), (768, 1152)]
+    last = embed(texts, hub.ENGLISH_ONNX)
     assert last[0] @ last[1] > 0.7 > 0.3 > last[0] @ last[2]
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    before = featurizer.transform(texts)
-    assert not np.array_equal(before, vectors)
-    np.testing.assert_allclose(before, vectors, atol=1e-5)
+    text._sentence_model.cache_clear()
+    exact = featurizer.transform(texts)
+    text._sentence_model.cache_clear()
+    np.testing.assert_allclose(exact[:, :384], last, atol=2e-4)
+    cosines = (exact * vectors).reshape(3, 3, -1).sum(axis=2)
+    assert cosines.min() > 0.99 and not np.array_equal(exact, vectors)
+
+
+def test_in_8_bits_a_vector_depends_on_its_text_alone(online, monkeypatch):
+    monkeypatch.setenv("FEWLABELS_CACHE", "off")
+    rng, model = np.random.default_rng(0), text.TextModel(hub.ENGLISH, "default")
+    words = [*" ".join(TEXTS).split(), "!", "€", "我"]
+    texts = ["", *(" ".join(rng.choice(words, size)) for size in [1, 1, 4, 4, 4, 9, 9, 130, 130])]
+    alone = np.vstack([embed([each], model) for each in texts])
+    np.testing.assert_allclose(embed(texts, model), alone, atol=2e-4)
+
+
+def test_only_a_long_texts_start_is_its_opening(online):
+    start, model = "Who wrote this? " + "the rate " * 60, text.TextModel(hub.ENGLISH, "default")
+    one, other = embed([start + "lost card " * 60, start + "fine day " * 60], model).reshape(
+        2, 3, -1
+    )
+    cosines = (one * other).sum(axis=1)
+    assert cosines[0] < 0.9 and cosines[2] > 0.999
 
 
 def test_telemetry_is_off_before_onnxruntime_is_imported(tmp_path, monkeypatch):
@@ -123,7 +143,7 @@ def test_telemetry_is_off_before_onnxruntime_is_imported(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", {})
     monkeypatch.setitem(sys.modules, "onnxruntime", sys.modules.get("onnxruntime"))
     monkeypatch.delitem(sys.modules, "onnxruntime")
-    assert layout.onnxruntime().SEEN == "1"
+    assert runtime.onnxruntime().SEEN == "1"
     del sys.modules["onnxruntime"]
 
 

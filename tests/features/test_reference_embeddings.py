@@ -27,7 +27,7 @@ def small(tmp_path_factory):
     """The English model's first layer."""
     folder = tmp_path_factory.mktemp("small")
     model = parts.Transformer(
-        str(hub.model_folder(hub.ENGLISH_WITHOUT_ONNX)), config_kwargs={"num_hidden_layers": 1}
+        str(hub.model_folder(hub.ENGLISH)), config_kwargs={"num_hidden_layers": 1}
     )
     model.save(str(folder))
     return str(folder)
@@ -58,7 +58,7 @@ def test_a_model_as_the_library_saves_it(small, tmp_path, pooling, dense, runner
 
 
 def test_the_english_model():
-    check(hub.ENGLISH, str(hub.model_folder(hub.ENGLISH_WITHOUT_ONNX)))
+    check(hub.ENGLISH_ONNX, str(hub.model_folder(hub.ENGLISH)))
 
 
 def test_the_multilingual_model():
@@ -71,11 +71,11 @@ def test_e5():
 
 def test_weights_beside_the_onnx_file(tmp_path):
     onnx = pytest.importorskip("onnx")
-    reference = hub.model_folder(hub.ENGLISH_WITHOUT_ONNX)
+    reference = hub.model_folder(hub.ENGLISH)
     folder = shutil.copytree(
         reference, tmp_path / "m", ignore=shutil.ignore_patterns("*.safetensors")
     )
-    model = onnx.load(hub.model_folder(hub.ENGLISH) / "onnx/model.onnx")
+    model = onnx.load(hub.model_folder(hub.ENGLISH_ONNX) / "onnx/model.onnx")
     onnx.save(model, folder / "model.onnx", save_as_external_data=True, location="model.onnx_data")
     check(str(folder), str(reference))
     assert folder / "model.onnx_data" in text.find_layout(str(folder)).files()

@@ -26,6 +26,7 @@ from fewlabels.features.encoders.pretrained.layout import (
 from fewlabels.features.encoders.pretrained.probe import check_probe
 from fewlabels.features.encoders.pretrained.reference import ReferenceModel
 from fewlabels.features.encoders.pretrained.sentence import SentenceModel
+from fewlabels.features.encoders.pretrained.three_views import VIEWS, ThreeViews
 
 DEFAULT_EMBEDDING = "auto"
 _TEXTS_A_STEP = 256
@@ -67,7 +68,7 @@ def column_model(column: Column, embedding: str) -> TextModel:
 def column_vectors(column: Column, texts: Sequence[str], embedding: str) -> Floats:
     """Embed texts as the column's were, or refuse if the model is no longer the same."""
     model = column_model(column, embedding)
-    check_probe(column, embed([_PROBE], model)[0], model.name)
+    check_probe(column, embed([_PROBE], model)[0], model.name, rounded=model.reading == "default")
     return embed(texts, model)
 
 
@@ -80,7 +81,7 @@ def model_identity(model: str | TextModel) -> str:
         return _load(model).identity
 
 
-def embed(texts: Sequence[str], model: str | TextModel = hub.ENGLISH) -> Floats:
+def embed(texts: Sequence[str], model: str | TextModel = hub.ENGLISH_ONNX) -> Floats:
     """Give each of one or more texts its float32 vector, computing each only once."""
     model = TextModel(model) if isinstance(model, str) else model
     with _explained(model.name):
@@ -105,7 +106,7 @@ def _choose_model(column: Column, settings: Settings) -> None:
             hub.MULTILINGUAL,
             f"{other[1]:.0%} of the texts are not English (most: {other[0]})",
         )
-    column.encoding = {"chosen": name, "reading": "default", "blocks": 2}
+    column.encoding = {"chosen": name, "reading": "default", "blocks": VIEWS}
     column.reason += f"; read by {name.partition('/')[2]}, as {why}"
 
 
@@ -145,7 +146,7 @@ _reference_model = lru_cache(maxsize=1)(ReferenceModel)
 @lru_cache(maxsize=2)
 def _sentence_model(layout: Layout, stamps: Any) -> SentenceModel:
     """Loaded once, and again if the `stamps` of its files change."""
-    return SentenceModel(layout)
+    return ThreeViews(layout) if layout.inner else SentenceModel(layout)
 
 
 @contextmanager

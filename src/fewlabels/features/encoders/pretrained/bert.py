@@ -18,9 +18,9 @@ _BELOW = np.array([1.456607e-5, 2.133741e-4, 1.682827e-3, 7.373329e-3, 1.426474e
 
 
 class Bert:
-    """Gives the tokens' last hidden states, then those after `inner` layers. Texts are unpadded."""
+    """Gives the tokens' last hidden states, then the `inner` layers'. Texts are unpadded."""
 
-    def __init__(self, weights: Path, inner: int) -> None:
+    def __init__(self, weights: Path, inner: tuple[int, ...] = ()) -> None:
         self._inner = inner
         config = json.loads(weights.with_name("config.json").read_bytes())
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
@@ -48,7 +48,7 @@ class Bert:
             _gelu(inner.reshape(-1))
             states += self._dense(inner, f"{layer}.output.dense")
             states = self._normalise(states, f"{layer}.output")
-            if number + 1 == self._inner:
+            if number + 1 in self._inner:
                 kept.append(states.copy())
         return [each.reshape(count, length, -1) for each in (states, *kept)]
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-ENGLISH = "Xenova/all-MiniLM-L6-v2"
-ENGLISH_WITHOUT_ONNX = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_ONNX = "Xenova/all-MiniLM-L6-v2"
+"""The same model, and the default up to 0.2."""
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PICTURES = "facebook/dinov2-small"
 
@@ -14,8 +15,8 @@ _TOKENIZER = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _MODULES = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
 _SENTENCE_MODEL = (*_TOKENIZER, *_MODULES, "1_Pooling/config.json", "model.safetensors")
 _PINNED = {
-    ENGLISH: ("751bff37182d3f1213fa05d7196b954e230abad9", (*_TOKENIZER, "onnx/model.onnx")),
-    ENGLISH_WITHOUT_ONNX: ("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _SENTENCE_MODEL),
+    ENGLISH_ONNX: ("751bff37182d3f1213fa05d7196b954e230abad9", (*_TOKENIZER, "onnx/model.onnx")),
+    ENGLISH: ("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _SENTENCE_MODEL),
     MULTILINGUAL: ("e8f8c211226b894fcb81acc59f3b34ba3efd5f42", _SENTENCE_MODEL),
     PICTURES: (
         "ed25f3a31f01632728cabb09d1542f84ab7b0056",

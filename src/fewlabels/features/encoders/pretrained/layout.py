@@ -1,17 +1,19 @@
 """What a text model's files say of how to run it, read as sentence-transformers reads them."""
 
 import json
-import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fewlabels.features.encoders.pretrained import hub
+from fewlabels.features.encoders.pretrained.runtime import onnxruntime
 
 _ONNX, _SAFETENSORS = ("onnx/model.onnx", "model.onnx"), "model.safetensors"
 _USUAL_TOKENS = 256
-"""For a model that states no length. The English model was trained up to this."""
+"""For a model that states no length."""
+_WINDOW = 128
+"""The default models were trained on no more tokens, and longer windows cost more for each."""
 _POOLINGS = {"mean": "mean_tokens", "cls": "cls_token", "max": "max_tokens"}
 _E5 = re.compile(r"(?i)(?<![a-z0-9])e5[-_](?:small|base|large)(?![\w-]*instruct)")
 
@@ -24,8 +26,8 @@ class UnsupportedError(ValueError):
 class Layout:
     """`modules` follow the pooling: a Dense folder and its activation, or "Normalize".
 
-    With `whole`, a long text is read in windows and not cut off. With `inner`, the mean of the
-    tokens after so many layers is a second vector.
+    With `whole`, a long text is read in windows and not cut off. With `inner`, the model is
+    a default one, and a text has two more vectors, from so many layers up.
     """
 
     folder: Path
@@ -46,20 +48,9 @@ class Layout:
         return [path for path in paths if path.is_file()]
 
 
-def onnxruntime() -> Any:
-    """The module, with its telemetry off; None where it is not installed."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    try:
-        import onnxruntime
-    except ImportError:
-        return None
-    onnxruntime.disable_telemetry_events()  # In case the user's program imported it first.
-    return onnxruntime
-
-
 def find_layout(name: str) -> Layout:
     """Fetch the model if need be, and read its settings."""
-    if name == hub.ENGLISH:
+    if name == hub.ENGLISH_ONNX:
         return _english()
     folder = hub.model_folder(name, _needed)
     weights = _weights_in(folder)
@@ -88,21 +79,16 @@ def find_layout(name: str) -> Layout:
 
 
 def default_layout(name: str) -> Layout:
-    """The English or the multilingual model, as it is run when the user names none.
-
-    The last layers are tuned to what a text is about. Two thirds of the way up, more is left of
-    its form and tone, which many classes turn on.
-    """
+    """The English or the multilingual model, as it is run when the user names none."""
     layout = find_layout(name)
-    if name != hub.ENGLISH:  # Only that model's ONNX file is known well enough to look inside.
-        layout = replace(layout, weights=layout.folder / _SAFETENSORS)
-    layers = _read(layout.folder / "config.json")["num_hidden_layers"]
-    return replace(layout, whole=True, inner=2 * layers // 3)
+    inner = 2 * _read(layout.folder / "config.json")["num_hidden_layers"] // 3
+    weights = layout.folder / _SAFETENSORS
+    return replace(layout, weights=weights, tokens=_WINDOW, whole=True, inner=inner)
 
 
 def layout_of_0_2(name: str) -> Layout:
     """As releases up to 0.2 read a model, for the featurizers that they stored."""
-    if name == hub.ENGLISH:
+    if name == hub.ENGLISH_ONNX:
         return _english()
     folder = None
     for weights in () if Path(name).expanduser().is_dir() else (*_ONNX, _SAFETENSORS):
@@ -116,7 +102,7 @@ def layout_of_0_2(name: str) -> Layout:
 
 def _english() -> Layout:
     """One model in two formats. Its ONNX copy has none of sentence-transformers' files."""
-    folder = hub.model_folder(hub.ENGLISH if onnxruntime() else hub.ENGLISH_WITHOUT_ONNX)
+    folder = hub.model_folder(hub.ENGLISH_ONNX if onnxruntime() else hub.ENGLISH)
     return Layout(folder, _weights_in(folder), _USUAL_TOKENS)
 
 

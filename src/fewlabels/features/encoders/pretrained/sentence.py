@@ -1,7 +1,6 @@
 """Run a sentence-embedding model, with no PyTorch: through onnxruntime, or in NumPy."""
 
 import hashlib
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +12,8 @@ import numpy as np
 
 from fewlabels._arrays import Floats, Ints, blocks
 from fewlabels.features.encoders.pretrained.cache import files_hash
-from fewlabels.features.encoders.pretrained.layout import Layout, onnxruntime
+from fewlabels.features.encoders.pretrained.layout import Layout
+from fewlabels.features.encoders.pretrained.runtime import onnx_session
 
 _TOKENS_A_RUN = 512
 _CHARACTERS_A_TOKEN = 80
@@ -31,7 +31,7 @@ _LAST_STEPS: dict[str, Any] = {
 
 
 class SentenceModel:
-    """Turns texts into unit vectors, or two side by side. It loads when it is first run."""
+    """Turns texts into unit vectors. It loads when it is first run."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -46,13 +46,14 @@ class SentenceModel:
         """Windows of one length run together: unpadded, a vector depends on its text alone."""
         by_length = defaultdict(list)
         for row, windows in enumerate(self.tokens(texts)):
-            for window in windows:
-                by_length[len(window)].append((row, window))
+            for place, window in enumerate(windows):
+                by_length[len(window)].append((row, place, window))
         sums: dict[int, Any] = defaultdict(float)
         for length, alike in sorted(by_length.items()):
             for block in blocks(len(alike), max(1, _TOKENS_A_RUN // length)):
-                rows, tokens = zip(*alike[block], strict=True)
-                for row, vector in zip(rows, self._vectors(np.stack(tokens)), strict=True):
+                rows, places, tokens = map(np.array, zip(*alike[block], strict=True))
+                states = self._network(tokens.astype(np.int64))
+                for row, vector in zip(rows, self._pooled(states, places), strict=True):
                     sums[row] += vector
         return unit(np.stack([sums[row] for row in range(len(texts))])).reshape(len(texts), -1)
 
@@ -90,10 +91,10 @@ class SentenceModel:
     def _network(self) -> Callable[[Ints], list[Floats]]:
         """From tokens to their last hidden states, or to texts' vectors; and any inner states."""
         if self._layout.weights.suffix == ".onnx":
-            return _onnx_network(self._layout.weights, self._layout.inner)
+            return _onnx_network(self._layout.weights)
         from fewlabels.features.encoders.pretrained.bert import Bert
 
-        return Bert(self._layout.weights, self._layout.inner)
+        return Bert(self._layout.weights)
 
     @cached_property
     def _dense(self) -> dict[str, dict[str, Floats]]:
@@ -102,16 +103,17 @@ class SentenceModel:
         paths = [path for path, _ in self._layout.modules if path]
         return {path: load_file(self._layout.folder / path / "model.safetensors") for path in paths}
 
-    def _vectors(self, tokens: Ints) -> Floats:
-        states, *inner = self._network(tokens.astype(np.int64))
+    def _pooled(self, layers: list[Floats], places: Ints) -> Floats:
+        """The vectors of windows, which have these `places` in their texts."""
+        states = layers[0]
         if states.ndim == 2:
-            return states[:, None]
+            return states
         vectors = _POOLINGS[self._layout.pooling](states)
         for path, last_step in self._layout.modules:
             if dense := self._dense.get(path):
                 vectors = vectors @ dense["linear.weight"].T + dense.get("linear.bias", 0)
             vectors = _LAST_STEPS[last_step](vectors)
-        return np.stack([vectors, *(layer.mean(axis=1) for layer in inner)], axis=1)
+        return vectors
 
 
 def unit(vectors: Floats) -> Floats:
@@ -119,15 +121,9 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
-def _onnx_network(weights: Path, inner: int) -> Callable[[Ints], list[Floats]]:
-    runtime = onnxruntime()
-    options = runtime.SessionOptions()
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
-    inside = [f"/encoder/layer.{inner - 1}/output/LayerNorm/Add_1_output_0"] * bool(inner)
-    model = weights.read_bytes() + _further_output(*inside) if inside else weights
-    session = runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    outputs = [session.get_outputs()[0].name, *inside]
+def _onnx_network(weights: Path) -> Callable[[Ints], list[Floats]]:
+    session = onnx_session(weights)
+    outputs = [session.get_outputs()[0].name]
     if "logits" in outputs[0]:
         raise ValueError(f"it gives {outputs[0]}, and no embedding")
 
@@ -142,11 +138,3 @@ def _onnx_network(weights: Path, inner: int) -> Callable[[Ints], list[Floats]]:
         return [states.astype(np.float32, copy=False) for states in session.run(outputs, inputs)]
 
     return run
-
-
-def _further_output(name: str) -> bytes:
-    """Appended to an ONNX file, this adds an output: protobuf merges messages that are joined."""
-    message = name.encode()
-    for field in (1, 12, 7):  # The name, of an output, of the model's graph; each under 128 bytes.
-        message = bytes([field << 3 | 2, len(message)]) + message
-    return message
