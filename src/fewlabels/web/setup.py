@@ -67,7 +67,6 @@ def _made(path: Path, source: Path, choices: Body, images: Path | None, **more: 
     return Project.create(
         path,
         source,
-        target=choices.get("target", "class"),
         id=next(iter(named["id"]), None),
         label=next(iter(named["label"]), None),
         guesses=named["guess"],
