@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fewlabels._parallel import cluster as cluster
     from fewlabels.errors import FewLabelsError as FewLabelsError
+    from fewlabels.estimates.amount import Amount as Amount
     from fewlabels.estimates.estimate import Estimate as Estimate
     from fewlabels.experiments.simulation import simulate as simulate
     from fewlabels.features.featurizer import Featurizer as Featurizer
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `fewlabels --help` does not wait for scikit-learn.
 _HOMES = {
+    "Amount": "estimates.amount",
     "Estimate": "estimates.estimate",
     "FewLabelsClassifier": "models.classifier",
     "FewLabelsError": "errors",

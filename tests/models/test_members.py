@@ -47,7 +47,7 @@ def test_the_gradient_is_the_likelihoods(problem, rng):
     views, targets, weights = problem
 
     def loss(logs):
-        tried = kernel._unpack(logs, 1)
+        tried = kernel.read_kernel(logs, 1)
         matrix = tried(views, views) + np.diag(tried.noise / weights)
         fit = np.vdot(targets, np.linalg.solve(matrix, targets))
         return np.sqrt(2) * (len(views) * np.log(fit) + np.linalg.slogdet(matrix)[1]) / 2
@@ -56,14 +56,14 @@ def test_the_gradient_is_the_likelihoods(problem, rng):
     expected = [(loss(logs + step) - loss(logs - step)) / 2e-5 for step in 1e-5 * np.eye(13)]
     columns, vector = views.columns.astype(np.float32), views.vectors[0].astype(np.float32)
     found = kernel._gradient(
-        kernel._unpack(logs, 1), columns, [squared(vector, vector)], targets, weights
+        kernel.read_kernel(logs, 1), columns, [squared(vector, vector)], targets, weights
     )
     np.testing.assert_allclose(found, expected, atol=0.01)
 
 
 def test_leaving_one_out_equals_refitting(problem, rng):
     views, targets, weights = problem
-    fixed = kernel._unpack(np.full(13, -1.0), 1)
+    fixed = kernel.read_kernel(np.full(13, -1.0), 1)
     held_out = fit_process(fixed, views, targets, weights, rng)[1]
     without = fit_process(fixed, views[1:], targets[1:], weights[1:], rng)[0]
     np.testing.assert_allclose(held_out[:1], without.mean.scores(views[:1]))
@@ -85,7 +85,7 @@ def test_the_pic_approximation_is_exact_for_its_own_kernel(problem, rng, monkeyp
     views, targets, weights = problem
     for name, value in {"MOST_EXACT": 10, "INDUCING_POINTS": 5, "MOST_IN_A_CELL": 8}.items():
         monkeypatch.setattr(gaussian_process, name, value)
-    fixed = kernel._unpack(np.full(13, -1.0), 1)
+    fixed = kernel.read_kernel(np.full(13, -1.0), 1)
     pic, held_out = fit_process(fixed, views, targets, weights, rng)
     cell, across = pic.mean.tree.cells(views.columns), fixed(views, pic.centres)
     among = fixed(pic.centres, pic.centres) + 1e-4 * fixed.variance * np.eye(5)

@@ -15,8 +15,10 @@ from fewlabels.features.table import TableEncoder
 from fewlabels.models.classifier import FewLabelsClassifier
 from fewlabels.models.default_model import DefaultModel, restore
 from fewlabels.models.fitted import Fitted, class_array
+from fewlabels.models.number.trained import FittedNumber
 from fewlabels.models.own import Adapter
 from fewlabels.models.parts import MANIFEST, checking, pack, require, unpack
+from fewlabels.models.trained import Trained
 
 _OUR_TYPES = Featurizer, Typed, FewLabelsClassifier
 
@@ -29,10 +31,19 @@ class UntrustedError(InputError):
         self.types = list(types)
 
 
-def pipeline_of(features: Any, model: Fitted) -> Pipeline:
-    """From raw rows to classes. `features` is a `Featurizer`, a `Typed` or "passthrough"."""
-    require(isinstance(model, Fitted), "it has no classes")
-    return Pipeline([("features", as_step(features)), ("model", model)])
+class NumberPipeline(Pipeline):
+    """A pipeline that ends in a model of a number."""
+
+    def predict_interval(self, X: Any, **guessed: Any) -> np.ndarray:
+        """The two ends of each row's 90% prediction interval."""
+        return self.predict(X, interval=True, **guessed)
+
+
+def pipeline_of(features: Any, model: Trained) -> Pipeline:
+    """From raw rows to labels. `features` is a `Featurizer`, a `Typed` or "passthrough"."""
+    require(isinstance(model, Trained), "it predicts no labels")
+    kind = NumberPipeline if isinstance(model, FittedNumber) else Pipeline
+    return kind([("features", as_step(features)), ("model", model)])
 
 
 def to_bytes(pipeline: Pipeline) -> bytes:
@@ -71,7 +82,7 @@ def types_in(estimator: Any) -> list[str]:
 
 def _described(value: Any) -> dict[str, Any]:
     kind = type(value)
-    if kind is Pipeline and len(value) == 2 and isinstance(value[-1], Fitted):
+    if isinstance(value, Pipeline) and isinstance(value[-1], Trained) and len(value) == 2:
         return {"part": "pipeline", "features": value.steps[0][1], "model": value[-1]}
     if kind in (Featurizer, TableEncoder):
         return {"part": "featurizer", "json": value.to_json()}

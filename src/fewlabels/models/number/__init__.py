@@ -1,0 +1,1 @@
+"""Models of a number: a value for each row, with a 90% prediction interval."""
