@@ -50,6 +50,11 @@ class Estimate(Tabular):
         )
 
     @property
+    def figure(self) -> str:
+        """The value alone, as text."""
+        return f"{self.value:.1%}"
+
+    @property
     def interval(self) -> str:
         """Its two ends, rounded outwards so that they never claim more than the exact ones."""
         low, high = (self.low + 1e-12) // 0.001, -((1e-12 - self.high) // 0.001)
@@ -63,4 +68,4 @@ class Estimate(Tabular):
     def __str__(self) -> str:
         if not self.n and (self.low, self.high) == (0, 1):
             return "not known"
-        return f"{self.value:.1%} ({self.interval})"
+        return f"{self.figure} ({self.interval})"
