@@ -29,17 +29,16 @@ class ExpectationPropagation:
         self.centre = terms.mean(axis=0, dtype=np.float64)
         self._design = np.column_stack([terms - self.centre, np.ones(len(terms))])
         self._onehot, self._weights = onehot, weights[:, None]
+        self._factors: tuple[Floats | None, Floats] = None, np.empty((0, 0))
         self._precision = 0.3 * self._weights
         self._pull = (onehot - 1 / classes) * (2 + np.log(classes)) * self._precision
 
     def refine(self, variances: Floats) -> None:
         """Make one pass, with these prior variances for the terms' coefficients."""
         design, precision, pull = self._design, self._precision, self._pull
-        self._variances = variances
-        scaled = design * np.sqrt(precision)
-        self.covariance = invert(scaled.T @ scaled, 1 / np.append(variances, _INTERCEPT_VARIANCE))
-        self.coefficients = self.covariance @ (design.T @ pull)
-        variance = np.einsum("ij,ij->i", design @ self.covariance, design)[:, None]
+        self._variances = np.append(variances, _INTERCEPT_VARIANCE)
+        solve = self._solve_by_rows if len(design) < design.shape[1] else self._solve_by_terms
+        variance = solve()[:, None]
         kept = (1 - precision * variance).clip(1e-6)
         self.held_out = (design @ self.coefficients - variance * pull) / kept
         variance /= kept
@@ -51,13 +50,37 @@ class ExpectationPropagation:
         precision += _DAMPING * (gain * curvature - precision)
         pull += _DAMPING * (gain * (curvature * self.held_out + surprise) - pull)
 
+    def _solve_by_terms(self) -> Floats:
+        """Set the posterior, and give the variance of each row's scores."""
+        design, scaled = self._design, self._design * np.sqrt(self._precision)
+        covariance = invert(scaled.T @ scaled, 1 / self._variances)
+        self.coefficients = covariance @ (design.T @ self._pull)
+        self._learnt = 1 - np.diag(covariance) / self._variances
+        self._factors = None, covariance
+        return np.einsum("ij,ij->i", design @ covariance, design)
+
+    def _solve_by_rows(self) -> Floats:
+        """The same by Woodbury's identity, which is quicker with fewer rows than terms."""
+        design, spread = self._design, self._design * self._variances
+        noise = 1 / self._precision[:, 0]
+        gain = invert(spread @ design.T, noise) @ spread
+        self.coefficients = gain.T @ (self._pull / self._precision)
+        self._learnt = np.einsum("ij,ij->j", gain, design)
+        self._factors = spread, gain
+        return np.einsum("ij,ij->i", gain, design) * noise
+
+    @property
+    def covariance(self) -> Floats:
+        spread, rest = self._factors
+        return rest if spread is None else np.diag(self._variances) - spread.T @ rest
+
     def gradient(self) -> Floats:
         """The gradient of the negative log evidence in each prior variance's logarithm."""
         # A label tells apart only the classes that were likely, and not all of them.
         traces, curvatures = _hessians(self._probabilities)
         contested = np.clip(traces.sum() / (curvatures.sum() + 1e-9), 1, self._onehot.shape[1] - 1)
-        learnt = 1 - np.diag(self.covariance)[:-1] / self._variances
-        return (contested * learnt - (self.coefficients[:-1] ** 2).sum(1) / self._variances) / 2
+        sizes = (self.coefficients**2).sum(axis=1) / self._variances
+        return (contested * self._learnt - sizes)[:-1] / 2
 
 
 def _hessians(probabilities: Floats) -> tuple[Floats, Floats]:

@@ -131,7 +131,7 @@ class RefittedEngine(Engine):
         self.refitter.note(cells, number)
 
     def catch_up(self, labels: int) -> None:
-        if labels >= _MANY_LABELS:
+        if labels >= min(_MANY_LABELS, len(self.refitter.classes)):
             self.refitter.refit()
 
     def to_bytes(self) -> bytes:

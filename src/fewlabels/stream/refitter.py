@@ -17,8 +17,8 @@ from fewlabels.stream.rows import dense, is_sparse, widened
 
 _MOST_LABELS, _MOST_ROWS = 1000, 1024
 _KEPT_OF_A_CLASS = 5
-_GROWTH = 0.2
-"""The share of the training set that is new at each fit."""
+_GROWTH, _FEWEST_NEW = 0.4, 4
+"""A fit is due when the new labels are this share of the earlier ones, and at least so many."""
 _WIDEST_DENSE = 2048
 
 
@@ -58,7 +58,7 @@ class Refitter:
     @property
     def wait(self) -> int:
         """The labels until the next fit."""
-        return max(int(_GROWTH * (len(self.classes) - self.unfitted)), 2) - self.unfitted
+        return max(int(_GROWTH * (len(self.classes) - self.unfitted)), _FEWEST_NEW) - self.unfitted
 
     def see(self, X: Matrix) -> None:
         self.fresh.append(X[-_MOST_ROWS:].copy())
