@@ -61,7 +61,7 @@ class ClassTrainer(Trainer):
         X = self._plain_inputs(rows)
         if self.model is None:
             known = np.union1d(y, np.flatnonzero(pd.Index(classes).isin(foreseen)))
-            if named := named_rows(self.pool, classes, known):
+            if named := named_rows(self.pool, classes, known, self.naming.descriptions):
                 X = np.vstack([X, named[0]])
                 y = np.append(y, named[1])
                 if weights is not None:

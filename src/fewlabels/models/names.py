@@ -1,7 +1,10 @@
-"""A class's name as its first example: "card arrival" lies among the texts that are about that."""
+"""A class's name and description as its first examples.
+
+"card arrival" lies among the texts that are about that.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,19 +14,26 @@ from fewlabels.features.pool import Pool
 _TYPICAL_ROWS = 256
 
 
-def named_rows(pool: Pool, classes: Sequence[Label], wanted: Ints) -> tuple[Floats, Ints] | None:
-    """For the `wanted` classes that have a name: typical rows whose texts are the names, and the
-    classes. None if the pool has no embedded text, or no class has a name."""
+def named_rows(
+    pool: Pool, classes: Sequence[Label], wanted: Ints, descriptions: Mapping[Label, str] = {}
+) -> tuple[Floats, Ints] | None:
+    """Typical rows whose texts are the `wanted` classes' names and descriptions, and each one's
+    class. None if the pool has no embedded text, or no class has either."""
     texts = pool.featurizer.embedded_columns
-    names = {code: name for code in wanted.tolist() if (name := _as_words(classes[code]))}
-    if not texts or not names:
+    examples = [
+        (code, words)
+        for code in wanted.tolist()
+        for words in (_as_words(classes[code]), descriptions.get(classes[code]))
+        if words
+    ]
+    if not texts or not examples:
         return None
-    vectors = pool.embedded(list(names.values()))
+    vectors = pool.embedded([words for _, words in examples])
     some = pool.features[np.arange(min(len(pool), _TYPICAL_ROWS))]
-    rows = np.tile(some.mean(axis=0), (len(names), 1))
+    rows = np.tile(some.mean(axis=0), (len(examples), 1))
     for column in texts:
         rows[:, column.start : column.stop] = vectors
-    return rows, np.array(list(names))
+    return rows, np.array([code for code, _ in examples])
 
 
 def _as_words(label: Label) -> str:
