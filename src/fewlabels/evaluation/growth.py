@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fewlabels._progress import track
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.estimates.forecast import believed_gain, likely_gain, uncertainty_of
+from fewlabels.estimates.forecast import likely_gain
 from fewlabels.evaluation import targets
 from fewlabels.evaluation.scoring import scored_rest, trained_on
 from fewlabels.state.arrival import arrival_order
@@ -38,12 +38,12 @@ def learning_curve(state: State) -> dict[int, Estimate]:
 
 
 def forecast(state: State, more: int) -> float:
-    """What so many more labels would likely add to the accuracy."""
+    """What so many more labels would likely add to the score, or take off the error as a share."""
 
     def signs() -> tuple[float, float]:
         order, (rows, now) = arrival_order(state, state.training.rows), scored_rest(state)
         earlier = trained_on(state, order[: len(order) // 2]).model
-        return believed_gain(state.trainer.probabilities(earlier, rows), now), uncertainty_of(now)
+        return targets.of(state).progress_signs(state.trainer.outputs(earlier, rows), now)
 
     last_doubling, uncertainty = map(float, state.kept("forecast", signs))
     return likely_gain(last_doubling, uncertainty, len(state.history.labels), more)

@@ -50,11 +50,15 @@ class Measuring(Predicting):
 
         return Estimates(learning_curve(self.state))
 
-    def advice(self, *, width: float = 0.1) -> Advice:
-        """Whether to go on labelling, and how many audit labels an interval of `width` needs."""
+    def advice(self, *, width: float | None = None) -> Advice:
+        """Whether to go on labelling, and how many audit labels an interval of `width` needs.
+
+        The default is 0.1, or ten points. For a number it is in the number's own units, and by
+        default about a third of the error.
+        """
         from fewlabels.evaluation.advice import advise
 
-        return advise(self.state, share("width", width))
+        return advise(self.state, width)
 
     def suspects(self) -> Records[Suspect]:
         """Labels that are more likely wrong than right, the likeliest first."""

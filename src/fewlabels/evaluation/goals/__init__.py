@@ -13,6 +13,7 @@ from fewlabels._arrays import Label
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.evaluation.certification import certifying
 from fewlabels.evaluation.goals.goal import Goal
+from fewlabels.evaluation.narrowing import scale_of
 from fewlabels.labels.checking import checked_labels
 from fewlabels.state.history import Entry
 from fewlabels.state.state import State
@@ -41,7 +42,10 @@ def set_goal(
     [(kind, target)] = given.items()
     state.target.require(f"goal `{kind}`")
     detail: dict[str, Any] = {"action": "set", "kind": kind}
-    detail |= {"target": share("recall" if kind == "find" else kind, target)}
+    if kind == "width":
+        detail["target"] = scale_of(state).checked(target)
+    else:
+        detail["target"] = share("recall" if kind == "find" else kind, target)
     if about:
         detail["about"] = str(about)
     history = state.history

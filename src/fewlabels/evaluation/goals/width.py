@@ -1,4 +1,4 @@
-"""The goal `width`: the accuracy and the classes' shares are known to within a width.
+"""The goal `width`: the model's score, and the pool's shares or mean, are known to within a width.
 
 Batches hold audit rows only. The intervals are looked at only at sizes that were planned at the
 look before. That spares most fits, and leaves a lucky run of answers few chances to end the job.
@@ -8,16 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewlabels.errors import InputError
-from fewlabels.estimates.proportions import labels_for_width, lower_bound
 from fewlabels.evaluation import targets
 from fewlabels.evaluation.goals.goal import Goal
-from fewlabels.evaluation.narrowing import NARROWEST, Tally, more_labels, points, tally
+from fewlabels.evaluation.narrowing import Points, Tally, scale_of, tally
 from fewlabels.state.batches import draw_audit
 from fewlabels.state.history import Entry
 from fewlabels.state.state import State
 
-# The first look comes when so high an accuracy would meet the goal, or in time for a forecast.
-_HOPED_FOR, _LATEST_FIRST_LOOK = 0.98, 60
 # A model with few labels is a poor guide to the next, so the audit grows at most so many times.
 _MOST_GROWTH = 2.5
 
@@ -41,23 +38,23 @@ class WidthGoal(Goal):
 
 def standing(state: State) -> WidthGoal:
     """Whether the intervals are narrow enough, if it is time to look, and what is left to do."""
-    history, audit = state.history, tally(state)
+    history, audit, scale = state.history, tally(state), scale_of(state)
     assert history.pursuit
     width, rows_left = history.pursuit.detail["target"], history.size - len(history.answered)
-    wanted = f"the accuracy and the shares to {points(width)}"
-    if obstacle := _obstacle(state, audit, width):
+    wanted = f"{targets.of(state).NARROWED} to {scale.text(width)}"
+    if obstacle := _obstacle(scale, audit, width):
         text = f"The goal of knowing {wanted} cannot be met."
         return WidthGoal("width", width, False, None, text, obstacle, audit.labels, 0, False)
     plan = _plan(state, width)
     look, left = plan["look"], plan["needed"] and plan["needed"] - audit.labels
     if audit.labels >= look or audit.skipped < plan["skipped"] or not rows_left:
         figures = targets.of(state).narrowed(state)
-        left = more_labels(audit, figures, width)
+        left = scale.more_labels(audit, figures, width)
         look = min(audit.labels + (left or audit.labels), int(_MOST_GROWTH * audit.labels) + 1)
         if left == 0:
             text = (
                 f"The goal is met: {audit.labels:,} audit labels give {wanted}. "
-                f"The accuracy is {figures[0]}."
+                f"The {scale.score} is {figures[0]}."
             )
             advice = "You can stop labelling."
             return WidthGoal("width", width, True, 0, text, advice, audit.labels, 0, True)
@@ -65,13 +62,13 @@ def standing(state: State) -> WidthGoal:
             widest = max(figure.width for figure in figures)
             text = f"The goal of knowing {wanted} cannot be met: no row is left to label."
             remedy = "Label the skipped rows, add more rows," if audit.skipped else "Add more rows,"
-            advice = f"{remedy} or accept the present width of {100 * widest:.1f} points."
+            advice = f"{remedy} or accept the present width of {scale.rounded(widest)}."
             return WidthGoal("width", width, False, None, text, advice, audit.labels, 0, False)
     text = (
         f"The goal of knowing {wanted} is not met yet. It is judged when the audit has {look:,} "
         f"labels; it has {audit.labels:,}."
     )
-    advice = _advice(audit, width, left, rows_left)
+    advice = _advice(scale, audit, width, left, rows_left)
     left = left and min(left, rows_left)
     return WidthGoal("width", width, False, left, text, advice, audit.labels, look, True)
 
@@ -97,23 +94,22 @@ def _plan(state: State, width: float) -> dict[str, Any]:
     for _, step in reversed(state.history.pursuit.steps):
         if step.detail:
             return step.detail
-    look = min(labels_for_width(_HOPED_FOR, state.history.size, width), _LATEST_FIRST_LOOK)
-    return {"look": look, "needed": None, "skipped": 0}
+    return {"look": scale_of(state).first_look(width), "needed": None, "skipped": 0}
 
 
-def _obstacle(state: State, audit: Tally, width: float) -> str:
+def _obstacle(scale: Points, audit: Tally, width: float) -> str:
     """What to do about it, if not even a faultless model and every row would meet the goal."""
-    size = state.history.size
-    if width < NARROWEST or width < 1 - lower_bound(size, size):
+    size, (least, by_skips) = scale.state.history.size, scale.least(audit)
+    if scale.too_narrow(width) or width < least:
         return f"{size:,} rows are too few for that: add more rows, or choose a greater width."
-    if width < lower_bound(audit.skipped, audit.rows) + 1 - lower_bound(size, size):
-        return f"{audit.on_skips(width)} Label them, or choose a greater width."
+    if width < least + by_skips:
+        return f"{scale.on_skips(audit, width)} Label them, or choose a greater width."
     return ""
 
 
-def _advice(audit: Tally, width: float, left: int | None, rows_left: int) -> str:
-    if left is None and audit.gap > width / 2:
-        return f"Label the rows that were skipped. {audit.on_skips(width)}"
+def _advice(scale: Points, audit: Tally, width: float, left: int | None, rows_left: int) -> str:
+    if left is None and scale.gap(audit) > width / 2:
+        return f"Label the rows that were skipped. {scale.on_skips(audit, width)}"
     if left is None:
         return "Keep labelling. It is too early to say how many labels are left."
     if left > rows_left:

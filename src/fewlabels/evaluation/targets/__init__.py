@@ -6,6 +6,10 @@ score(state), score_of(state, stage)
     The figure that the learning curve traces, for the delivered model or for an earlier one.
 narrowed(state)
     The estimates that the goal `width` is about, the model's first.
+SCORE, NARROWED
+    Those two in words.
+progress_signs(earlier, now)
+    From two models' outputs for the same rows: the later one's gain, and what is left to gain.
 suspicion(state)
     The labels that are more likely wrong than right, as a list of `Suspect`s in any order.
 guess_accuracy(state)

@@ -4,6 +4,7 @@ import numpy as np
 
 from fewlabels._arrays import Floats, Ints
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.estimates.forecast import believed_gain, uncertainty_of
 from fewlabels.evaluation.figures import accuracy, accuracy_in, assess, prevalence
 from fewlabels.evaluation.guesses import guess_accuracy
 from fewlabels.evaluation.scoring import Stage, audit_of, own_held_out
@@ -12,6 +13,7 @@ from fewlabels.state.state import State
 
 __all__ = ["accuracy", "assess", "guess_accuracy", "prevalence"]
 
+SCORE, NARROWED = "accuracy", "the accuracy and the shares"
 score = accuracy
 
 
@@ -23,6 +25,11 @@ def score_of(state: State, stage: Stage) -> Estimate:
 def narrowed(state: State) -> list[Estimate]:
     """The accuracy and each class's share."""
     return [accuracy(state), *prevalence(state).values()]
+
+
+def progress_signs(earlier: Floats, now: Floats) -> tuple[float, float]:
+    """By the newest model's probabilities: its gain on an earlier one, and its error rate."""
+    return believed_gain(earlier, now), uncertainty_of(now)
 
 
 def suspicion(state: State) -> list[Suspect]:

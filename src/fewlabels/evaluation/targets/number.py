@@ -17,11 +17,13 @@ from fewlabels.estimates.proportions import proportion
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.evaluation.scoring import ScoredAudit, Stage, latest, scored_audit, scored_rest
 from fewlabels.evaluation.suspects import Suspect
+from fewlabels.labels.number import TARGET
 from fewlabels.state.state import State
 
 if TYPE_CHECKING:
     from fewlabels.models.number.trained import FittedNumber
 
+SCORE, NARROWED = "error", "the error and the mean"
 NEW_ROWS, POOL = "new rows like those in the pool", "all rows of the pool"
 _IF_UNKNOWN = ", if those without a label lie within their prediction intervals"
 _CROSS_FITTING_VARIANCE = 0.3
@@ -118,8 +120,7 @@ def mean(state: State) -> Amount:
     figure = mean_interval(residuals, audit.rows[known], _residuals_outside(state), effect)
     correction = figure[0] if count else 0.0
     reach = np.hypot(figure[1:] - correction, Z * scatter) * [-1, 1]
-    lines = audit.kept_in[~known]
-    reach += audit.rows[~known] @ (lines[:, 1:] - lines[:, :1]) / max(audit.rows.sum(), 1)
+    reach += _reach_of_unknown(audit)
     value = y.sum() / history.size + share * (predicted + correction)
     low, high = (value + share * reach).tolist()
     return Amount(float(value), low, high, count, unknown, POOL + _IF_UNKNOWN * bool(unknown))
@@ -128,6 +129,23 @@ def mean(state: State) -> Amount:
 def narrowed(state: State) -> list[Amount]:
     """The error and the mean."""
     return [error(state), mean(state)]
+
+
+def width_of_skips(state: State) -> float:
+    """How much wider the audit's rows without a label make the mean's interval."""
+    return float(np.ptp(_reach_of_unknown(_audit(state))))
+
+
+def progress_signs(earlier: Floats, now: Floats) -> tuple[float, float]:
+    """By the newest model's intervals: the share of an earlier one's error that it has shed.
+
+    How much of the rest is noise is not known, so half of it counts as left to gain.
+    """
+    apart = np.abs(earlier[:, 0] - now[:, 0])
+    errors = TARGET.uncertainty(now)
+    # The mean size of a normal error whose centre is off, roughly.
+    then = np.hypot(errors, 0.9 * apart).mean()
+    return (float(1 - errors.mean() / then) if then else 0.0), 0.5
 
 
 def suspicion(state: State) -> list[Suspect]:
@@ -174,6 +192,12 @@ def _residuals_outside(state: State) -> Floats:
 def _design_effect(audit: ScoredAudit) -> float:
     """Each audit row helps to train the others' scorers, so their errors are correlated."""
     return 1 + _CROSS_FITTING_VARIANCE * float(audit.overlap) ** 2
+
+
+def _reach_of_unknown(audit: ScoredAudit) -> Floats:
+    """How far the audit's mean moves, with its unknown rows at either end of their intervals."""
+    lines = audit.kept_in[~audit.known]
+    return audit.rows[~audit.known] @ (lines[:, 1:] - lines[:, :1]) / max(audit.rows.sum(), 1)
 
 
 def _counts(audit: ScoredAudit) -> tuple[int, int]:
