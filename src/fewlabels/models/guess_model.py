@@ -224,7 +224,9 @@ def new_rows(
 
 
 def teachers_answers(teacher: Fitted, X: Data) -> Floats:
-    """For each row, the position of the likeliest class, and its probability."""
+    """For each row, the position of the likeliest class, and its probability; or a number."""
+    if hasattr(teacher, "values"):
+        return teacher.values(X)[:, None]
     if not any(hasattr(teacher.estimator, name) for name in ("predict_proba", "decision_function")):
         at = {label: position for position, label in enumerate(teacher.classes_.tolist())}
         return np.array([(at[label], np.nan) for label in teacher.estimator.predict(X).tolist()])
@@ -234,6 +236,9 @@ def teachers_answers(teacher: Fitted, X: Data) -> Floats:
 
 def taught(teacher: Fitted, answers: Floats) -> Guesses:
     """`teachers_answers` as a source."""
+    if hasattr(teacher, "values"):
+        rows = np.arange(len(answers), dtype=np.int32)[:, None]
+        return Guesses([TEACHER], answers[:, 0].tolist(), rows, np.full(rows.shape, np.nan, "f"))
     codes, confidence = answers[:, :1].astype(np.int32), answers[:, 1:].astype(np.float32)
     return Guesses([TEACHER], teacher.classes_.tolist(), codes, confidence)
 
