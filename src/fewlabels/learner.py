@@ -15,6 +15,7 @@ from fewlabels.evaluation.measuring import Measuring
 from fewlabels.features.pool import Pool
 from fewlabels.labels.checking import checked_classes, in_order_of
 from fewlabels.labels.target import TargetName, target_named
+from fewlabels.state.answers import answer_entries, context_of, preamble
 from fewlabels.state.audit_split import checked_audit
 from fewlabels.state.batches import draw_batch
 from fewlabels.state.entries import first_entries
@@ -333,7 +334,8 @@ class Learner(Measuring):
         history = self._state.history
         classes = history.classes
         rows = self._rows(rows)
-        labels = history.target.checked(in_order_of(rows, labels), classes)
+        context = context_of(history, classes)
+        labels = history.target.checked(in_order_of(rows, labels), classes, context)
         if len(rows) != len(labels):
             raise InputError(f"Got {len(rows)} rows but {len(labels)} labels.")
         named = history.target.classes_among(label for label in labels if label is not None)
@@ -342,7 +344,6 @@ class Learner(Measuring):
                 f"Not among the declared classes: {examples(sorted(new))}. They are "
                 f"{examples(classes, most=30)}; add_classes() declares more."
             )
-        return introductions(history, sorted(named.difference(classes)), declared=False) + [
-            Entry("skip" if label is None else "label", row, label, who=who)
-            for row, label in zip(rows, labels, strict=True)
-        ]
+        return preamble(history, labels, context) + answer_entries(
+            dict(enumerate(labels)), rows, context, who
+        )

@@ -43,7 +43,7 @@ doors = pytest.mark.parametrize("door", [through_tell, through_a_column, through
     ],
 )
 def test_measurements_are_refused(door, labels):
-    with pytest.raises(InputError, match=r"measurements.*not numbers"):
+    with pytest.raises(InputError, match=r"measurements.*--target number.*target="):
         door(labels)
 
 
@@ -63,7 +63,7 @@ def test_measurements_are_refused(door, labels):
     ],
 )
 def test_lists_of_tags_are_refused(door, labels):
-    with pytest.raises(InputError, match=r"tags.*not support"):
+    with pytest.raises(InputError, match=r"tags.*--target tags.*target="):
         door(labels)
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fewlabels.cli import options
-from fewlabels.cli.rows import data_options, read_data
+from fewlabels.cli.rows import answer_options, data_options, read_data
 from fewlabels.errors import FewLabelsError
 
 if TYPE_CHECKING:
@@ -23,8 +22,21 @@ _MOST_LINES = 40
 @click.command("init")
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
+@click.option(
+    "--target",
+    type=click.Choice(["class", "tags", "number"], case_sensitive=False),
+    default="class",
+    show_default=True,
+    help="What each row has: one class, any number of tags, or a number.",
+)
 @click.option("--id", metavar="COL", help="The column of row ids. Without it, rows count from 0.")
-@click.option("--label", metavar="COL", help="A column of labels that people have already given.")
+@click.option(
+    "--label",
+    metavar="COL",
+    multiple=True,
+    help="A column of labels that people have already given. Tags may have a column each: "
+    "A,B or 'topic *'.",
+)
 @click.option("--random-sample", is_flag=True, help="Those labelled rows were drawn at random.")
 @click.option(
     "--guess",
@@ -39,7 +51,8 @@ _MOST_LINES = 40
 @click.option("--find", metavar="CLASS", help="Screen for this class: sets that goal, by words.")
 @click.option("--recall", type=float, help="With --find: the share to find.  [default: 0.95]")
 @click.option("--about", metavar="TEXT", help="With --find: a sentence on what is wanted.")
-@click.option("--classes", metavar="A,B", help="The only labels allowed.")
+@click.option("--classes", metavar="A,B", help="The only classes or tags allowed.")
+@answer_options
 @options.column_options
 @options.embedding_option
 @click.option("--strategy", default="auto", show_default=True, help="How rows are picked.")
@@ -60,6 +73,7 @@ def init_command(
     data: Path,
     classes: str | None,
     ignore: tuple[str, ...],
+    label: tuple[str, ...],
     **given: Any,
 ) -> None:
     """Make a project from a table, and say how each column was read.
@@ -88,6 +102,7 @@ def init_command(
         path,
         rows,
         classes=None if classes is None else options.listed(classes),
+        label=options.listed_columns(label, columns),
         ignore=options.listed_columns(ignore, columns),
         **{name: value for name, value in given.items() if value is not None},
     ) as project:
@@ -95,7 +110,7 @@ def init_command(
             _set_goal(project, **goal)
         _describe(project, given["features"])
     name = shlex.quote(str(path))
-    if given["guesses"] and goal["find"] is None:
+    if given["guesses"] and goal["find"] is None and given["target"] != "number":
         click.echo(f"To label until the export is proved right: fewlabels goal {name} --right 0.95")
     click.echo(f"Next: fewlabels next {name} -n 20 -o batch.csv")
 
@@ -137,10 +152,23 @@ def _describe(project: Project, vectors: Any) -> None:
     )
     for note in project.notes:
         click.echo(note)
-    if counts := Counter(project.labels.values()):
-        listed = [f"{label!r} {count:,}" for label, count in counts.most_common(_MOST_LINES)]
-        click.echo(f"Labels by class: {', '.join(listed + ['...'] * (len(counts) > len(listed)))}.")
+    if project.labels:
+        click.echo(_summary(project))
     labels = options.plural(len(project.labels), "label")
     click.echo(
         f"Made {project.path} with {options.plural(project.counts.rows, 'row')} and {labels}."
     )
+
+
+def _summary(project: Project) -> str:
+    """The labels as they were read, so that a misreading shows."""
+    labels = project.labels.values()
+    if project.target == "number":
+        low, high, unit = min(labels), max(labels), project.unit or ""
+        return f"The labels run from {low:,.10g} to {f'{high:,.10g} {unit}'.strip()}."
+    counts = +project.class_counts()
+    listed = [f"{label!r} {count:,}" for label, count in counts.most_common(_MOST_LINES)]
+    text = ", ".join(listed + ["..."] * (len(counts) > len(listed)))
+    if project.target == "tags":
+        return f"Labels by tag: {text}; with no tag {sum(not tags for tags in labels):,}."
+    return f"Labels by class: {text}."

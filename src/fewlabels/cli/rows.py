@@ -7,6 +7,18 @@ import click
 
 from fewlabels.cli import options
 
+answer_options = options.together(
+    click.option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="For a number: the labels' decimal mark, where 1,234 could be read either way.",
+    ),
+    click.option(
+        "--empty",
+        type=click.Choice(["no-tag", "unanswered"]),
+        help="For tags: what a row without any means, where the file leaves that open.",
+    ),
+)
 data_options = options.together(
     options.features_option,
     click.option(

@@ -9,7 +9,7 @@ import click
 
 from fewlabels.cli import options
 from fewlabels.cli.batches import new_class_option
-from fewlabels.cli.rows import data_options, read_data
+from fewlabels.cli.rows import answer_options, data_options, read_data
 
 _row_arguments = options.together(
     options.project_argument,
@@ -23,12 +23,15 @@ _row_arguments = options.together(
 @click.command("append")
 @options.project_argument
 @click.argument("data", type=options.EXISTING)
-@click.option("--label", metavar="COL", help="The column of labels, if it is not the one of init.")
+@click.option(
+    "--label", metavar="COL", multiple=True, help="The labels' column, if not that of init."
+)
 @options.who_option
 @new_class_option
 @click.option("--keep-copies", is_flag=True, help="Also add rows whose cells equal a known row's.")
+@answer_options
 @data_options
-def append_command(path: Path, data: Path, **how: Any) -> None:
+def append_command(path: Path, data: Path, label: tuple[str, ...], **how: Any) -> None:
     """Add rows to the pool, with any labels. Rows that the project has are passed over.
 
     The file may have more columns than the pool, or fewer. The old rows stay as they were read.
@@ -38,7 +41,9 @@ def append_command(path: Path, data: Path, **how: Any) -> None:
       fewlabels append tickets.fl march.csv
     """
     project = options.open_project(path)
-    rows = project.append(read_data(data, how), **how)
+    new = read_data(data, how)
+    labels = options.listed_columns(label, getattr(new, "columns", ()))
+    rows = project.append(new, label=labels, **how)
     added = f"Added {options.plural(len(rows), 'row')}; the pool has {project.counts.rows:,}."
     click.echo("\n".join([added, *project.notes]))
 

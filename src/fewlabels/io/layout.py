@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 OURS = ("row_id", "label", "source", "confidence")
+ENDS = ("label_low", "label_high")
+"""For a number, these stand in the place of `confidence`."""
 MARK = "fewlabels_batch"
 """The last column of a batch. It names the project, and the moment of writing."""
 VECTOR_PREFIX = "fewlabels:vector:"
@@ -34,7 +36,8 @@ class Layout:
     """The stored columns in order, and those with a special use.
 
     Columns that came from a `.npy` file are stored like the others, and never shown. `mark` is
-    the column that ties a file of rows to label to its project, or its stream.
+    the column that ties a file of rows to label to its project, or its stream. Tags may come
+    in several `tag_columns`.
     """
 
     columns: list[str]
@@ -44,13 +47,20 @@ class Layout:
     confidences: Sequence[str] = ()
     id_is_picture: bool = False
     mark: str = MARK
+    tag_columns: Sequence[str] = ()
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Layout":
         """The layout that a project's settings describe."""
         guessed = settings.get("guesses", ()), settings.get("guess_confidence", ())
         pictured = settings["kinds"].get(settings["id"]) == "picture"
-        return cls(settings["columns"], settings["id"], settings["label"], *guessed, pictured)
+        uses = settings["id"], settings["label"], *guessed, pictured
+        return cls(settings["columns"], *uses, tag_columns=settings.get("tag_columns", ()))
+
+    @property
+    def label_columns(self) -> list[str]:
+        """The columns from which labels are read."""
+        return list(self.tag_columns or filter(None, [self.label]))
 
     @cached_property
     def vectors(self) -> list[str]:
@@ -60,6 +70,7 @@ class Layout:
     def special(self) -> dict[str, str]:
         """The use of each column that has a special one."""
         uses = dict.fromkeys(self.guesses, "guess") | dict.fromkeys(self.confidences, "confidence")
+        uses |= dict.fromkeys(self.tag_columns, "label")
         return uses | {name: use for name, use in [(self.id, "id"), (self.label, "label")] if name}
 
     @property

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from fewlabels._arrays import Label
 from fewlabels.errors import unknown_name
+from fewlabels.io.tag_answers import prefixed
 
 _ANSWER_NAMES = {
     *("label", "labels", "target", "y", "class", "answer", "ground truth", "true label"),
@@ -46,6 +47,20 @@ def column_named(name: str, columns: Collection[str]) -> str:
     return found
 
 
+def columns_named(names: Iterable[str], columns: Collection[str]) -> list[str]:
+    """As `column_named` for several names, in which * stands for any letters.
+
+    >>> columns_named(["tag *", "B"], ["a", "tag 1", "tag 2", "b"])
+    ['tag 1', 'tag 2', 'b']
+    """
+    found = []
+    for name in names:
+        pattern = ".*".join(map(re.escape, name.split("*")))
+        fitting = [c for c in columns if name not in columns and re.fullmatch(pattern, c, re.I)]
+        found += fitting if fitting and "*" in name else [column_named(name, columns)]
+    return list(dict.fromkeys(found))
+
+
 def without_index(frame: pd.DataFrame) -> pd.DataFrame:
     """Number the rows by position. An index that has a name becomes a column.
 
@@ -56,8 +71,11 @@ def without_index(frame: pd.DataFrame) -> pd.DataFrame:
     return (frame.reset_index(named) if named else frame).reset_index(drop=True)
 
 
-def _partly_labelled(frame: pd.DataFrame) -> list[str]:
-    """Columns in which a few rows have one of a few short values, as when labelling has begun."""
+def _partly_labelled(frame: pd.DataFrame, *, varied: bool) -> list[str]:
+    """Columns in which a few rows have one of a few short values, as when labelling has begun.
+
+    With `varied`, the values may all differ, if they are the first rows'.
+    """
     found = {}
     for name, sample in frame.iloc[:: len(frame) // _SAMPLE_ROWS + 1].items():
         if (count := (has := _filled(sample)).sum()) > _FEW_FILLED * len(sample):
@@ -69,6 +87,13 @@ def _partly_labelled(frame: pd.DataFrame) -> list[str]:
         filled = _filled(cells)
         texts = cells[filled].astype("str")
         values = [plain(value) for value in texts.unique()]
+        if (
+            varied
+            and len(texts) > 1
+            and filled[: len(texts)].all()
+            and texts.str.len().median() < 50
+        ):
+            found[str(name)] = True
         if not 0 < len(values) <= max(min(len(texts), 4), min(len(texts) / 2, 100)):
             continue
         measured = any(re.fullmatch(r"[-+]?\d*[.,]\d*[1-9]\d*", value) for value in values)
@@ -87,17 +112,26 @@ def _filled(cells: pd.Series) -> np.ndarray:
     return ~np.asarray(pc.is_in(texts, pa.array(_BLANKS, pa.large_string())))
 
 
-def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
+def likely_answers(
+    frame: pd.DataFrame, classes: Iterable[Label], target: str = "class"
+) -> list[str]:
     """Columns that are named like the answers, hold the declared classes, or are seldom filled."""
     declared = {plain(label) for label in classes}
 
     def values(name: str, rows: int) -> set[str]:
-        return {plain(value) for value in frame[name].iloc[:rows].dropna().tolist()} - {"", "?"}
+        cells: Iterable[str] = map(plain, frame[name].iloc[:rows].dropna().tolist())
+        if target == "tags":
+            cells = (plain(tag) for cell in cells for tag in re.split(r"[][;,|'\"]|\(none\)", cell))
+        return set(cells) - {"", "?"}
 
     def is_named(name: str) -> bool:
         """A column of measurements may have such a name too."""
         most = max(20, min(len(frame), _SAMPLE_ROWS) / 2)
-        return plain(name) in _ANSWER_NAMES and len(values(name, _SAMPLE_ROWS)) <= most
+        if target == "tags" and (plain(name) in {"tags", "tag", *declared} or prefixed([name])):
+            return True
+        return plain(name) in _ANSWER_NAMES and (
+            target != "class" or len(values(name, _SAMPLE_ROWS)) <= most
+        )
 
     def holds_classes(name: str) -> bool:
         if not declared or not values(name, 10) <= declared:
@@ -108,7 +142,7 @@ def likely_answers(frame: pd.DataFrame, classes: Iterable[Label]) -> list[str]:
             not value.lstrip("-").isdigit() for value in found - _COMMON_VALUES
         )
 
-    begun = set(_partly_labelled(frame))
+    begun = set(_partly_labelled(frame, varied=target != "class"))
     return [
         name
         for name in frame

@@ -12,6 +12,9 @@ from fewlabels.labels.checking import checked_answers
 from fewlabels.labels.target import Target
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from fewlabels.labels.context import Context
     from fewlabels.labels.guesses import Guesses
 
 
@@ -26,8 +29,25 @@ class OneClass(Target):
         "review of a late tag": "Without `find`, a review gives the labels that look wrong.",
     }
 
-    def checked(self, answers: Any, known: Collection[Label]) -> list[Label]:
+    def checked(
+        self, answers: Any, known: Collection[Label], context: Context | None = None
+    ) -> list[Label]:
         return checked_answers(answers, known)
+
+    def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
+        from fewlabels.labels.spelling import read_labels
+
+        past: Any = {"closed": context.closed, "renamed": context.renamed, "new": context.new}
+        meaning = read_labels(texts, context.classes, **past)
+        return [meaning[text] for text in texts]
+
+    def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
+        from fewlabels.labels.column import column_labels
+
+        column = frame.iloc[:, 0]
+        return column_labels(
+            column, context.classes, closed=context.closed, renamed=context.renamed
+        )
 
     def classes_in(self, label: Label) -> tuple[Label, ...]:
         return (label,)

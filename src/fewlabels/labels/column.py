@@ -51,7 +51,8 @@ def column_labels(
 class LabelColumn:
     """The `counts` of a column's values so far, and the `meaning` of those that are labels.
 
-    `closed` says that `classes` are all the classes, so that a mark for "not seen" is none.
+    `closed` says that `classes` are all the classes, so that a mark for "not seen" is none. With
+    `several`, the values are single tags.
 
     >>> column = LabelColumn("kind", [])
     >>> column.add(Counter(["Spam", "spam", "spam", "null"]))
@@ -67,8 +68,9 @@ class LabelColumn:
         *,
         closed: bool = False,
         renamed: Mapping[Label, Label] | None = None,
+        several: bool = False,
     ) -> None:
-        self.name, self.classes, self.closed = name, list(classes), closed
+        self.name, self.classes, self.closed, self.several = name, list(classes), closed, several
         self.counts: Counter[Any] = Counter()
         self.meaning: dict[Any, Label] = {}
         self._known = ClassFinder(self.classes, renamed)
@@ -129,7 +131,7 @@ class LabelColumn:
     def check_classes(self) -> None:
         """Refuse measurements and lists of tags and, with no classes to go by, ids and slips."""
         counts = self.class_counts()
-        check_are_classes(counts, self.classes)
+        check_are_classes(counts, self.classes, several=self.several)
         if self.classes:
             return
         check_column(counts, self.counts.total())

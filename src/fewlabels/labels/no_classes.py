@@ -1,6 +1,7 @@
 """Telling classes from what is none: measurements, lists of tags, and marks for "not seen"."""
 
 import ast
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -28,17 +29,19 @@ _NOT_SEEN = re.compile(
 )
 
 
-def check_are_classes(labels: Iterable[Label], known: Collection[Label]) -> None:
+def check_are_classes(
+    labels: Iterable[Label], known: Collection[Label], *, several: bool = False
+) -> None:
     """Refuse labels whose new values are measurements or lists of tags. `known` classes stand.
 
-    A `Counter` stands for the labels that it counts.
+    A `Counter` stands for the labels that it counts. With `several`, they are single tags.
     """
     known, counts = set(known), Counter(labels)
     if not (new := [label for label in counts if label not in known]):
         return
     if _are_measurements(new, known, seldom_repeat=2 * len(new) > counts.total()):
         raise _measurements_refused(new)
-    if tags := _lists_of_tags(new, known):
+    if not several and (tags := _lists_of_tags(new, known)):
         raise InputError(f"{tags_refused(tags)} {_DECLARE}")
 
 
@@ -58,8 +61,8 @@ def check_column(counts: Counter[Label], rows: int) -> None:
 
 def _measurements_refused(labels: Collection[Label]) -> InputError:
     return InputError(
-        f"The labels {examples(labels)} look like measurements, and fewlabels predicts classes, "
-        f"not numbers. Group them into ranges, such as low and high. {_DECLARE}"
+        f"The labels {examples(labels)} look like measurements. To predict a number, make a "
+        f'project with --target number (in Python, target="number"). {_DECLARE}'
     )
 
 
@@ -81,8 +84,8 @@ def _are_counts(counts: dict[int, int]) -> bool:
 def tags_refused(lists: Collection[Any]) -> str:
     """Say why such labels cannot be used."""
     return (
-        f"Labels such as {examples(lists, most=3)} are lists of tags, which fewlabels does not "
-        "support: a row has one class. Make a yes-or-no project for each tag."
+        f"Labels such as {examples(lists, most=3)} are lists of tags, and a row has one class. "
+        'For several, make a project with --target tags (in Python, target="tags").'
     )
 
 
@@ -94,12 +97,14 @@ def as_list(cell: Any) -> list[Any] | None:
     """
     if isinstance(cell, list | tuple | set | np.ndarray):
         return cell.tolist() if isinstance(cell, np.ndarray) else list(cell)
-    if isinstance(cell, str) and _LIST.match(cell) and len(cell) < 10_000:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            # NumPy prints an array without commas.
-            items = ast.literal_eval(re.sub(r"'\s+'", "', '", cell))
-            if isinstance(items, list | set | tuple) or items == {}:
-                return list(items)
+    if isinstance(cell, str) and _LIST.match(cell) and len(cell) < 100_000:
+        # NumPy prints an array without commas.
+        for parse in (json.loads, lambda text: ast.literal_eval(re.sub(r"'\s+'", "', '", text))):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                items = parse(cell)
+                if isinstance(items, dict):  # As Label Studio's CSV has several choices.
+                    items = items.get("choices") if items else []
+                return list(items) if isinstance(items, list | set | tuple) else None
     return None
 
 

@@ -1,17 +1,21 @@
 """The target `number`: a measurement for each row."""
 
-import math
-from collections.abc import Collection, Sequence
-from numbers import Real
-from typing import Any, ClassVar
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from fewlabels._arguments import listed
 from fewlabels._arrays import Floats, Label
-from fewlabels.errors import InputError
 from fewlabels.labels.checking import SKIP
+from fewlabels.labels.context import Context
+from fewlabels.labels.spelling import is_skip
 from fewlabels.labels.target import Target
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BY_INTERVAL = "Each prediction has a 90% interval instead."
 _BY_WIDTH = "The goal `width` says how well the error and the mean are to be known."
@@ -38,8 +42,22 @@ class Number(Target):
         "debiasing": "Leave debias out.",
     }
 
-    def checked(self, answers: Any, known: Collection[Label]) -> list[Label]:
-        return [_number(answer) for answer in listed(answers)]
+    def checked(
+        self, answers: Any, known: Collection[Label], context: Context | None = None
+    ) -> list[Label]:
+        """
+        >>> TARGET.checked([3, "2,5 kg", "?"], [])
+        [3.0, 2.5, None]
+        """
+        return _numbers(listed(answers), context or Context(), lambda text: text.strip() == SKIP)
+
+    def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
+        return _numbers(texts, context, is_skip)
+
+    def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
+        from fewlabels.labels.number_reading import column_numbers
+
+        return column_numbers(frame.iloc[:, 0], context)
 
     def classes_in(self, label: Label) -> tuple[Label, ...]:
         return ()
@@ -60,15 +78,13 @@ class Number(Target):
         return np.full(len(outputs), np.nan)
 
 
-def _number(answer: Any) -> float | None:
-    if isinstance(answer, str) and answer.strip() == SKIP:
-        return None
-    if isinstance(answer, bool) or not isinstance(answer, Real) or not math.isfinite(answer):
-        raise InputError(
-            f"An answer is a finite number; got {answer!r}. Leave out rows that have none, or "
-            "pass them to skip()."
-        )
-    return float(answer)
+def _numbers(answers: Sequence[Any], context: Context, skips: Callable[[str], bool]) -> list[Label]:
+    from fewlabels.labels.number_reading import as_numbers
+
+    skipped = [isinstance(answer, str) and skips(answer) for answer in answers]
+    given = [answer for answer, skip in zip(answers, skipped, strict=True) if not skip]
+    values = iter(as_numbers(given, context))
+    return [None if skip else next(values) for skip in skipped]
 
 
 TARGET = Number()

@@ -95,10 +95,12 @@ def read_labels(
     closed: bool,
     renamed: Mapping[Label, Label],
     new: Iterable[str] = (),
+    several: bool = False,
 ) -> dict[str, Label | None]:
     """Say which class each text means; `None` is a skip.
 
     A text that may be a slip, or that is outside a `closed` list, is refused unless it is in `new`.
+    With `several`, the texts are single tags.
 
     >>> read_labels(["Spam ", "?", "eggs"], ["spam"], closed=False, renamed={})
     {'Spam ': 'spam', '?': None, 'eggs': 'eggs'}
@@ -119,20 +121,21 @@ def read_labels(
     for text, count in counts.items():
         given[meaning[text]] += count
     del given[None]
-    check_are_classes(given, known.all[:accepted])
+    check_are_classes(given, known.all[:accepted], several=several)
+    noun, nouns = ("tag", "tags") if several else ("class", "classes")
     questions, marks = {}, unseen_marks(known.all)
     for position, label in enumerate(known.all[accepted:], start=accepted):
         if SPREADSHEET_ERROR.fullmatch(tidy(str(label))):
-            questions[label] = f"{label!r} is a spreadsheet's error, not a class."
+            questions[label] = f"{label!r} is a spreadsheet's error, not a {noun}."
         elif like := [other for other in known.all[:position] if is_slip(label, other)]:
             questions[label] = f"Is {label!r} a slip for {like[0]!r}?"
         elif GAP.fullmatch(word := tidy(str(label))) or word in GAPS_OR_CLASSES or label in marks:
-            questions[label] = f"Is {label!r} a class? For no label, leave the cell blank."
+            questions[label] = f"Is {label!r} a {noun}? For no label, leave the cell blank."
         elif closed:
-            questions[label] = f"{label!r} is not among the classes."
+            questions[label] = f"{label!r} is not among the {nouns}."
     if questions:
         first = list(questions)[:10]
-        listed = f" The classes are {examples(classes, most=30)}." if closed else ""
+        listed = f" The {nouns} are {examples(classes, most=30)}." if closed else ""
         options = " ".join(f"--new-class {quote(str(label))}" for label in first)
         raise InputError(
             f"{' '.join(questions[label] for label in first)}{listed} "

@@ -1,17 +1,21 @@
 """The target `tags`: any number of classes for each row, or none."""
 
+from __future__ import annotations
+
+import json
 from collections.abc import Collection, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from fewlabels._arguments import listed
 from fewlabels._arrays import Floats, Label
-from fewlabels.errors import InputError, examples
-from fewlabels.labels.checking import SKIP, checked_classes
-from fewlabels.labels.keys import class_key
-from fewlabels.labels.no_classes import as_list
+from fewlabels.labels.context import Context
+from fewlabels.labels.tag_reading import column_tags, sorted_tags, told_tags, typed_tags
+from fewlabels.labels.tag_splitting import can_be_joined
 from fewlabels.labels.target import Target
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NO_TAG = "(none)"
 SEPARATOR = ";"
@@ -32,22 +36,20 @@ class Tags(Target):
         "debiasing": "Leave debias out.",
     }
 
-    def checked(self, answers: Any, known: Collection[Label]) -> list[Label]:
+    def checked(
+        self, answers: Any, known: Collection[Label], context: Context | None = None
+    ) -> list[Label]:
         """
         >>> TARGET.checked([["b", "a"], "B; a", [], "?"], [])
         [('a', 'b'), ('a', 'b'), (), None]
         """
-        lists = _from_columns(answers) if hasattr(answers, "columns") else listed(answers)
-        lists = [_items(answer) for answer in lists]
-        given = [tag for tags in lists for tag in tags or ()]
-        spelling: dict[str, Label] = {}
-        for tag in [*known, *checked_classes(given, known)]:
-            spelling.setdefault(class_key(tag), tag)
-        exact = {tag: tag for tag in known}
-        return [
-            None if tags is None else _sorted(exact.get(t, spelling[class_key(t)]) for t in tags)
-            for tags in lists
-        ]
+        return told_tags(answers, context or Context(list(known)))
+
+    def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
+        return typed_tags(texts, context)
+
+    def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
+        return column_tags(frame, context)
 
     def classes_in(self, label: Label) -> tuple[Label, ...]:
         return tuple(label)
@@ -55,12 +57,14 @@ class Tags(Target):
     def renamed(self, label: Label, old: Label, new: Label) -> Label:
         if label is None or old not in label:
             return label
-        return _sorted(new if tag == old else tag for tag in label if tag != old or new is not None)
+        return sorted_tags(new if t == old else t for t in label if t != old or new is not None)
 
     def given(self, label: Label) -> Any:
         return None if label is None else list(label)
 
     def text(self, label: Label) -> str:
+        if not can_be_joined(label):
+            return json.dumps(label, ensure_ascii=False)
         return SEPARATOR.join(map(str, label)) or NO_TAG
 
     def encoded(self, labels: Sequence[Label], classes: Sequence[Label]) -> Floats:
@@ -76,31 +80,6 @@ class Tags(Target):
     def uncertainty(self, outputs: Floats) -> Floats:
         chances, given = np.hsplit(outputs, 2)
         return 1 - np.where(given, chances, 1 - chances).prod(axis=1)
-
-
-def _sorted(tags: Any) -> tuple[Label, ...]:
-    # While tags that are numbers become texts, one by one, a label holds both.
-    return tuple(sorted(set(tags), key=lambda tag: (isinstance(tag, str), tag)))
-
-
-def _items(answer: Any) -> list[Any] | None:
-    if (items := as_list(answer)) is not None:
-        return [item.strip() if isinstance(item, str) else item for item in items]
-    if not isinstance(answer, str) or not answer.strip():
-        raise InputError(
-            f"An answer is a list of tags, or a text such as 'a;b'; got {answer!r}. Give [] where "
-            "no tag applies. Leave out rows that have no answer, or pass them to skip()."
-        )
-    if answer.strip() == SKIP:
-        return None
-    return [tag for part in answer.split(SEPARATOR) if (tag := part.strip()) not in ("", NO_TAG)]
-
-
-def _from_columns(frame: Any) -> list[list[Label]]:
-    marks = frame.to_numpy()
-    if not (fit := frame.isin([0, 1]).to_numpy(bool)).all():
-        raise InputError(f"A tag's column holds 0 or 1; got {examples(marks[~fit])}.")
-    return [frame.columns[line.astype(bool)].tolist() for line in marks]
 
 
 TARGET = Tags()

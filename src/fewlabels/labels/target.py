@@ -13,6 +13,9 @@ from fewlabels._arrays import Floats, Label
 from fewlabels.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from fewlabels.labels.context import Context
     from fewlabels.labels.guesses import Guesses
 
 TargetName = Literal["class", "tags", "number"]
@@ -44,6 +47,11 @@ class Target(ABC):
         """What its module is called, in each package that has one for every target."""
         return _MODULES[self.name]
 
+    @property
+    def plural(self) -> str:
+        """What its classes are called."""
+        return "tags" if self.several else "classes"
+
     def require(self, feature: str) -> None:
         """Refuse a feature that it `lacks`."""
         if feature in self.lacks:
@@ -52,8 +60,18 @@ class Target(ABC):
             )
 
     @abstractmethod
-    def checked(self, answers: Any, known: Collection[Label]) -> list[Label]:
+    def checked(
+        self, answers: Any, known: Collection[Label], context: Context | None = None
+    ) -> list[Label]:
         """Answers as they are stored, beside the `known` classes. A skip is None."""
+
+    @abstractmethod
+    def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
+        """The answers in a batch's cells, of which none is blank. Likely slips are refused."""
+
+    @abstractmethod
+    def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
+        """The label of each row that has one in a table's own label columns, by its index."""
 
     @abstractmethod
     def classes_in(self, label: Label) -> tuple[Label, ...]:

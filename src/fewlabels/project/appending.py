@@ -1,8 +1,8 @@
 """Adding rows to a project. What was read stays read."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from shlex import quote
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,17 @@ from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import fingerprints
 from fewlabels.io import references
 from fewlabels.io.answers import spelled
-from fewlabels.io.layout import MARK, OURS, VECTOR_PREFIX, Layout
+from fewlabels.io.layout import ENDS, MARK, OURS, VECTOR_PREFIX, Layout
 from fewlabels.io.mangling import survives_as
-from fewlabels.io.names import column_named, likely_answers
+from fewlabels.io.names import likely_answers
 from fewlabels.io.parts import as_written
-from fewlabels.labels.spelling import as_class, read_labels
+from fewlabels.io.tag_answers import prefixed
+from fewlabels.labels.target import Target
 from fewlabels.project import creation, intake
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.stored import StoredPool
+from fewlabels.state.answers import answer_entries, confirmed, file_context, preamble
 from fewlabels.state.history import Entry, History
 
 # Where more of the pool's rows than this are copies, equal cells do not make the same row.
@@ -32,13 +34,16 @@ def append(
     project: SavedLearner,
     frame: pd.DataFrame,
     *,
-    label: str | None,
+    labels: list[str],
     who: str | None,
-    new_classes: Iterable[str],
     keep_copies: bool,
+    said: dict[str, Any],
 ) -> tuple[Ints, list[str]]:
-    """Add the rows that are new, and any labels. Gives their positions, and what was done."""
-    history, new_classes = project.state.history, list(new_classes)
+    """Add the rows that are new, and any labels. Gives their positions, and what was done.
+
+    `said` is what the user says of the labels, as their `Context` takes it.
+    """
+    history = project.state.history
     while True:
         pool = project.pool
         if isinstance(pool, OutsidePool):
@@ -46,23 +51,22 @@ def append(
                 "This project's rows are in a folder; rows cannot be appended to it."
             )
         start = len(pool)
-        answers = intake.as_table(_fitted_columns(frame, pool))
-        asked = _with_label(pool, answers, label)
-        given = answers.drop_columns(_not_stored(pool.layout, answers, asked.label))
+        answers = intake.as_table(fitted := _fitted_columns(frame, pool))
+        asked = _with_label(pool, fitted, labels, history.target)
+        given = answers.drop_columns(_not_stored(pool.layout, answers, asked.label_columns))
         old, table = intake.aligned(pool.table(slice(None)), given)
         rows = _known_rows(project, old, table, set(given.column_names), keep_copies)
         is_new = rows < 0
         rows[is_new] = start + np.arange(is_new.sum())
         # Bad labels are refused, and the slow work is done, before others are locked out.
-        _labels(history, asked, answers, rows, who, new_classes)
+        _labels(history, asked, answers, rows, who, said)
         if len(new := table.filter(pa.array(is_new))):
             layout = pool.layout.widened(table.column_names)
             grown = pool.grown(pa.concat_tables([old, new]).to_pandas()[layout.inputs])
         with history.writing() as entries:
             if sum(history.segments) != start:
                 continue  # Someone else has appended meanwhile.
-            told = _labels(history, asked, answers, rows, who, new_classes)
-            notes = _label_notes(history, told)
+            told, notes = _labels(history, asked, answers, rows, who, said)
             if len(new):
                 _store(project, new, pool)
                 stored = StoredPool(project.ledger)
@@ -72,8 +76,8 @@ def append(
                 entries.append(Entry("rows", detail={"count": len(new)}))
                 notes += _column_notes(pool, old, given) + grown.featurizer.notes_
             entries += told
-        if asked.label not in answers.column_names:
-            notes += _unread_answers(pool, given, history.classes)
+        if not set(asked.label_columns).intersection(answers.column_names):
+            notes += _unread_answers(pool, given, history)
         if known := len(rows) - len(new):
             way = "" if pool.layout.id else " To add them as further rows: --keep-copies."
             notes.insert(0, f"Passed over {known:,} row(s) that the project already has.{way}")
@@ -102,25 +106,26 @@ def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
     return frame
 
 
-def _with_label(pool: StoredPool, table: pa.Table, label: str | None) -> Layout:
-    """The layout, with the label column that was named for this file."""
-    if label is None:
+def _with_label(pool: StoredPool, frame: pd.DataFrame, labels: list[str], target: Target) -> Layout:
+    """The layout, with the label columns that were named for this file."""
+    if not labels:
         return pool.layout
-    name = column_named(label, table.column_names)
-    if name in pool.used_columns or pool.layout.special.get(name, "label") != "label":
-        raise InputError(f"Column {name!r} has another use in the project, so it holds no labels.")
-    return replace(pool.layout, label=name)
+    names = creation.label_columns(labels, frame, target)
+    for name in names:
+        if name in pool.used_columns or pool.layout.special.get(name, "label") != "label":
+            raise InputError(
+                f"Column {name!r} has another use in the project, so it holds no labels."
+            )
+    return replace(pool.layout, **{"tag_columns": ()} | creation.label_uses(names))
 
 
-def _not_stored(layout: Layout, table: pa.Table, label: str | None) -> list[str]:
+def _not_stored(layout: Layout, table: pa.Table, labels: list[str]) -> list[str]:
     """The new columns that are no part of the rows: labels, and those that we wrote."""
     known, names = set(layout.columns), table.column_names
-    ours = OURS if set(OURS) <= {name.removeprefix("fewlabels:") for name in names} else ()
-    return [
-        name
-        for name in names
-        if name not in known and (name in (label, MARK, *ours) or name.startswith("fewlabels:"))
-    ]
+    plain = {name.removeprefix("fewlabels:") for name in names}
+    is_ours = set(OURS) <= plain or set(ENDS) <= plain
+    ours = {*labels, MARK, *((*OURS, *ENDS, *prefixed(names)) if is_ours else ())}
+    return [n for n in names if n not in known and (n in ours or n.startswith("fewlabels:"))]
 
 
 def _known_rows(
@@ -210,27 +215,28 @@ def _labels(
     given: pa.Table,
     rows: Ints,
     who: str | None,
-    new_classes: list[str],
-) -> list[Entry]:
-    """The entries for the table's labels, which are checked as `add` checks them."""
-    if layout.label not in given.column_names:
-        return []
-    closed, classes = bool(history.declared), history.classes
-    named = [as_class(name, classes) for name in new_classes]
-    labels = intake.labels_in(given, layout, [*classes, *named], closed, history.renamed)
-    # Besides the labels themselves, this finds slips and classes that were not declared.
-    texts = map(str, labels.values())
-    read_labels(texts, classes, closed=closed, renamed=history.renamed, new=new_classes)
-    entries = [
-        Entry("label", row, label, who=who)
-        for row, label in zip(rows[list(labels)].tolist(), labels.values(), strict=True)
+    said: dict[str, Any],
+) -> tuple[list[Entry], list[str]]:
+    """The entries for the table's labels, which are checked as `add` checks them; and notes."""
+    target, context = history.target, file_context(history, history.classes, **said)
+    if not set(layout.label_columns).intersection(given.column_names):
+        return [], []
+    reading = replace(context, classes=[*context.classes, *confirmed(context)])
+    labels = intake.labels_in(given, given.column_names, layout, target, reading)
+    if target.classes_among(labels.values()):
+        # This finds slips, and classes that were not declared.
+        target.typed(list(map(target.text, labels.values())), context)
+    positions = rows.tolist()
+    news = {
+        at: label
+        for at, label in labels.items()
         # A label that the row once had must not undo a later correction.
-        if row not in history.withdrawn
-        and label not in map(history.label_now, history.answers(row))
-    ]
-    if closed and (fresh := sorted(set(named).difference(classes))):
-        entries.insert(0, Entry("classes", detail={"classes": fresh}))
-    return entries
+        if positions[at] not in history.withdrawn
+        and label not in map(history.label_now, history.answers(positions[at]))
+    }
+    entries = preamble(history, news.values(), context)
+    entries += answer_entries(news, positions, reading, who)
+    return entries, reading.notes + _label_notes(history, entries)
 
 
 def _store(project: SavedLearner, new: pa.Table, pool: StoredPool) -> None:
@@ -248,18 +254,18 @@ def _label_notes(history: History, entries: list[Entry]) -> list[str]:
     notes = [f"Took {len(labels):,} label(s) from the label column."] * bool(labels)
     if corrected := sum(row in history.labels for row in labels):
         notes.append(f"Corrected: {corrected:,}.")
-    if fresh := sorted(set(labels.values()).difference(history.classes)):
-        notes.append(f"New classes: {examples(fresh, most=20)}.")
+    if fresh := sorted(history.target.classes_among(labels.values()).difference(history.classes)):
+        notes.append(f"New {history.target.plural}: {examples(fresh, most=20)}.")
     return notes
 
 
-def _unread_answers(pool: StoredPool, given: pa.Table, classes: list[Label]) -> list[str]:
+def _unread_answers(pool: StoredPool, given: pa.Table, history: History) -> list[str]:
     others = set(given.column_names).difference(pool.layout.columns).union(pool.settings["answers"])
     frame = given.select([name for name in given.column_names if name in others]).to_pandas()
     return [
         f"Column {name!r} looks like the answers. To take its labels, append the file again with "
         f"--label {quote(name)}."
-        for name in likely_answers(frame, classes)
+        for name in likely_answers(frame, history.classes, history.target.name)
     ]
 
 

@@ -15,18 +15,25 @@ import pyarrow as pa
 from fewlabels._arrays import Label
 from fewlabels._parallel import spread
 from fewlabels._progress import track
-from fewlabels.errors import InputError, ProjectError
+from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.io import parts, references
-from fewlabels.io.layout import OURS
-from fewlabels.io.names import column_named, likely_answers, plain
+from fewlabels.io.layout import ENDS, OURS
+from fewlabels.io.names import column_named, columns_named, likely_answers, plain
+from fewlabels.io.tag_answers import prefixed
+from fewlabels.labels.checking import checked_classes
+from fewlabels.labels.context import Context
 from fewlabels.labels.keys import class_key
+from fewlabels.labels.tag_columns import holds_marks
+from fewlabels.labels.target import Target
 from fewlabels.project import intake
-from fewlabels.project.formats import is_project
+from fewlabels.project.formats import is_project, mark_target
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.outside import OutsidePool
 from fewlabels.project.sources import Source
 from fewlabels.project.stored import StoredPool
-from fewlabels.state.history import Entry
+from fewlabels.state.answers import answer_entries, preamble
+from fewlabels.state.entries import first_entries
+from fewlabels.state.history import Entry, History
 
 _MANY_NUMBERS = 11
 _MACHINE = re.compile(
@@ -52,7 +59,8 @@ def column_settings(
     source: Source,
     *,
     id: str | None,
-    label: str | None,
+    target: Target,
+    labels: list[str],
     guesses: list[str],
     confidences: list[str],
     kinds: dict[str, str],
@@ -62,9 +70,9 @@ def column_settings(
     frame, id = source.frame, id or source.id
     intake.check_shape(frame)
     columns = list(frame.columns)
-    id, label = (name and column_named(name, columns) for name in (id, label))
+    id, labels = id and column_named(id, columns), label_columns(labels, frame, target)
     guesses, confidences = ([column_named(n, columns) for n in ns] for ns in (guesses, confidences))
-    special = [name for name in (id, label, *guesses, *set(confidences)) if name is not None]
+    special = [name for name in (id, *labels, *guesses, *set(confidences)) if name is not None]
     if twice := [name for name, count in Counter(special).items() if count > 1]:
         raise InputError(
             f"Column {twice[0]!r} can have one use only: ids, labels, guesses or their confidence."
@@ -78,16 +86,64 @@ def column_settings(
     details = [name for name in references.details(columns) if name in inputs and name not in kinds]
     kinds |= dict.fromkeys(details, "ignore")
     undecided = [name for name in inputs if name not in kinds]
-    answers = likely_answers(frame[undecided], classes)
-    ours = (*OURS, "proved", "fewlabels_proved") if intake.is_export(frame) else ()
+    answers = likely_answers(frame[undecided], classes, target.name)
+    ours = (*OURS, *ENDS, "proved", "fewlabels_proved", *prefixed(columns))
+    ours = ours if intake.is_export(frame) else ()
     exported = [name for name in undecided if name in ours and name not in answers]
     kinds |= dict.fromkeys(answers + exported, "ignore")
-    uses = {"id": id, "label": label, "guesses": guesses, "guess_confidence": confidences}
+    uses: dict[str, Any] = {"id": id, "guesses": guesses, "guess_confidence": confidences}
+    uses |= label_uses(labels)
+    if "tag_columns" in uses:
+        uses["tag_marks"] = holds_marks(frame[uses["tag_columns"]])
     left_out = {"answers": answers, "details": details, "exported": exported}
     return {"columns": columns, **uses, "kinds": kinds, **left_out}
 
 
-def fill(path: Path, source: Source, settings: dict[str, Any]) -> pd.DataFrame | None:
+def label_columns(names: list[str], frame: pd.DataFrame, target: Target) -> list[str]:
+    """The columns that the user names for the labels. Only tags may have several."""
+    found = columns_named(names, list(frame))
+    if len(found) > 1 and not target.several:
+        raise InputError(
+            f"Each row has {target.noun}, so the labels are in one column; got {examples(found)}. "
+            'A column for each tag needs --target tags (in Python, target="tags").'
+        )
+    # Only its tags' own columns say which were unknown.
+    if target.several and found == ["label"] and intake.is_export(frame):
+        return found + prefixed(frame)
+    return found
+
+
+def label_uses(names: list[str]) -> dict[str, Any]:
+    """The settings for those columns."""
+    if len(names) < 2:
+        return {"label": names[0] if names else None}
+    ours = names[0] == "label" and prefixed(names) == names[1:]
+    return {"label": "label" if ours else None, "tag_columns": names[ours:]}
+
+
+def take_labels(history: History, pool: StoredPool, context: Context, *, sampled: bool) -> None:
+    """Record the labels that came with the first rows, and declare the tags that have a column."""
+    layout = pool.layout
+    table = pool.table(slice(None), list(intake.read_columns(layout).intersection(layout.columns)))
+    labels = intake.labels_in(table, layout.columns, layout, history.target, context)
+    named = history.target.classes_among(labels.values()).union(context.named)
+    checked_classes(named, context.classes)
+    if context.closed and (new := named.difference(context.classes, context.named)):
+        raise InputError(
+            f"Not among the declared classes: {examples(sorted(new))}. They are "
+            f"{examples(context.classes, most=30)}."
+        )
+    with history.writing() as entries:
+        if context.named:
+            entries.append(Entry("classes", detail={"classes": context.named}))
+        entries += [Entry("draw", row, purpose="sample") for row in labels if sampled]
+        entries += preamble(history, labels.values(), context)
+        entries += answer_entries(labels, range(len(pool)), context, None)
+
+
+def fill(
+    path: Path, source: Source, settings: dict[str, Any], target: Target
+) -> pd.DataFrame | None:
     """Make an empty file a project without labels. Gives the rows as stored, if they are."""
     table = intake.as_table(source.frame)
     with closing(Ledger(path, new=True)) as ledger, ledger.transaction():
@@ -98,7 +154,9 @@ def fill(path: Path, source: Source, settings: dict[str, Any]) -> pd.DataFrame |
             _refer_to_folder(ledger, source.folder, source.parts)
         else:
             store_table(ledger, table)
-        ledger.add_entries([Entry("rows", detail={"count": ledger.row_count()})], 0)
+        ledger.add_entries(first_entries(ledger.row_count(), target.name), 0)
+        if target.name != "class":
+            mark_target(ledger)
     return None if source.folder else table.to_pandas()
 
 
@@ -143,6 +201,6 @@ def notes(settings: dict[str, Any], classes: list[Label], *, all_labelled: bool)
     if name and sum(class_key(label).lstrip("-").isdigit() for label in classes) > _MANY_NUMBERS:
         told.append(
             f"Each whole number in column {name!r} is a class of its own, in no order. If they are "
-            "counts or measurements, group them into ranges: fewlabels does not predict numbers."
+            "counts or measurements, make the project with --target number."
         )
     return told

@@ -8,6 +8,8 @@ from fewlabels.errors import ProjectError
 from fewlabels.project.database import DAMAGED, NOT_A_PROJECT, Database
 
 FORMAT = 2
+_WITH_TARGET = 3
+"""The same tables, for tags or a number. A release that knows only classes refuses such a file."""
 _APPLICATION_ID = int.from_bytes(b"fewL")
 _TABLES = {
     "settings": "(name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -38,6 +40,11 @@ def lay_out(file: Database) -> None:
             file.run(f"CREATE TABLE {name} {columns}")
 
 
+def mark_target(file: Database) -> None:
+    """Mark a new file as one whose labels are no classes."""
+    file.run(f"PRAGMA user_version = {_WITH_TARGET}")
+
+
 def make_current(file: Database) -> None:
     """Refuse what is no whole project, upgrade an older format, and close gaps in the ledger.
 
@@ -46,7 +53,7 @@ def make_current(file: Database) -> None:
     """
     with file.transaction(writing=False):
         _check_header(file)
-        if file.value("PRAGMA user_version") == FORMAT and not _has_gaps(file):
+        if file.value("PRAGMA user_version") >= FORMAT and not _has_gaps(file):
             return
     try:
         with file.transaction():
@@ -60,9 +67,10 @@ def make_current(file: Database) -> None:
 def _check_header(file: Database) -> None:
     if file.value("PRAGMA application_id") != _APPLICATION_ID:
         raise file.error(NOT_A_PROJECT)
-    if (version := file.value("PRAGMA user_version")) > FORMAT:
+    if (version := file.value("PRAGMA user_version")) > _WITH_TARGET:
         raise file.error(
-            f"it has format {version}, and this fewlabels reads up to {FORMAT}; upgrade fewlabels"
+            f"it has format {version}, and this fewlabels reads up to {_WITH_TARGET}; "
+            "upgrade fewlabels"
         )
     if file.path.stat().st_size < file.value("PRAGMA page_count") * file.value("PRAGMA page_size"):
         raise file.error(DAMAGED)

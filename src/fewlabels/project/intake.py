@@ -1,7 +1,6 @@
 """Taking a user's table into a project: its cells and its ids."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -12,11 +11,13 @@ import pyarrow.compute as pc
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.features.columns.cells import texts
-from fewlabels.io.layout import OURS, VECTOR_PREFIX, Layout
+from fewlabels.io.layout import ENDS, OURS, VECTOR_PREFIX, Layout
 from fewlabels.io.names import plain
 from fewlabels.io.parts import as_written, conformed
+from fewlabels.io.tag_answers import is_from_doccano, prefixed
 from fewlabels.io.writing import to_arrow
-from fewlabels.labels.column import column_labels
+from fewlabels.labels.context import Context
+from fewlabels.labels.target import Target
 
 
 def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
@@ -33,7 +34,8 @@ def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 
 def is_export(frame: pd.DataFrame) -> bool:
     """Whether a table has the columns that `export` adds."""
-    return set(OURS) <= set(frame) and bool(frame["source"].isin(["person", "model"]).all())
+    has_ours = set(OURS) - set(frame) <= ({"confidence"} if set(ENDS) <= set(frame) else set())
+    return has_ours and bool(frame["source"].isin(["person", "model"]).all())
 
 
 def with_vectors(frame: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
@@ -77,19 +79,26 @@ def aligned(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:
     )
 
 
+def read_columns(layout: Layout) -> set[str]:
+    """The columns that `labels_in` looks at."""
+    return {*layout.label_columns, *OURS, *ENDS}
+
+
 def labels_in(
-    table: pa.Table,
-    layout: Layout,
-    classes: list[Label],
-    closed: bool,
-    renamed: Mapping[Label, Label],
+    table: pa.Table, headers: list[str], layout: Layout, target: Target, context: Context
 ) -> dict[int, Label]:
-    """The labels in a table's label column, by position. Of an export, only people's count."""
-    wanted = [name for name in table.column_names if name in (layout.label, *OURS)]
-    cells = as_written(table.select(wanted)).reset_index(drop=True)
-    if layout.label == "label" and is_export(cells):
+    """The labels in a table's label columns, by position. Of an export, only people's count.
+
+    `headers` are those of the whole table, of which this may be some columns.
+    """
+    wanted = read_columns(layout).intersection(table.column_names)
+    cells = as_written(table.select(sorted(wanted))).reset_index(drop=True)
+    names = [name for name in layout.label_columns if name in cells]
+    if ("label" in names or prefixed(names)) and is_export(cells):
         cells = cells[cells["source"] == "person"]
-    return column_labels(cells[layout.label], classes, closed=closed, renamed=renamed)
+        context.empty = "no-tag"
+    context.from_doccano = names == ["label"] and is_from_doccano(headers)
+    return target.in_columns(cells[names], context)
 
 
 def id_texts(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -15,15 +15,14 @@ from fewlabels._arguments import listed, whole_number
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
-from fewlabels.io.layout import OURS
 from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
 from fewlabels.labels.checking import checked_classes
+from fewlabels.labels.target import TargetName, target_named
 from fewlabels.project import (
     appending,
     batches,
     creation,
     duplicates,
-    intake,
     outputs,
     overwriting,
     pipelines,
@@ -31,6 +30,7 @@ from fewlabels.project import (
 from fewlabels.project.handouts import Handouts
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.sources import Rows, read_source
+from fewlabels.state.answers import file_context
 from fewlabels.state.audit_split import checked_audit
 
 if TYPE_CHECKING:
@@ -65,8 +65,9 @@ class Project(SavedLearner):
         path: str | PathLike[str],
         data: Rows,
         *,
+        target: TargetName = "class",
         id: str | None = None,
-        label: str | None = None,
+        label: str | Iterable[str] | None = None,
         guesses: str | Iterable[str] = (),
         guess_confidence: str | Iterable[str] = (),
         classes: Iterable[Label] | None = None,
@@ -81,6 +82,8 @@ class Project(SavedLearner):
         audit: float | Literal["auto"] = "auto",
         seed: int = 0,
         prepare: bool = True,
+        decimal: str | None = None,
+        empty: str | None = None,
         **reading: Any,
     ) -> Self:
         """Make a project file, whole or not at all. An existing file is never replaced.
@@ -92,6 +95,7 @@ class Project(SavedLearner):
             files or of pictures, which stays where it is.
         id, label
             The columns that hold each row's id, and any labels that people have already given.
+            Tags may have several columns; in a name, * stands for any letters.
         guesses, guess_confidence
             One or more columns of a machine's labels, and for each how sure it is. The model
             learns from them, and people who label never see them.
@@ -105,6 +109,9 @@ class Project(SavedLearner):
             Declares that the labelled rows were drawn at random, so they count as audit rows.
         prepare
             With False, the slow work on the features waits for `prepare`, or their first use.
+        decimal, empty
+            Where the labels leave it open: a number's decimal mark, "point" or "comma"; and
+            whether rows without a tag are "unanswered" or have "no-tag".
         reading
             How to read a file: `encoding`, `separator`, `sheet` and the like, as `init` has them.
         """
@@ -114,7 +121,8 @@ class Project(SavedLearner):
             raise InputError(
                 "A file holds no code: give a function as Project(path, strategy=...)."
             )
-        if random_sample and label is None:
+        kind, labels = target_named(target), listed(label or ())
+        if random_sample and not labels:
             raise InputError("A random sample needs the column that holds its labels.")
         classes = [] if classes is None else checked_classes(classes, [])
         source = read_source(data, features, reading, images)
@@ -122,7 +130,8 @@ class Project(SavedLearner):
         settings = creation.column_settings(
             source,
             id=id,
-            label=label,
+            target=kind,
+            labels=labels,
             guesses=listed(guesses or ()),
             confidences=listed(guess_confidence or ()),
             kinds={**(kinds or {}), **left_out},
@@ -140,11 +149,14 @@ class Project(SavedLearner):
         model = Path(embedding).resolve() if Path(embedding).is_dir() else embedding
         settings |= {"embedding": str(model), "ending": source.ending}
         with atomic_write(path) as draft:
-            frame = creation.fill(draft, source, settings)
+            frame = creation.fill(draft, source, settings, kind)
             with cls(draft) as project:
                 if classes:
                     project.add_classes(classes)
-                project._take_labels(random_sample)
+                history = project.state.history
+                context = file_context(history, history.classes, decimal=decimal, empty=empty)
+                if labels:
+                    creation.take_labels(history, project.pool, context, sampled=random_sample)
                 project.state.check_guesses()
                 if prepare or source.folder:
                     project.pool.compute(frame)
@@ -157,6 +169,7 @@ class Project(SavedLearner):
         project = cls(path)
         project.notes = [
             *source.notes,
+            *context.notes,
             *creation.notes(settings, project.classes, all_labelled=project.finished),
             *merged,
         ]
@@ -177,10 +190,12 @@ class Project(SavedLearner):
         *,
         features: np.ndarray | None = None,
         images: str | PathLike[str] | None = None,
-        label: str | None = None,
+        label: str | Iterable[str] | None = None,
         who: str | None = None,
         new_classes: Iterable[str] = (),
         keep_copies: bool = False,
+        decimal: str | None = None,
+        empty: str | None = None,
         **reading: Any,
     ) -> Ints:
         """Add the rows that the project does not have yet, and any labels. Gives their positions.
@@ -195,10 +210,10 @@ class Project(SavedLearner):
         rows, self.notes = appending.append(
             self,
             source.seen_from(self.picture_folder),
-            label=label,
+            labels=listed(label or ()),
             who=who,
-            new_classes=new_classes,
             keep_copies=keep_copies,
+            said={"new": list(new_classes), "decimal": decimal, "empty": empty},
         )
         self.notes += [*source.notes, *(self._merge_references() if len(rows) else [])]
         return rows
@@ -350,13 +365,3 @@ class Project(SavedLearner):
         notes = write_table(map(counted, frames), path, relevant=relevant, **how)
         overwriting.note_written(self, path, machine)
         return notes
-
-    def _take_labels(self, random_sample: bool) -> None:
-        """Record the labels that came with the first rows."""
-        pool, history = self.pool, self._state.history
-        if (name := pool.layout.label) is not None:
-            table = pool.table(slice(None), list({name, *OURS}.intersection(pool.layout.columns)))
-            labels = intake.labels_in(
-                table, pool.layout, history.classes, bool(history.declared), {}
-            )
-            self.tell(list(labels), list(labels.values()), random_sample=random_sample)

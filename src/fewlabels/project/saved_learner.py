@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from fewlabels.project import creation
 from fewlabels.project.ledger import Ledger, SavedHistory
 from fewlabels.project.results import Results
 from fewlabels.project.stored import StoredPool
+from fewlabels.state.answers import is_disputed
 from fewlabels.state.history import Entry
 from fewlabels.state.state import positions
 
@@ -159,6 +161,21 @@ class SavedLearner(Learner):
         """The declared classes, in their order. If there are none, any label is welcome."""
         return list(self.state.history.declared)
 
+    def class_counts(self) -> Counter[Label]:
+        """How many labelled rows have each class or tag, the unused among them."""
+        history = self.state.history
+        counts = Counter(dict.fromkeys(self.classes, 0))
+        counts.update(
+            c for label in history.labels.values() for c in history.target.classes_in(label)
+        )
+        return counts
+
+    @property
+    def unit(self) -> str | None:
+        """The unit in which numbers have been typed, if any has, in lower case."""
+        history = self.state.history
+        return history.notation.get("unit") if history.labels else None
+
     @property
     def id_column(self) -> str | None:
         """The column that holds the ids, if there is one."""
@@ -215,7 +232,7 @@ class SavedLearner(Learner):
 
     def remove_class(self, label: Label) -> None:
         """Remove a class that no row has. To empty one, merge it with `rename_class`."""
-        history = self._state.history
+        history = self._having("list of classes").history
         with history.writing() as entries:
             if label not in self.classes:
                 raise unknown_name("class", label, self.classes)
@@ -224,7 +241,7 @@ class SavedLearner(Learner):
                     f"Only the guesses name {label!r}. Merge it into another class by renaming "
                     "it, or make the project with a list of classes that leaves it out."
                 )
-            if count := sum(label == other for other in history.labels.values()):
+            if count := self.class_counts()[label]:
                 raise InputError(
                     f"{count:,} row(s) have the class {label!r}. Correct them first, or merge it "
                     "into another class by renaming it."
@@ -240,13 +257,24 @@ class SavedLearner(Learner):
         return rows
 
     def disagreements(self) -> dict[int, dict[str | None, Label]]:
-        """Each person's label, for rows where people differ. The latest counts until `settle`."""
+        """Each person's label, for rows where people differ. The latest counts until `settle`.
+
+        Any two different numbers disagree. Tags do only over those that both people could give.
+        """
         history = self.state.history
         votes = {row: history.votes[row] for row in sorted(history.labels)}
-        return {row: dict(given) for row, given in votes.items() if len(set(given.values())) > 1}
+        return {
+            row: {who: history.target.given(label) for who, label in given.items()}
+            for row, given in votes.items()
+            if len(set(given.values())) > 1 and is_disputed(history, row)
+        }
 
     def settle(self, rows: Any, labels: Any, *, who: str | None = None) -> None:
         """Give rows their final labels, which ends any disagreement about them."""
         with self._state.history.writing() as entries:
             told = self._label_entries(rows, labels, who)
-            entries += [e if e.row is None else e._replace(detail={"settles": True}) for e in told]
+            entries += [e if e.row is None else e._replace(detail=_settling(e)) for e in told]
+
+
+def _settling(entry: Entry) -> dict[str, Any]:
+    return (entry.detail or {}) | {"settles": True}

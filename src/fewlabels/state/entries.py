@@ -15,6 +15,7 @@ Kind = Literal[
     "remove",
     "describe",
     "introduce",
+    "notation",
     "round",
     "draw",
     "ask",

@@ -20,7 +20,7 @@ from fewlabels.state.entries import (
 
 __all__ = ["Entry", "Freeze", "History", "Kind", "PastRound", "Purpose", "Pursuit"]
 
-_NOT_TRAINING = {"describe", "round", "draw", "ask", "review", "freeze", "goal"}
+_NOT_TRAINING = {"describe", "notation", "round", "draw", "ask", "review", "freeze", "goal"}
 
 
 class History:
@@ -32,6 +32,8 @@ class History:
         How many rows came at the start, and with each later append.
     introduced
         The tags that came after the first answers.
+    notation
+        The `unit` and the `decimal` mark in which numbers have been typed.
     foreseen
         The classes that were declared before any answer, so that no label can have prompted them.
     asked, answered
@@ -64,6 +66,7 @@ class History:
         self.target: Target = target_named("class")
         self.segments: list[int] = []
         self.introduced: dict[Label, Introduction] = {}
+        self.notation: dict[str, str] = {}
         self.declared: list[Label] = []
         self.foreseen: list[Label] = []
         self.renamed: dict[Label, Label] = {}
@@ -180,6 +183,8 @@ class History:
                 self.target = target_named(detail["name"])
             case "introduce":
                 self.introduced[entry.label] = Introduction(len(self.entries), detail["declared"])
+            case "notation":
+                self.notation = detail
             case "rows":
                 self.segments.append(detail["count"])
             case "classes":

@@ -1,33 +1,21 @@
-"""Read numbers as people write them: 1,234.5 or 1.234,5, with a currency or a per cent sign.
-
-pandas and Arrow must be told the marks, and take no currency, unit or accountant's minus.
-"""
+"""Read a column's cells as numbers, quickly where they are plain."""
 
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fewlabels._arrays import Floats
 from fewlabels.features.columns.cells import are_gaps, floats
+from fewlabels.labels.numerals import by_decimal_mark
 
 STYLES = ("point", "comma")
 """The decimal marks."""
 
-_CURRENCY = r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|jpy|cad|aud|inr|sek|nok|dkk|pln|kr\.?|zł)"
-_UNITS = rf"^([-+(]?) ?{_CURRENCY} ?| ?(?:{_CURRENCY}|%)(\)?)$"
 _MEASURE = (
     r"(?P<digit>\d) ?(?P<unit>[kcm]?(?:g|m|l|wh?|v|hz|pa)[23]?|km/h|mph|°[cf]?|lbs?|oz|ft|in|mi"
     r"|[kmgt]b|m?s|sec|mins?|h|hrs?|(?:hour|day|week|month|year)s?)$"
 )
-
-
-def _pattern(decimal: str, thousands: str) -> str:
-    # Groups of two are the Indian way: 12,34,567.
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{2,3}})*[{thousands} '’]\d{{3}}"
-    digits = rf"(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
-    return rf"^[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)$"
 
 
 def plain_numbers(cells: Any) -> Floats | None:
@@ -69,17 +57,7 @@ def _without_measure(values: pa.Array) -> pa.Array:
 def parse_numbers(values: pa.Array) -> dict[str, Floats]:
     """Read lower-case texts with each decimal mark; NaN where one is no number.
 
-    >>> parse_numbers(pa.array(["1.234,5 €", "(3)", "12%", "many"]))["comma"].tolist()
-    [1234.5, -3.0, 12.0, nan]
+    >>> parse_numbers(pa.array(["1.234,5 kg", "3", "many"]))["comma"].tolist()
+    [1234.5, 3.0, nan]
     """
-    text = pc.replace_substring(pc.utf8_ltrim(values, "'"), "−", "-")
-    text = pc.replace_substring_regex(_without_measure(text), _UNITS, r"\1\2")
-    # Accountants write a negative amount as (3) or 3-.
-    text = pc.replace_substring_regex(text, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
-    return {"point": _read(text, ".", ","), "comma": _read(text, ",", ".")}
-
-
-def _read(text: pa.Array, decimal: str, thousands: str) -> Floats:
-    text = pc.if_else(pc.match_substring_regex(text, _pattern(decimal, thousands)), text, None)
-    text = pc.replace_substring_regex(text, f"[{thousands} '’]", "")
-    return floats(pc.replace_substring(text, ",", ".")).astype(np.float64)
+    return by_decimal_mark(_without_measure(values))

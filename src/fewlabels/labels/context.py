@@ -1,0 +1,75 @@
+"""What is known when answers come to be read."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fewlabels._arrays import Label
+from fewlabels.errors import InputError, unknown_name
+
+DECIMAL_MARKS = ("point", "comma")
+EMPTY_MEANINGS = ("no-tag", "unanswered")
+
+
+@dataclass
+class Context:
+    """A project's past, and what the user has said about the answers at hand.
+
+    Attributes
+    ----------
+    classes, closed, renamed
+        The classes or tags so far; whether they were declared; and their earlier names.
+    labels
+        The earlier answers.
+    notation
+        The `unit` and the `decimal` mark of the numbers so far. Reading adds to it.
+    new
+        Names that the user has confirmed as new classes or tags.
+    decimal
+        The decimal mark of these answers, "point" or "comma", if the user has named it.
+    empty
+        What the user says of a table's rows without a tag: "no-tag" or "unanswered".
+    in_file
+        Whether the answers are a file's, so that a message may name an option.
+    from_doccano
+        Whether that tool wrote them. It gives an empty list to a row that nobody has seen.
+    named, unknown, notes
+        Reading fills these in: the tags that have a column; by answer, those left open; and
+        sentences for the user.
+    """
+
+    classes: list[Label] = field(default_factory=list)
+    closed: bool = False
+    renamed: Mapping[Label, Label] = field(default_factory=dict)
+    labels: Collection[Label] = ()
+    notation: dict[str, str] = field(default_factory=dict)
+    new: Sequence[str] = ()
+    decimal: str | None = None
+    empty: str | None = None
+    in_file: bool = False
+    from_doccano: bool = False
+    named: list[Label] = field(default_factory=list)
+    unknown: dict[int, list[Label]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, *DECIMAL_MARKS):
+            raise unknown_name("decimal mark", self.decimal, DECIMAL_MARKS)
+        if self.empty not in (None, *EMPTY_MEANINGS):
+            raise unknown_name("meaning of empty", self.empty, EMPTY_MEANINGS)
+
+    def note_unanswered(self, count: int) -> None:
+        """Say that doccano's rows without a tag were left open."""
+        if count:
+            self.notes.append(
+                f"doccano gives no tags to a row that nobody has seen, so {count:,} row(s) without "
+                "any count as unanswered. If no tag applies to them, give --empty no-tag."
+            )
+
+    def check_options(self, target: str) -> None:
+        """Refuse what the user has said, if it is for another target."""
+        for option, value, wanted in [
+            ("decimal", self.decimal, "number"),
+            ("empty", self.empty, "tags"),
+        ]:
+            if value is not None and target != wanted:
+                raise InputError(f"--{option} is for a project with --target {wanted}.")
