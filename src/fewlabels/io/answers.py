@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -12,14 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.io import label_studio
-from fewlabels.io.layout import MARK, Layout
+from fewlabels.io.layout import ENDS, MARK, OURS, Layout
 from fewlabels.io.limits import ADDED_COLUMNS
 from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text, is_json, read_objects
 from fewlabels.io.sources import opened
-from fewlabels.labels.keys import class_key
+from fewlabels.io.tag_answers import is_from_doccano, mark_headers
+from fewlabels.labels.no_classes import as_list
+from fewlabels.labels.tag_columns import PREFIX, Marked, read_marks
 
 EXPORT = "export"
 """Stands for the batch of an answer that came in one of our exports."""
@@ -32,6 +36,7 @@ class Answer:
 
     `cells` are the line's copies of the row's columns, under the project's names. `origin` says
     where the answer came from; it is recorded, so that the same answer is known again.
+    Where tags have a column each, the line is `marked`, and its label may be blank.
     """
 
     id: str | None
@@ -39,6 +44,7 @@ class Answer:
     cells: dict[str, str]
     origin: dict[str, str]
     who: str | None = None
+    marked: Marked | None = None
 
 
 @dataclass
@@ -46,7 +52,8 @@ class Returned:
     """A file's answers. `strange` lists its filled columns, if none of them is the project's.
 
     `beside` lists the columns that someone added and filled on lines that have no answer.
-    `machine` counts by `class_key` the labels that were passed over as the model's.
+    `machine` counts the labels that were passed over as the model's. `are_typed` says that the
+    labels were stored as numbers; `from_doccano`, that this tool wrote the file.
     """
 
     answers: list[Answer] = field(default_factory=list)
@@ -55,6 +62,8 @@ class Returned:
     beside: list[str] = field(default_factory=list)
     machine: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    are_typed: bool = False
+    from_doccano: bool = False
 
     def check_label_column(self) -> None:
         """Refuse a file whose labels seem to have been typed into another column."""
@@ -72,15 +81,17 @@ def spelled(values: pd.Series) -> list[str]:
     return texts.to_numpy(dtype=object, na_value="").tolist()
 
 
-def read_answers(path: Path, layout: Layout, **reading: Any) -> Returned:
-    """Read the lines that have an answer."""
+def read_answers(
+    path: Path, layout: Layout, *, tags: Collection[Label] | None = None, **reading: Any
+) -> Returned:
+    """Read the lines that have an answer. `tags` are given if a row may have several."""
     with opened(path, whole=True) as source:
         text, encoding = (None, "") if source.is_binary else source.text(reading.get("encoding"))
         if text is not None and is_json(source.start(encoding)):
             objects = read_objects(text)
             first = next(objects, {})
             if label_studio.is_task(first):
-                return _from_tasks(list(chain([first], objects)), layout)
+                return _from_tasks(list(chain([first], objects)), layout, several=tags is not None)
     table = read_table(path, **reading)
     frame = table.frame
     if table.ending == ".ris":
@@ -91,7 +102,7 @@ def read_answers(path: Path, layout: Layout, **reading: Any) -> Returned:
                 f"The records of {path.name} lack the notes that name their rows. Screen a file "
                 "from `fewlabels next` or `export`, and export it again with its notes."
             )
-    returned = table_answers(frame, layout, path.name)
+    returned = table_answers(frame, layout, path.name, tags)
     returned.notes[:0] = table.notes
     return returned
 
@@ -123,7 +134,7 @@ def _strange(filled: list[str], own: dict[str, str]) -> list[str]:
     return [] if own else [name for name in filled if not _REMARKS.search(name.lower())]
 
 
-def _from_tasks(tasks: list[dict[str, Any]], layout: Layout) -> Returned:
+def _from_tasks(tasks: list[dict[str, Any]], layout: Layout, *, several: bool) -> Returned:
     if not all(map(label_studio.is_task, tasks)):
         raise InputError("Some of its objects are Label Studio tasks, and some are not.")
     fields = list(dict.fromkeys(name for task in tasks for name in task["data"]))
@@ -135,71 +146,113 @@ def _from_tasks(tasks: list[dict[str, Any]], layout: Layout) -> Returned:
         returned.marks.add(data.get(layout.mark, ""))
         cells = {name: data.get(header, "") for header, name in own.items()}
         id = data.get("row_id", cells.get(layout.id or ""))
-        returned.answers += [
-            Answer(id, found.label, cells, {"from": found.key, "at": found.at}, found.who)
-            for found in label_studio.annotations(task)
-        ]
+        for found in label_studio.annotations(task):
+            if found.values is None:
+                label = None
+            elif several:
+                label = as_text(found.values)
+            elif found.values:
+                label = label_studio.only_value(found.values, task.get("id"))
+                returned.are_typed |= not isinstance(found.values[0], str)
+            else:
+                continue
+            origin = {"from": found.key, "at": found.at}
+            returned.answers.append(Answer(id, label, cells, origin, found.who))
     return returned
 
 
-def table_answers(frame: pd.DataFrame, layout: Layout, name: str) -> Returned:
-    """The answers in some lines of the file `name`."""
-    headers = {_loose(header): header for header in reversed(list(frame))}
+class _Columns:
+    """A returned table's columns, found whatever became of their headers' case and blanks."""
 
-    def column(wanted: str) -> list[str]:
-        header = wanted if wanted in frame else headers.get(_loose(wanted))
-        return [""] * len(frame) if header is None else [c.strip() for c in spelled(frame[header])]
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+        self._headers = {_loose(header): header for header in reversed(list(frame))}
 
-    exported = {"annotator", "annotation_id"} <= set(frame) - set(layout.columns)
-    exported |= {"annotation_id", "lead_time", "annotator_original"} <= set(frame)
-    if "rowid" not in headers or not ("label" in headers or exported):
+    def __contains__(self, name: str) -> bool:
+        return _loose(name) in self._headers
+
+    def __getitem__(self, name: str) -> list[str]:
+        if name not in self:
+            return [""] * len(self._frame)
+        header = name if name in self._frame else self._headers[_loose(name)]
+        return [cell.strip() for cell in spelled(self._frame[header])]
+
+
+def _check_headers(frame: pd.DataFrame, layout: Layout, name: str, *, has_answers: bool) -> None:
+    if "row_id" not in _Columns(frame) or not has_answers:
         raise InputError(
             f"{name} needs the columns row_id and label, but has {examples(frame, most=8)}."
         )
     if "label_2" in frame and "label_2" not in layout.columns:
         raise InputError(f"{name} has two columns called label. Rename one of them.")
-    if layout.label != "label" and len(frame.columns) > 2 and list(frame) == layout.columns:
+    is_data = len(frame.columns) > 2 and list(frame) == layout.columns
+    if is_data and "label" not in layout.label_columns and not layout.tag_columns:
         raise InputError(
             f"{name} has the columns of the project's data, whose own label column is not taken "
             "for answers. Fill in a file from `fewlabels next`, or keep only row_id and label."
         )
-    ours = {"rowid", "label", "source", "confidence", _loose(layout.mark)}
+
+
+def _studio_labels(column: _Columns, *, several: bool) -> list[str]:
+    """The answers in Label Studio's CSV or JSON-MIN export, which has a column for each control."""
+    lines = zip(column["label"], column[label_studio.TYPED], column["annotation_id"], strict=True)
+    if not several:
+        return [", ".join(filter(None, cells)) for *cells, _ in lines]
+    return [
+        as_text([tag for cell in cells if cell for tag in as_list(cell) or [cell]]) if key else ""
+        for *cells, key in lines
+    ]
+
+
+def table_answers(
+    frame: pd.DataFrame, layout: Layout, name: str, tags: Collection[Label] | None = None
+) -> Returned:
+    """The answers in some lines of the file `name`."""
+    column = _Columns(frame)
+    exported = {"annotator", "annotation_id"} <= set(frame) - set(layout.columns)
+    exported |= {"annotation_id", "lead_time", "annotator_original"} <= set(frame)
+    ticks = [] if tags is None or exported else mark_headers(list(frame), layout, tags)
+    _check_headers(frame, layout, name, has_answers="label" in column or exported or bool(ticks))
+    ours = set(map(_loose, (*OURS, *ENDS, layout.mark, *ticks)))
     if exported:
         ours |= set(map(_loose, (*label_studio.FLAT_EXPORT_COLUMNS, label_studio.TYPED)))
     others = [header for header in frame if _loose(header) not in ours]
     own = _own_columns(others, layout)
     filled = [] if own else [header for header in others if all(spelled(frame[header]))]
-    ids, labels, marks = column("row_id"), column("label"), column(layout.mark)
+    ids, labels, marks = column["row_id"], column["label"], column[layout.mark]
     returned = Returned(marks=set(marks), strange=_strange(filled, own))
+    returned.are_typed = "label" in frame and frame["label"].dtype.kind == "f"
+    returned.from_doccano = is_from_doccano(list(frame)) and not exported
+    marked = read_marks(frame[ticks]) if ticks else [None] * len(frame)
     if exported:
-        pairs = zip(labels, column(label_studio.TYPED), strict=True)
-        labels = [", ".join(filter(None, pair)) for pair in pairs]
-        people, times = column("annotator"), column("updated_at")
-        keys = list(map(label_studio.annotation_key, column("annotation_id"), column("created_at")))
-    may_be_export = "confidence" in headers and layout.mark == MARK
-    sources = [source.lower() for source in column("source")] if may_be_export else []
+        labels = _studio_labels(column, several=tags is not None)
+        people, times = column["annotator"], column["updated_at"]
+        keys = list(map(label_studio.annotation_key, column["annotation_id"], column["created_at"]))
+    may_be_export = ("confidence" in column or ENDS[0] in column) and layout.mark == MARK
+    sources = [source.lower() for source in column["source"]] if may_be_export else []
+    lines = [line for line, label in enumerate(labels) if label or marked[line]]
     if any(marks) and not exported:
-        blank = frame[[not label for label in labels]]
+        blank = frame.drop(index=frame.index[lines])
         added = [h for h in others if h not in own and h not in (frame.columns[0], *layout.columns)]
         returned.beside = [h for h in added if any(map(str.strip, spelled(blank[h])))]
     if "model" in sources:
-        pairs = zip(labels, sources, strict=True)
-        returned.machine.update(class_key(label) for label, by in pairs if label and by == "model")
-        pairs = zip(labels, sources, strict=True)
-        labels = ["" if source == "model" else label for label, source in pairs]
+        for line in (line for line in lines if sources[line] == "model"):
+            returned.machine[labels[line]] += 1
+            if row := marked[line]:
+                returned.machine.update(f"{PREFIX}{tag}" for tag in row.tags)
+        lines = [line for line in lines if sources[line] != "model"]
         returned.notes.append(
             f"Passed over {sources.count('model'):,} label(s) whose source is 'model'. "
             "Change the source to 'person' where you have checked one."
         )
-    lines = [line for line, label in enumerate(labels) if label]
-    content = repr(sorted((ids[line], labels[line], marks[line]) for line in lines))
+    said = [labels[line] + str(marked[line] or "") for line in lines]
+    content = repr(sorted((ids[n], text, marks[n]) for n, text in zip(lines, said, strict=True)))
     digest = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
     answered = frame.iloc[lines]
     cells = {column_name: spelled(answered[header]) for header, column_name in own.items()}
     for rank, line in enumerate(lines):
-        answer = Answer(
-            ids[line], labels[line], {n: c[rank] for n, c in cells.items()}, {"from": name}
-        )
+        beside = {column_name: texts[rank] for column_name, texts in cells.items()}
+        answer = Answer(ids[line], labels[line], beside, {"from": name}, marked=marked[line])
         if exported:
             answer.who = label_studio.person(people[line])
             answer.origin = {"from": keys[line], "at": times[line]}

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from fewlabels.errors import InputError
 from fewlabels.io.records import as_text
+from fewlabels.io.writing import Choices
 
 _SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS = 16_384
@@ -48,7 +49,7 @@ def _cell(sheet: Any, value: Any) -> Any:
 
 
 def write_sheet(
-    tables: Iterable[pa.Table], path: Path, *, choices: tuple[str, Sequence[str]] | None = None
+    tables: Iterable[pa.Table], path: Path, *, choices: Choices | None = None
 ) -> None:
     """Write one sheet. `choices` names a column to be filled in, and lists its drop-down."""
     book = openpyxl.Workbook(write_only=True)
@@ -64,12 +65,12 @@ def write_sheet(
                 )
             if number == 0:
                 _start_sheet(sheet, table)
-                asked = table.column_names.index(choices[0]) if choices else None
+                asked = table.column_names.index(choices.column) if choices else None
             for values in zip(*(column.to_pylist() for column in table.columns), strict=True):
                 row = [_cell(sheet, value) for value in values]
                 sheet.append(row if asked is None else _as_form(sheet, row, asked))
-        if choices and choices[1] and asked is not None:
-            _add_drop_down(book, sheet, asked, written, choices[1])
+        if choices and choices.values and asked is not None:
+            _add_drop_down(book, sheet, asked, written, choices)
     except BaseException:
         sheet.close()
         raise
@@ -98,17 +99,17 @@ def _as_form(sheet: Any, row: list[Any], asked: int) -> list[Any]:
     return row
 
 
-def _add_drop_down(book: Any, sheet: Any, column: int, rows: int, choices: Sequence[str]) -> None:
+def _add_drop_down(book: Any, sheet: Any, column: int, rows: int, choices: Choices) -> None:
     # A list inside the rule could hold no comma and only 255 characters.
     listing = book.create_sheet(_CHOICES_SHEET)
     listing.sheet_state = "hidden"
-    for choice in choices:
+    for choice in choices.values:
         listing.append([_cell(listing, choice)])
     rule = DataValidation(
         type="list",
-        formula1=f"{_CHOICES_SHEET}!$A$1:$A${len(choices)}",
+        formula1=f"{_CHOICES_SHEET}!$A$1:$A${len(choices.values)}",
         allow_blank=True,
-        showErrorMessage=True,
+        showErrorMessage=not choices.several,
         errorStyle="warning",
         errorTitle="Not in the list",
         error="This is none of the classes so far. Keep it as a new class?",

@@ -17,9 +17,12 @@ FLAT_EXPORT_COLUMNS = ("annotator", "annotation_id", "created_at", "updated_at",
 
 @dataclass(frozen=True)
 class Annotation:
-    """One answer to a task. `label` is `None` for a skip; `key` outlasts an edit."""
+    """One answer to a task: its choices, texts or number, or `None` for a skip.
 
-    label: str | None
+    `key` outlasts an edit.
+    """
+
+    values: list[Any] | None
     who: str
     key: str
     at: str
@@ -43,7 +46,9 @@ def field_names(headers: Iterable[str]) -> list[str]:
     return unique_names(f"{name}_original" if name in taken else name for name in names)
 
 
-def labelling_config(headers: Sequence[str], classes: Sequence[str], *, closed: bool) -> str:
+def labelling_config(
+    headers: Sequence[str], classes: Sequence[str], *, closed: bool, target: str = "class"
+) -> str:
     """Show every column and offer the classes; unless the list is `closed`, take a new one too."""
 
     def add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
@@ -58,16 +63,22 @@ def labelling_config(headers: Sequence[str], classes: Sequence[str], *, closed: 
     for number, (header, field) in enumerate(shown):
         add(view, "Header", value=literal(header), size="5")
         add(view, "Text", name=f"shown_{number}", value=f"${field}")
-    if classes:
+    noun, choice = ("tag", "multiple") if target == "tags" else ("class", "single")
+    if target == "tags":
+        add(view, "Header", value="Choose every tag that applies. If none does, just submit.", size="5")
+    if target == "number":
+        add(view, "Number", name=LISTED, toName="shown_0", required="true")
+    elif classes:
         layout = "select" if len(classes) > 12 else "vertical"
         choices = add(
-            view, "Choices", name=LISTED, toName="shown_0", choice="single", layout=layout
+            view, "Choices", name=LISTED, toName="shown_0", choice=choice, layout=layout
         )
         for name in classes:
             add(choices, "Choice", value=literal(name))
-    if not closed:
-        hint = "Or type a new class" if classes else "Type the class"
-        add(view, "TextArea", name=TYPED, toName="shown_0", placeholder=hint, maxSubmissions="1")
+    if not closed and target != "number":
+        hint = f"Or type a new {noun}" if classes else f"Type the {noun}"
+        most = {} if target == "tags" else {"maxSubmissions": "1"}
+        add(view, "TextArea", name=TYPED, toName="shown_0", placeholder=hint, **most)
     ElementTree.indent(view)
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
@@ -85,49 +96,57 @@ def annotation_key(number: Any, created: str) -> str:
 
 
 def annotations(task: dict[str, Any]) -> list[Annotation]:
-    """List a task's answers and skips, oldest first. Empty answers and predictions are neither."""
+    """List a task's answers and skips, oldest first. Predictions are neither."""
     found = []
     try:
         for annotation in task.get("annotations") or []:
             # A skip may still hold what was selected before it.
-            skipped = annotation.get("was_cancelled")
-            label = None if skipped else _answer(annotation, task.get("id"))
-            if skipped or label is not None:
-                key = annotation_key(annotation.get("id"), annotation.get("created_at") or "")
-                at = str(annotation.get("updated_at") or annotation.get("created_at") or "")
-                who = person(annotation.get("completed_by"))
-                found.append(Annotation(label, who, key, at))
+            values = None if annotation.get("was_cancelled") else _values(annotation)
+            key = annotation_key(annotation.get("id"), annotation.get("created_at") or "")
+            at = str(annotation.get("updated_at") or annotation.get("created_at") or "")
+            found.append(Annotation(values, person(annotation.get("completed_by")), key, at))
     except (AttributeError, KeyError, TypeError) as error:
         raise InputError(f"Task {task.get('id')} is not as Label Studio exports it.") from error
     return sorted(found, key=lambda annotation: annotation.at)
 
 
-def _answer(annotation: dict[str, Any], task: Any) -> str | None:
-    given = []
+def _values(annotation: dict[str, Any]) -> list[Any]:
+    """What was chosen or typed; failing that, a number or a rating."""
+    given, numbers = [], []
     for result in annotation.get("result") or []:
         control, value = result.get("from_name", LISTED), result.get("value", {})
         labels = value.get("text" if control == TYPED else "choices", [])
+        labels = [*labels, *(path[-1] for path in value.get("taxonomy", []))]
         given += [(control, str(label)) for label in labels if str(label).strip()]
-    ours = [pair for pair in given if pair[0] in (LISTED, TYPED)] or given
-    if len(ours) > 1:
+        numbers += [(control, value[n]) for n in ("number", "rating") if value.get(n) is not None]
+    ours = [pair for pair in given + numbers if pair[0] in (LISTED, TYPED)]
+    return [value for _, value in ours or given or numbers]
+
+
+def only_value(values: list[Any], task: Any) -> str:
+    """The answer where a row takes one class, or one number."""
+    if len(values) > 1:
         raise InputError(
-            f"Task {task} has several classes in one answer: "
-            f"{examples(label for _, label in ours)}. A row takes one."
+            f"Task {task} has several classes or numbers in one answer: {examples(values)}. A row "
+            'takes one, unless the project is made with --target tags (in Python, target="tags").'
         )
-    return ours[0][1] if ours else None
+    return str(values[0])
 
 
 def task_rows(tasks: Iterable[dict[str, Any]], notes: list[str]) -> Iterator[dict[str, Any]]:
     """Give each task's fields and its latest answer.
 
-    The answer's column gets a name by which a project knows not to learn from it.
+    The answer's column gets a name by which a project knows not to learn from it. It holds lists
+    if any answer has several values.
     """
-    columns = set()
-    for task in tasks:
-        if not is_task(task):
-            raise InputError("Some of its objects are Label Studio tasks, and some are not.")
+    columns, tasks = set(), list(tasks)
+    if not all(map(is_task, tasks)):
+        raise InputError("Some of its objects are Label Studio tasks, and some are not.")
+    given = [[a.values for a in annotations(task) if a.values is not None] for task in tasks]
+    several = any(len(answers[-1]) > 1 for answers in given if answers)
+    for task, answers in zip(tasks, given, strict=True):
         row = dict(task["data"])
-        if answers := [found.label for found in annotations(task) if found.label is not None]:
+        if answers := answers if several else [values[0] for values in answers if values]:
             column = "answer" if "label" in row else "label"
             row[unique_names([*row, column])[-1]] = answers[-1]
             columns.add(column)

@@ -121,7 +121,10 @@ def as_text(value: Any) -> str:
 def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat = {}
     for name, value in record.items():
-        if isinstance(value, dict):
+        # Label Studio's JSON-MIN export has several choices as an object.
+        if isinstance(value, dict) and list(value) == ["choices"] and "annotation_id" in record:
+            flat[as_text(name)] = value["choices"]
+        elif isinstance(value, dict):
             flat.update(_flatten(value, f"{prefix}{name}."))
         else:
             flat[as_text(prefix + name)] = value

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,14 @@ from fewlabels.io.references import ris_text
 
 _TEXT_FORMATS = (".csv", ".tsv", ".jsonl")
 _FORMATS = (*_TEXT_FORMATS, *(f"{name}.gz" for name in _TEXT_FORMATS), ".xlsx", ".parquet", ".ris")
+
+
+class Choices(NamedTuple):
+    """A column that people are to fill in, and its drop-down's values; `several` may be typed."""
+
+    column: str
+    values: Sequence[str]
+    several: bool = False
 
 
 def check_target(path: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -110,7 +118,7 @@ def write_table(
     path: str | os.PathLike[str],
     *,
     force: bool = False,
-    choices: tuple[str, Sequence[str]] | None = None,
+    choices: Choices | tuple[str, Sequence[str]] | None = None,
     relevant: str | None = None,
     verbatim: bool = False,
 ) -> list[str]:
@@ -151,7 +159,7 @@ def write_table(
         if ending == ".xlsx":
             from fewlabels.io.excel import write_sheet
 
-            write_sheet(everything, temporary, choices=choices)
+            write_sheet(everything, temporary, choices=Choices(*choices) if choices else None)
         elif ending == ".parquet":
             _write_parquet(everything, first.schema, temporary)
         elif ending == ".ris":

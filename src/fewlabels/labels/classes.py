@@ -26,6 +26,7 @@ class OneClass(Target):
         "prediction interval": "predict_proba() says how sure the model is.",
         "mean absolute error": "accuracy() says how good the model is.",
         "mean": "prevalence() gives each class's share.",
+        "column for each tag": "That needs --target tags.",
         "review of a late tag": "Without `find`, a review gives the labels that look wrong.",
     }
 

@@ -57,14 +57,6 @@ class Context:
         if self.empty not in (None, *EMPTY_MEANINGS):
             raise unknown_name("meaning of empty", self.empty, EMPTY_MEANINGS)
 
-    def note_unanswered(self, count: int) -> None:
-        """Say that doccano's rows without a tag were left open."""
-        if count:
-            self.notes.append(
-                f"doccano gives no tags to a row that nobody has seen, so {count:,} row(s) without "
-                "any count as unanswered. If no tag applies to them, give --empty no-tag."
-            )
-
     def check_options(self, target: str) -> None:
         """Refuse what the user has said, if it is for another target."""
         for option, value, wanted in [
@@ -73,3 +65,12 @@ class Context:
         ]:
             if value is not None and target != wanted:
                 raise InputError(f"--{option} is for a project with --target {wanted}.")
+
+
+def doccano_notes(count: int) -> list[str]:
+    """What to say if so many of doccano's rows without a tag were left open."""
+    note = (
+        f"doccano gives no tags to a row that nobody has seen, so {count:,} row(s) without any "
+        "count as unanswered. If no tag applies to them, give --empty no-tag."
+    )
+    return [note] if count else []

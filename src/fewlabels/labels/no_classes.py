@@ -103,7 +103,7 @@ def as_list(cell: Any) -> list[Any] | None:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 items = parse(cell)
                 if isinstance(items, dict):  # As Label Studio's CSV has several choices.
-                    items = items.get("choices") if items else []
+                    items = items.get("choices", items.get("text")) if items else []
                 return list(items) if isinstance(items, list | set | tuple) else None
     return None
 

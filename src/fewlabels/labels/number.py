@@ -35,6 +35,7 @@ class Number(Target):
         "threshold": _BY_INTERVAL,
         "list of classes": "Any number is welcome.",
         "search for a class": "Any number is welcome, and none is a class.",
+        "column for each tag": "That needs --target tags.",
         "review of a late tag": "Without `find`, a review gives the labels that look wrong.",
         "goal `right`": _BY_WIDTH,
         "goal `find`": _BY_WIDTH,

@@ -153,6 +153,9 @@ def _decimal_mark(
         return context.decimal or shown[0]
     if not len(unsure):
         return "both" if shown else None
+    dotted = not shown and all("," not in texts[at] for at in unsure)
+    if dotted and set(context.labels).issuperset(point[unsure]):
+        return None  # They are labels as we write them.
     # Those who put $ or £ first have a decimal point.
     if not shown and all(re.match(r"\W*[$£].*,", texts[at]) for at in unsure):
         return "point"

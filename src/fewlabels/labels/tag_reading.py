@@ -13,7 +13,7 @@ from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.labels.checking import SKIP, checked_classes
 from fewlabels.labels.column import LabelColumn
-from fewlabels.labels.context import Context
+from fewlabels.labels.context import Context, doccano_notes
 from fewlabels.labels.gaps import GAP
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import ClassFinder, is_skip, read_labels
@@ -141,7 +141,7 @@ def _with_empties(labels: dict[int, Label], rows: list[int], context: Context) -
     if context.empty == "unanswered":
         return tagged
     if len(labels) == len(rows) and context.from_doccano:
-        context.note_unanswered(len(labels) - len(tagged))
+        context.notes += doccano_notes(len(labels) - len(tagged))
         return tagged
     if len(labels) == len(rows):
         end = max((n for n, at in enumerate(rows, start=1) if at in tagged), default=0)

@@ -10,12 +10,16 @@ from typing import Any
 import pandas as pd
 
 from fewlabels._arrays import Ints, Label
-from fewlabels.errors import InputError, examples
+from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io import label_studio
 from fewlabels.io.answers import EXPORT, Answer, Returned, read_answers, spelled
 from fewlabels.io.layout import MARK
-from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
-from fewlabels.labels.spelling import as_class, read_labels
+from fewlabels.io.writing import Choices, atomic_write, check_target, table_format, write_table
+from fewlabels.io.tag_answers import prefixed
+from fewlabels.labels.context import Context, doccano_notes
+from fewlabels.labels.tag_columns import PREFIX
+from fewlabels.project.reading import batch_moment, labels_of
+from fewlabels.state.answers import confirmed, file_context, left_open, preamble
 from fewlabels.project.matching import match_rows
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry, History
@@ -66,44 +70,97 @@ def relevant_class(project: SavedLearner) -> str | None:
     return None if pursuit is None or pursuit.wanted is None else str(pursuit.wanted)
 
 
-def write_batch(project: SavedLearner, rows: Ints, path: Path, *, force: bool = False) -> None:
-    """Write `row_id`, an empty `label` and the rows' columns; to `.json`, Label Studio tasks."""
-    history = project.state.history
-    cells = project.pool.layout.for_writing(project.table(rows)).reset_index(drop=True)
+def check_format(project: SavedLearner, path: Path) -> None:
+    """Refuse a format that cannot hold the project's labels."""
+    if path.suffix.lower() == ".ris" and project.target != "class":
+        noun = project.state.target.noun
+        raise InputError(f"RIS holds one class for each record, not {noun}. Write .csv or .xlsx.")
+
+
+def column_tags(project: SavedLearner, wanted: bool | Iterable[Label] | None) -> list[Label]:
+    """The tags that get a column each: by default all, if that is how the first labels came."""
+    if wanted is None:
+        wanted = project.pool.settings.get("tag_marks", False)
+    elif wanted:
+        project.state.target.require("column for each tag")
+    if isinstance(wanted, bool):
+        return project.classes if wanted else []
+    if unknown := [tag for tag in wanted if tag not in project.classes]:
+        raise unknown_name("tag", unknown[0], project.classes)
+    return list(wanted)
+
+
+def write_batch(
+    project: SavedLearner, rows: Ints, path: Path, *, force: bool, tags: list[Label]
+) -> None:
+    """Write `row_id`, an empty `label` and the rows' columns; to `.json`, Label Studio tasks.
+
+    Each of `tags` gets an empty column too.
+    """
+    check_format(project, path)
+    history, several = project.state.history, project.state.target.several
+    table = project.table(rows)
+    stale = [header.lower() for header in prefixed(table)] if several else []
+    cells = project.pool.layout.for_writing(table, stale).reset_index(drop=True)
     cells = cells.drop(columns=MARK, errors="ignore")
     ids, classes = project.ids(rows), [str(label) for label in project.classes]
     mark = f"{_project_mark(project)}-{len(history.entries)}"
     if (config := config_path(path)) is None:
-        frame = pd.concat([pd.DataFrame({"row_id": ids, "label": ""}), cells], axis=1)
-        frame, relevant = frame.assign(**{MARK: mark}), relevant_class(project)
-        write_table(frame, path, force=force, choices=("label", classes), relevant=relevant)
+        # In JSON, an empty text or list might be taken for an answer.
+        blank = None if several else ""
+        ours = {"row_id": ids, "label": blank} | {f"{PREFIX}{tag}": blank for tag in tags}
+        frame = pd.concat([pd.DataFrame(ours), cells], axis=1).assign(**{MARK: mark})
+        choices = Choices("label", classes + [history.target.text(())] * several, several)
+        write_table(frame, path, force=force, choices=choices, relevant=relevant_class(project))
         return
     # Every field is text: Label Studio refuses a null, and a browser rounds long numbers.
     names = ["row_id", *label_studio.field_names(cells), MARK]
     lines = zip(ids, *(spelled(cells[name]) for name in cells), [mark] * len(ids), strict=True)
     tasks = [{"data": dict(zip(names, line, strict=True))} for line in lines]
-    view = label_studio.labelling_config(list(cells), classes, closed=bool(history.declared))
+    closed = bool(history.declared)
+    view = label_studio.labelling_config(list(cells), classes, closed=closed, target=project.target)
     with atomic_write(path, force=force) as draft, atomic_write(config, force=force) as beside:
         draft.write_text(json.dumps(tasks, indent=1) + "\n")
         beside.write_text(view, encoding="utf-8")
 
 
+def returned_by(project: SavedLearner, path: Path, **reading: Any) -> Returned:
+    """The answers in a file, as the project's target has them."""
+    tags = project.classes if project.state.target.several else None
+    return read_answers(path, project.pool.layout, tags=tags, **reading)
+
+
+def drop_unanswered(project: SavedLearner, returned: Returned, empty: str | None) -> None:
+    """Leave out the empty lists of tags, if they stand for rows that nobody has seen."""
+    by_default = returned.from_doccano and empty is None
+    if project.state.target.several and (by_default or empty == "unanswered"):
+        given = [answer for answer in returned.answers if answer.label != "[]" or answer.marked]
+        returned.notes += doccano_notes(len(returned.answers) - len(given)) if by_default else []
+        returned.answers = given
+
+
+def context_for(project: SavedLearner, returned: Returned, **said: Any) -> Context:
+    """The context of a file's answers."""
+    context = file_context(project.state.history, project.classes, **said)
+    context.decimal = "point" if returned.are_typed else context.decimal
+    return context
+
+
 def add_batch(
-    project: SavedLearner,
-    path: Path,
-    *,
-    who: str | None = None,
-    new_classes: Iterable[str] = (),
-    **reading: Any,
+    project: SavedLearner, path: Path, *, who: str | None, said: dict[str, Any], **reading: Any
 ) -> Added:
-    """Take the labels of a filled batch or a Label Studio export, all or none."""
-    returned = read_answers(path, project.pool.layout, **reading)
+    """Take the labels of a filled batch or a labelling tool's export, all or none.
+
+    `said` is what the user says of the labels, as their `Context` takes it.
+    """
+    returned = returned_by(project, path, **reading)
     try:
+        drop_unanswered(project, returned, said.get("empty"))
         _check_source(project, returned)
         rows = match_rows(project, returned.answers)
-        history = project.state.history
-        with history.writing() as entries:
-            added = _record(project, entries, rows, returned.answers, who, list(new_classes))
+        with project.state.history.writing() as entries:
+            context = context_for(project, returned, **said)
+            added = _record(project, entries, rows, returned.answers, who, context)
     except InputError as error:
         raise InputError(f"Nothing was added from {path}. {error}") from error
     added.disputed = sorted(set(rows) & set(project.disagreements()))
@@ -134,34 +191,33 @@ def _record(
     rows: list[int],
     answers: list[Answer],
     who: str | None,
-    new_classes: list[str],
+    context: Context,
 ) -> Added:
     """Fill `entries` with what is news in the answers."""
-    history = project.state.history
-    classes = project.classes
-    meaning = read_labels(
-        (answer.label for answer in answers if answer.label is not None),
-        classes,
-        closed=bool(history.declared),
-        renamed=history.renamed,
-        new=new_classes,
-    )
+    state, history = project.state, project.state.history
+    labels = labels_of(state, rows, answers, context)
+    # A mark for a tag that was unknown is news, even if the label stays the same.
+    filled_in = set()
     by_row = defaultdict(list)
     added = Added(withdrawn=sorted(history.withdrawn.keys() & rows))
-    for row, answer in zip(rows, answers, strict=True):
+    for at, (row, answer, label) in enumerate(zip(rows, answers, labels, strict=True)):
         if row in history.withdrawn:
             continue
-        label = None if answer.label is None else meaning[answer.label]
         kind: Any = "skip" if label is None else "label"
         person = f"{who} ({answer.who})" if who and answer.who else who or answer.who
-        by_row[row].append(Entry(kind, row, label, who=person, detail=answer.origin))
+        unknown = context.unknown.get(at, []) if label is not None else []
+        detail = answer.origin | (left_open(unknown) or {})
+        by_row[row].append(Entry(kind, row, label, who=person, detail=detail))
+        is_same = answer.marked and label is not None and label == history.labels.get(row)
+        if is_same and set(state.unknown_tags.get(row, ())).difference(unknown):
+            filled_in.add(row)
     earlier = defaultdict(list)
     for entry in history.entries:
         if entry.row in by_row and entry.kind in ("label", "skip"):
             earlier[entry.row].append(entry)
     for row, given in by_row.items():
         given = _reconciled(project, row, given, earlier[row])
-        news = [entry for entry in given if _is_news(entry, earlier[row], history)]
+        news = [entry for entry in given if row in filled_in or _is_news(entry, earlier[row], history)]
         entries += news
         before = history.labels.get(row)
         if not news:
@@ -173,11 +229,10 @@ def _record(
         else:
             added.labels += 1
             added.corrections += before is not None and before != news[-1].label
-    named = [as_class(name, classes) for name in new_classes] if history.declared else []
-    fresh = {*named, *(entry.label for entry in entries)} - {None, *classes}
-    added.new_classes = sorted(fresh)
-    if fresh and history.declared:
-        entries.insert(0, Entry("classes", detail={"classes": added.new_classes}))
+    told = [entry.label for entry in entries if entry.label is not None]
+    fresh = state.target.classes_among(told).union(confirmed(context) * context.closed)
+    added.new_classes = sorted(fresh.difference(context.classes))
+    entries[:0] = preamble(history, told, context)
     return added
 
 
@@ -215,8 +270,7 @@ def _reconciled(
 
 def answers_review(history: History, row: int, origin: dict[str, Any]) -> bool:
     """Whether an answer is from a batch that was written after its row was sent for review."""
-    moment = origin.get("batch", "").partition("-")[2]
-    return row in history.in_review and moment.isdigit() and int(moment) > history.answers(row)[-1]
+    return row in history.in_review and (batch_moment(origin) or 0) > history.answers(row)[-1]
 
 
 def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
@@ -227,13 +281,19 @@ def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
     def sharing(*names: str) -> list[Entry]:
         return [e for e in earlier if all(_detail(e, n) == _detail(entry, n) for n in names)]
 
+    def now(old: Entry) -> Label:
+        label = old.label
+        for was, name in history.renamed.items():
+            label = history.target.renamed(label, was, name)
+        return label
+
     if answers_review(history, entry.row, entry.detail or {}) or (
         entry.row in history.in_review and not _detail(entry, "batch") and not sharing("from")
     ):
         return True  # Even the same label is news: it confirms the row.
     if _detail(entry, "batch") == EXPORT and entry.label is not None:
         # An export repeats the labels of its day, so one that the row once had is nothing new.
-        return entry.label not in [history.renamed.get(old.label, old.label) for old in earlier]
+        return entry.label not in map(now, earlier)
     if (at := _detail(entry, "at")) is not None:
         if entry.label is None and votes:
             return False  # Skipping a task that came up twice takes no label back.
@@ -249,4 +309,4 @@ def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
     # The file may have been filled further since, or be a copy under another name.
     same = sharing("from", "batch") or (sharing("digest") if _detail(entry, "digest") else [])
     same = [old for old in same if old.who == entry.who or entry.who is None]
-    return not same or history.renamed.get(same[-1].label, same[-1].label) != entry.label
+    return not same or now(same[-1]) != entry.label

@@ -1,7 +1,10 @@
 """Files that no `force` overwrites: projects, their rows, and labels that were never added."""
 
 import json
+import zlib
 from collections import Counter
+from contextlib import suppress
+from typing import Any
 from pathlib import Path
 
 from fewlabels._arrays import Label
@@ -10,12 +13,14 @@ from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark, read_answer
 from fewlabels.io.reading import read_table
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import is_skip, respelled
-from fewlabels.project.batches import answers_review
+from fewlabels.project.batches import answers_review, context_for, drop_unanswered, returned_by
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
+from fewlabels.project.reading import labels_of
 from fewlabels.project.saved_learner import SavedLearner
 
 _LARGE_BYTES = 2**22
+_HASHES = 4_096
 _HISTORY_COLUMNS = {"time", "kind", "purpose", "chance"}
 
 
@@ -35,11 +40,22 @@ def check_output(project: SavedLearner, path: Path) -> None:
 
 def note_written(project: SavedLearner, path: Path, machine: Counter[Label]) -> None:
     """Remember an output and the model's labels in it, to tell later whether they were edited."""
-    counts = Counter[str]()
-    for label, count in machine.items():
-        counts[class_key(label)] += count
+    counts = _by_key(project, machine)
     written = {"stamp": _stamp(path) if path.stat().st_size > _LARGE_BYTES else None}
     project.ledger.offer_cache(_name(path), json.dumps(written | {"machine": counts}).encode())
+
+
+def _by_key(project: SavedLearner, cells: Counter[Any]) -> Counter[str]:
+    """Count labels however they were saved. Tags and numbers may all differ, so they are hashed."""
+    counts, hashed = Counter[str](), project.target != "class"
+    for cell, count in cells.items():
+        key = class_key(cell)
+        if hashed:
+            with suppress(ValueError):
+                key = repr(float(key.replace(",", ".")))
+            key = str(zlib.crc32(key.encode()) % _HASHES)
+        counts[key] += count
+    return counts
 
 
 def _name(path: Path) -> str:
@@ -54,7 +70,7 @@ def _stamp(path: Path) -> str:
 def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> str | None:
     """What would be lost with the file, and how to save it."""
     try:
-        returned = read_answers(path, project.pool.layout)
+        returned = returned_by(project, path)
     except InputError:
         unread = "it is a batch whose labels cannot be read. Ask `fewlabels add` why"
         return unread if has_mark(path) else None
@@ -65,7 +81,7 @@ def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> st
         )
     if returned.beside:
         return f"its column {returned.beside[0]!r} may hold labels. Move them to label and add them"
-    if machine and returned.machine - machine:
+    if machine and _by_key(project, returned.machine) - machine:
         return (
             "some of the model's labels in it were changed. Set their source to 'person' and take "
             "them with `fewlabels add`"
@@ -74,7 +90,8 @@ def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> st
 
 
 def _unadded(project: SavedLearner, returned: Returned) -> int:
-    answers = [a for a in returned.answers if a.label is not None and not is_skip(a.label)]
+    drop_unanswered(project, returned, None)
+    answers = [a for a in returned.answers if a.marked or (a.label and not is_skip(a.label))]
     if not answers:
         return 0
     try:
@@ -83,11 +100,18 @@ def _unadded(project: SavedLearner, returned: Returned) -> int:
         # Another project has what it exported; of its batches, nothing can be known.
         return sum(answer.origin.get("batch") != EXPORT for answer in answers)
     history = project.state.history
-    labels = respelled([answer.label for answer in answers], history.classes, history.renamed)
+    had = {row: {*map(history.label_now, history.answers(row))} - {None} for row in rows}
+    # A class that has been corrected away since is no slip.
+    ever = history.target.classes_among(label for labels in had.values() for label in labels)
+    context = context_for(project, returned)
+    context.classes, context.closed = sorted(ever.union(context.classes)), False
+    try:
+        labels = labels_of(project.state, rows, answers, context)
+    except InputError:
+        return len(answers)
 
     def is_new(answer: Answer, row: int, label: Label) -> bool:
-        had = {class_key(history.label_now(at)) for at in history.answers(row)}
-        return class_key(label) not in had or answers_review(history, row, answer.origin)
+        return label not in {None, *had[row]} or answers_review(history, row, answer.origin)
 
     lines = zip(answers, rows, labels, strict=True)
     return sum(is_new(*line) for line in lines if line[1] not in history.withdrawn)

@@ -330,7 +330,8 @@ class History:
 
         self._renamings.append((len(self.entries), old, new))
         # A merged tag has been known for as long as the older of the two.
-        both = [self.introduced.pop(tag, None) for tag in {old, new}.intersection(self.classes)]
+        named = {*self.declared, *self.target.classes_among(self.labels.values())}
+        both = [self.introduced.pop(tag, None) for tag in {old, new} & named]
         if both and None not in both:
             self.introduced[new] = min(filter(None, both))
         for notes in (self.keys, self.descriptions):
