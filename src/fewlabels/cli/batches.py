@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewlabels.cli import options
+from fewlabels.cli.rows import answer_options, tag_columns_option
 
 if TYPE_CHECKING:
     from fewlabels.project import Project
 
+_HINTS = {"class": "", "tags": " with tags such as a;b, or (none)", "number": " with numbers"}
+
 new_class_option = click.option(
     "--new-class",
+    "--new-tag",
     "new_classes",
     metavar="CLASS",
     multiple=True,
-    help="Confirm a class that looks like a slip, or is not in the declared list. Repeatable.",
+    help="Confirm a class or tag that looks like a slip, or was not declared. Repeatable.",
 )
 
 
@@ -27,10 +31,23 @@ new_class_option = click.option(
 @options.output_options
 @click.option("--find", metavar="CLASS", help="Look for rows of this class, as in screening.")
 @click.option("--audit-only", is_flag=True, help="Spend the batch on narrowing the estimates.")
-@click.option("--review", is_flag=True, help="Give labelled rows that look wrong a second look.")
+@click.option(
+    "--review",
+    is_flag=True,
+    help="Give labelled rows that look wrong a second look; with --find, those that may have a "
+    "tag that came after them.",
+)
+@tag_columns_option
 @options.dask_option
 def next_command(
-    path: Path, n: int, output: Path, force: bool, find: str | None, audit_only: bool, review: bool
+    path: Path,
+    n: int,
+    output: Path,
+    force: bool,
+    find: str | None,
+    audit_only: bool,
+    review: bool,
+    tag_columns: Any,
 ) -> None:
     """Write the next rows to label. Rows that still wait for an answer come first.
 
@@ -42,49 +59,57 @@ def next_command(
       fewlabels next tickets.fl -n 20 -o batch.csv
     """
     from fewlabels.labels.spelling import as_class
-    from fewlabels.project.batches import check_batch_path, config_path
+    from fewlabels.project.batches import check_batch_path, column_tags, config_path
     from fewlabels.project.handouts import FILES
 
-    if review and (audit_only or find is not None):
-        raise click.UsageError("--review goes with neither --find nor --audit-only.")
+    if review and audit_only:
+        raise click.UsageError("--review does not go with --audit-only.")
     config, project = config_path(output), options.open_project(path)
     for target in filter(None, (output, config)):
         project.check_output(target)
-    check_batch_path(output, force=force)
+    check_batch_path(project, output, tag_columns, force=force)
     waiting = set(project.pending.tolist())
     wanted = None if find is None else as_class(find, project.classes)
-    if review:
+    if review and wanted is not None:
+        rows, tag_columns = project.ask(n, review=True, find=wanted).tolist(), [wanted]
+    elif review:
         project.ask(n, review=True)
         rows = project.handouts.take(FILES, n, besides=waiting)
     else:
         rows = project.handouts.ask(FILES, n, find=wanted, audit_only=audit_only)
-    if wanted is not None and wanted not in project.labels.values():
+    if wanted is not None and not review and not project.class_counts()[wanted]:
         click.echo(f"No row is labelled {wanted!r} yet, so this batch is chosen as usual.")
     if not rows:
-        _say_why_none(project, audit_only, review)
+        _say_why_none(project, audit_only, review, wanted)
         return
-    project.write_batch(rows, output, force=force)
+    project.write_batch(rows, output, tag_columns=tag_columns, force=force)
     click.echo(f"Wrote {options.plural(len(rows), 'row')} to {output}.")
     if again := len(waiting.intersection(rows)):
         click.echo(f"Asked before and still without an answer: {again:,}.")
     if config:
         click.echo(
             f"In Label Studio, use {config} as the labelling config, import the rows, and "
-            "export JSON."
+            "export JSON." + " Each row needs all its tags again." * (review and wanted is not None)
         )
     elif output.suffix.lower() == ".ris":
         click.echo(
             "Screen it in ASReview, or give records the keyword fewlabels:CLASS; then export it "
             "as RIS with its notes."
         )
+    elif review and wanted is not None:
+        click.echo(f"In the column label:{wanted}, write 1 or 0. The rows' other tags stay.")
+    elif column_tags(project, tag_columns):
+        click.echo("Mark the tags that apply with 1 or x. If none does, write (none) under label.")
     else:
-        click.echo("Fill in its label column; ? skips a row.")
+        click.echo(f"Fill in its label column{_HINTS[project.target]}; ? skips a row.")
 
 
-def _say_why_none(project: Project, audit_only: bool, review: bool) -> None:
+def _say_why_none(project: Project, audit_only: bool, review: bool, wanted: Any) -> None:
     from fewlabels.cli.goal import show_goal
 
-    if review:
+    if review and wanted is not None:
+        click.echo(f"Every labelled row has been judged for {wanted!r}.")
+    elif review:
         click.echo("No label looks wrong.")
     elif held := project.counts.pending:
         click.echo(f"All that is left is open on a labelling page: {options.plural(held, 'row')}.")
@@ -101,11 +126,12 @@ def _say_why_none(project: Project, audit_only: bool, review: bool) -> None:
 @click.argument("file", type=options.EXISTING)
 @options.who_option
 @new_class_option
+@answer_options
 @options.reading_options
 def add_command(
     path: Path, file: Path, who: str | None, new_classes: tuple[str, ...], **reading: Any
 ) -> None:
-    """Take the labels of a filled batch or a Label Studio export, all or none.
+    """Take the labels of a filled batch or of Label Studio's or doccano's export, all or none.
 
     A blank label leaves its row waiting, and ? skips it. Adding a file again changes nothing,
     unless you have changed the file.
@@ -127,7 +153,8 @@ def add_command(
     lines = [*added.notes, f"Added {options.plural(added.labels, 'label')}."]
     lines += [f"{what}: {count:,}." for what, count in counts.items() if count]
     if added.new_classes:
-        lines.append(f"New classes: {examples(added.new_classes, most=20)}.")
+        kind = "tags" if project.target == "tags" else "classes"
+        lines.append(f"New {kind}: {examples(added.new_classes, most=20)}.")
     if added.overruled:
         lines.append(
             f"Changed since this file was first added, and left so: rows "

@@ -88,11 +88,14 @@ def certify_command(
 def _labels(project: Project, name: str) -> pd.Series:
     import pandas as pd
 
-    from fewlabels.labels.column import column_labels
+    from fewlabels.labels.context import Context
+    from fewlabels.labels.target import target_named
 
-    column = project.column(name)
-    labels = column_labels(column, project.classes_.tolist())
-    return pd.Series(labels, dtype=object, name=column.name).reindex(column.index)
+    target, column = target_named(project.target), project.column(name)
+    target.require("certification")
+    labels = target.in_columns(column.to_frame(), Context(project.classes, in_file=True))
+    given = pd.Series(map(target.given, labels.values()), list(labels), object, column.name)
+    return given.reindex(column.index)
 
 
 def _numbers(project: Project, name: str) -> pd.Series:

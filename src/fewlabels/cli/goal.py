@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 @click.option("--find", metavar="CLASS", help="Find the rows of this class, as in screening.")
 @click.option("--recall", type=float, help="The share of them to find.  [default: 0.95]")
 @click.option("--about", metavar="TEXT", help="With --find: a sentence on what is wanted.")
-@click.option("--width", type=float, help="Know the accuracy and the shares to this width: 0.1.")
+@click.option(
+    "--width", type=float, help="Know the figures to this width: 0.1, or a number's units."
+)
 @click.option("--clear", is_flag=True, help="End the goal, so that batches only teach the model.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 @options.dask_option
@@ -44,10 +46,12 @@ def goal_command(path: Path, clear: bool, as_json: bool, **asked: Any) -> None:
     if clear:
         project.clear_goal()
     if asked["find"] is not None:
-        asked["find"] = as_class(asked["find"], project.classes_.tolist())
+        asked["find"] = as_class(asked["find"], project.classes)
     goal = project.set_goal(**asked) if setting else project.goal
     if as_json:
         click.echo(json.dumps(goal and asdict(goal), indent=2))
+    elif goal is None and project.target == "number":
+        click.echo("No goal is set. Set one with --width, in the number's own units.")
     elif goal is None:
         click.echo("No goal is set. Set one with --right 0.95, --find CLASS or --width 0.1.")
     else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewlabels.cli import options
-from fewlabels.cli.rows import data_options, read_data
+from fewlabels.cli.rows import data_options, read_data, tag_columns_option
 
 if TYPE_CHECKING:
     from fewlabels.project import Project
@@ -46,6 +46,7 @@ def _set_threshold(project: Project, how: dict[str, Any]) -> None:
     help="Whose labels fill the unlabelled rows: the certified model's, or the newest model's.",
 )
 @click.option("--people-only", is_flag=True, help="Write only the rows that people labelled.")
+@tag_columns_option
 @_threshold_options
 @_verbatim_option
 @options.dask_option
@@ -53,6 +54,7 @@ def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> N
     """Write every row with a label: a person's where there is one, else the model's.
 
     Rows keep their order and their columns, and gain row_id, label, source and confidence.
+    For a number, label_low and label_high stand in the place of confidence.
 
     \b
     Example:
@@ -78,12 +80,13 @@ def export_command(path: Path, output: Path, people_only: bool, **how: Any) -> N
     type=float,
     help="Mark each row 'accept' or 'review', so that this share of the accepted is right: 0.95.",
 )
+@tag_columns_option
 @_threshold_options
 @_verbatim_option
 @data_options
 @options.dask_option
 def predict_command(path: Path, data: Path, output: Path, **how: Any) -> None:
-    """Write new rows with a label and a confidence.
+    """Write new rows with a label and a confidence, or a number and its 90% interval.
 
     DATA is a table with the project's columns in any order, or a folder of Parquet files
     or of pictures.

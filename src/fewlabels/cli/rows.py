@@ -19,6 +19,11 @@ answer_options = options.together(
         help="For tags: what a row without any means, where the file leaves that open.",
     ),
 )
+tag_columns_option = click.option(
+    "--tag-columns/--no-tag-columns",
+    default=None,
+    help="Give each tag a column of its own.  [default: if the first labels came so]",
+)
 data_options = options.together(
     options.features_option,
     click.option(

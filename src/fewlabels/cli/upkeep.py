@@ -10,6 +10,7 @@ import click
 from fewlabels.cli import options
 from fewlabels.cli.batches import new_class_option
 from fewlabels.cli.rows import answer_options, data_options, read_data
+from fewlabels.cli.status import show_late_tags
 
 _row_arguments = options.together(
     options.project_argument,
@@ -145,7 +146,7 @@ def duplicates_command(path: Path, merge: bool) -> None:
 def classes_command(
     path: Path, new: tuple[str, ...], rename: tuple[str, str] | None, remove: tuple[str, ...]
 ) -> None:
-    """List the classes with their label counts; add, rename, merge or remove them.
+    """List the classes or tags with their label counts; add, rename, merge or remove them.
 
     \b
     Example:
@@ -154,6 +155,7 @@ def classes_command(
     from fewlabels.labels.spelling import as_class
 
     project = options.open_project(path)
+    project.class_counts()  # A number has none, and is refused.
     if new:
         project.add_classes([as_class(name, project.classes) for name in new])
     if rename:
@@ -162,11 +164,13 @@ def classes_command(
         project.rename_class(old, as_class(rename[1], others))
     for name in remove:
         project.remove_class(as_class(name, project.classes))
-    counts = Counter(project.labels.values())
-    for label in project.classes:
-        click.echo(f"{counts[label]:>7,}  {label}")
+    unknown = Counter(tag for tags in project.unknown_tags.values() for tag in tags)
+    for label, count in project.class_counts().items():
+        late = f"  (unknown on {options.plural(unknown[label], 'earlier row')})"
+        click.echo(f"{count:>7,}  {label}{late * (label in unknown)}")
     if not project.classes:
-        click.echo("No classes yet.")
+        click.echo(f"No {'tags' if project.target == 'tags' else 'classes'} yet.")
+    show_late_tags(project)
 
 
 @click.command("disagreements")
@@ -174,6 +178,7 @@ def classes_command(
 def disagreements_command(path: Path) -> None:
     """List the rows that people labelled differently.
 
+    Any two different numbers disagree. The order and letter case of tags do not matter.
     The latest label counts until you run `fewlabels settle`.
 
     \b
@@ -183,30 +188,26 @@ def disagreements_command(path: Path) -> None:
     project = options.open_project(path)
     found = project.disagreements()
     for id, votes in zip(project.ids(list(found)), found.values(), strict=True):
-        told = "; ".join(f"{who or 'unnamed'} says {label}" for who, label in votes.items())
+        told = "; ".join(
+            f"{who or 'unnamed'} says {project.label_text(label)}" for who, label in votes.items()
+        )
         click.echo(f"{id}: {told}")
     click.echo(f"{options.plural(len(found), 'disagreement')}.")
 
 
-@click.command("settle")
+@click.command("settle", context_settings={"ignore_unknown_options": True})  # Such as -3.5.
 @options.project_argument
 @click.argument("row_id")
 @click.argument("label")
 @options.who_option
 def settle_command(path: Path, row_id: str, label: str, who: str | None) -> None:
-    """Give one row its final label, whatever it had before.
+    """Give one row its final label, whatever it had before. Tags are written 'a;b' or '(none)'.
 
     \b
     Example:
       fewlabels settle tickets.fl T-1042 billing
     """
-    from fewlabels.errors import InputError, unknown_name
-    from fewlabels.labels.spelling import as_class
-
     project = options.open_project(path)
-    if not (classes := project.classes):
-        raise InputError("There are no classes yet. Declare them with `fewlabels classes --add`.")
-    if (settled := as_class(label, classes)) not in classes:
-        raise unknown_name("class", label, classes)
-    project.settle(project.positions([row_id]), [settled], who=who)
-    click.echo(f"Row {row_id} is {settled}.")
+    [row] = project.positions([row_id])
+    project.settle([row], [project.known_label(label)], who=who)
+    click.echo(f"Row {row_id} is {project.label_text(project.labels[row])}.")

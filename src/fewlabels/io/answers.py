@@ -22,6 +22,7 @@ from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text, is_json, read_objects
 from fewlabels.io.sources import opened
 from fewlabels.io.tag_answers import is_from_doccano, mark_headers
+from fewlabels.labels.context import doccano_notes
 from fewlabels.labels.no_classes import as_list
 from fewlabels.labels.tag_columns import PREFIX, Marked, read_marks
 
@@ -53,7 +54,7 @@ class Returned:
 
     `beside` lists the columns that someone added and filled on lines that have no answer.
     `machine` counts the labels that were passed over as the model's. `are_typed` says that the
-    labels were stored as numbers; `from_doccano`, that this tool wrote the file.
+    labels were stored as numbers.
     """
 
     answers: list[Answer] = field(default_factory=list)
@@ -63,7 +64,6 @@ class Returned:
     machine: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     are_typed: bool = False
-    from_doccano: bool = False
 
     def check_label_column(self) -> None:
         """Refuse a file whose labels seem to have been typed into another column."""
@@ -82,16 +82,24 @@ def spelled(values: pd.Series) -> list[str]:
 
 
 def read_answers(
-    path: Path, layout: Layout, *, tags: Collection[Label] | None = None, **reading: Any
+    path: Path,
+    layout: Layout,
+    *,
+    tags: Collection[Label] | None = None,
+    empty: str | None = None,
+    **reading: Any,
 ) -> Returned:
-    """Read the lines that have an answer. `tags` are given if a row may have several."""
+    """Read the lines that have an answer.
+
+    `tags` are given if a row may have several, and `empty` is as a `Context` has it.
+    """
     with opened(path, whole=True) as source:
         text, encoding = (None, "") if source.is_binary else source.text(reading.get("encoding"))
         if text is not None and is_json(source.start(encoding)):
             objects = read_objects(text)
             first = next(objects, {})
             if label_studio.is_task(first):
-                return _from_tasks(list(chain([first], objects)), layout, several=tags is not None)
+                return _from_tasks(list(chain([first], objects)), layout, tags, empty)
     table = read_table(path, **reading)
     frame = table.frame
     if table.ending == ".ris":
@@ -102,7 +110,7 @@ def read_answers(
                 f"The records of {path.name} lack the notes that name their rows. Screen a file "
                 "from `fewlabels next` or `export`, and export it again with its notes."
             )
-    returned = table_answers(frame, layout, path.name, tags)
+    returned = table_answers(frame, layout, path.name, tags, empty)
     returned.notes[:0] = table.notes
     return returned
 
@@ -134,7 +142,9 @@ def _strange(filled: list[str], own: dict[str, str]) -> list[str]:
     return [] if own else [name for name in filled if not _REMARKS.search(name.lower())]
 
 
-def _from_tasks(tasks: list[dict[str, Any]], layout: Layout, *, several: bool) -> Returned:
+def _from_tasks(
+    tasks: list[dict[str, Any]], layout: Layout, tags: Collection[Label] | None, empty: str | None
+) -> Returned:
     if not all(map(label_studio.is_task, tasks)):
         raise InputError("Some of its objects are Label Studio tasks, and some are not.")
     fields = list(dict.fromkeys(name for task in tasks for name in task["data"]))
@@ -149,7 +159,7 @@ def _from_tasks(tasks: list[dict[str, Any]], layout: Layout, *, several: bool) -
         for found in label_studio.annotations(task):
             if found.values is None:
                 label = None
-            elif several:
+            elif tags is not None and (found.values or empty != "unanswered"):
                 label = as_text(found.values)
             elif found.values:
                 label = label_studio.only_value(found.values, task.get("id"))
@@ -205,7 +215,11 @@ def _studio_labels(column: _Columns, *, several: bool) -> list[str]:
 
 
 def table_answers(
-    frame: pd.DataFrame, layout: Layout, name: str, tags: Collection[Label] | None = None
+    frame: pd.DataFrame,
+    layout: Layout,
+    name: str,
+    tags: Collection[Label] | None = None,
+    empty: str | None = None,
 ) -> Returned:
     """The answers in some lines of the file `name`."""
     column = _Columns(frame)
@@ -222,12 +236,16 @@ def table_answers(
     ids, labels, marks = column["row_id"], column["label"], column[layout.mark]
     returned = Returned(marks=set(marks), strange=_strange(filled, own))
     returned.are_typed = "label" in frame and frame["label"].dtype.kind == "f"
-    returned.from_doccano = is_from_doccano(list(frame)) and not exported
     marked = read_marks(frame[ticks]) if ticks else [None] * len(frame)
     if exported:
         labels = _studio_labels(column, several=tags is not None)
         people, times = column["annotator"], column["updated_at"]
         keys = list(map(label_studio.annotation_key, column["annotation_id"], column["created_at"]))
+    elif tags is not None and empty == "no-tag":
+        labels = [label or "[]" * (not row) for label, row in zip(labels, marked, strict=True)]
+    elif tags is not None and (empty or is_from_doccano(list(frame))):
+        returned.notes += [] if empty else doccano_notes(labels.count("[]"))
+        labels = ["" if label == "[]" else label for label in labels]
     may_be_export = ("confidence" in column or ENDS[0] in column) and layout.mark == MARK
     sources = [source.lower() for source in column["source"]] if may_be_export else []
     lines = [line for line, label in enumerate(labels) if label or marked[line]]

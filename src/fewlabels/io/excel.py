@@ -48,9 +48,7 @@ def _cell(sheet: Any, value: Any) -> Any:
     return cell if value else None
 
 
-def write_sheet(
-    tables: Iterable[pa.Table], path: Path, *, choices: Choices | None = None
-) -> None:
+def write_sheet(tables: Iterable[pa.Table], path: Path, *, choices: Choices | None = None) -> None:
     """Write one sheet. `choices` names a column to be filled in, and lists its drop-down."""
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("rows")

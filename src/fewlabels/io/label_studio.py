@@ -65,14 +65,17 @@ def labelling_config(
         add(view, "Text", name=f"shown_{number}", value=f"${field}")
     noun, choice = ("tag", "multiple") if target == "tags" else ("class", "single")
     if target == "tags":
-        add(view, "Header", value="Choose every tag that applies. If none does, just submit.", size="5")
+        add(
+            view,
+            "Header",
+            value="Choose every tag that applies. If none does, just submit.",
+            size="5",
+        )
     if target == "number":
         add(view, "Number", name=LISTED, toName="shown_0", required="true")
     elif classes:
         layout = "select" if len(classes) > 12 else "vertical"
-        choices = add(
-            view, "Choices", name=LISTED, toName="shown_0", choice=choice, layout=layout
-        )
+        choices = add(view, "Choices", name=LISTED, toName="shown_0", choice=choice, layout=layout)
         for name in classes:
             add(choices, "Choice", value=literal(name))
     if not closed and target != "number":

@@ -50,8 +50,8 @@ def as_marks(
         np.zeros((len(tags), len(labels)), bool),
     )
     for at, label in enumerate(labels):
-        marks[[line[tag] for tag in label or ()], at] = 1
+        marks[[line[tag] for tag in label or () if tag in line], at] = 1
         gaps[:, at] = label is None
     for at, some in unknown.items():
-        gaps[[line[tag] for tag in some], at] = True
+        gaps[[line[tag] for tag in some if tag in line], at] = True
     return {f"{PREFIX}{tag}": pd.arrays.IntegerArray(marks[n], gaps[n]) for tag, n in line.items()}

@@ -31,7 +31,7 @@ def split_tags(cells: Iterable[Any], known: Collection[Label]) -> dict[Any, list
     cutter = _Cutter(known)
     found = {cell: _items(cell, cutter) for cell in cells}
     texts = [cell for cell, items in found.items() if items is None]
-    strict = any(len(cutter.cut(text.replace("\n", " "), _SEMICOLON)) > 1 for text in texts)
+    strict = any(cutter.cut(text, "[;；]") != [text.strip()] for text in texts)
     pieces = {text: cutter.cut(text, _SEMICOLON if strict else _OTHER) for text in texts}
     distinct = dict.fromkeys(piece for parts in pieces.values() for piece in parts)
     parts = {piece: cutter.cut(piece, f"{_COMMA}|{_OTHER}") for piece in distinct}

@@ -14,14 +14,14 @@ from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io import label_studio
 from fewlabels.io.answers import EXPORT, Answer, Returned, read_answers, spelled
 from fewlabels.io.layout import MARK
-from fewlabels.io.writing import Choices, atomic_write, check_target, table_format, write_table
 from fewlabels.io.tag_answers import prefixed
-from fewlabels.labels.context import Context, doccano_notes
+from fewlabels.io.writing import Choices, atomic_write, check_target, table_format, write_table
+from fewlabels.labels.context import Context
 from fewlabels.labels.tag_columns import PREFIX
-from fewlabels.project.reading import batch_moment, labels_of
-from fewlabels.state.answers import confirmed, file_context, left_open, preamble
 from fewlabels.project.matching import match_rows
+from fewlabels.project.reading import batch_moment, labels_of
 from fewlabels.project.saved_learner import SavedLearner
+from fewlabels.state.answers import confirmed, file_context, left_open, preamble
 from fewlabels.state.history import Entry, History
 
 
@@ -50,9 +50,13 @@ def config_path(path: Path) -> Path | None:
     return path.with_suffix(".xml") if path.suffix.lower() == ".json" else None
 
 
-def check_batch_path(path: Path, *, force: bool = False) -> None:
+def check_batch_path(
+    project: SavedLearner, path: Path, tag_columns: bool | None = None, *, force: bool = False
+) -> None:
     """Refuse a path that `write_batch` would refuse, before any row is drawn for it."""
     check_target(path, force=force)
+    check_format(project, path)
+    column_tags(project, tag_columns)
     if config := config_path(path):
         check_target(config, force=force)
     else:
@@ -130,15 +134,6 @@ def returned_by(project: SavedLearner, path: Path, **reading: Any) -> Returned:
     return read_answers(path, project.pool.layout, tags=tags, **reading)
 
 
-def drop_unanswered(project: SavedLearner, returned: Returned, empty: str | None) -> None:
-    """Leave out the empty lists of tags, if they stand for rows that nobody has seen."""
-    by_default = returned.from_doccano and empty is None
-    if project.state.target.several and (by_default or empty == "unanswered"):
-        given = [answer for answer in returned.answers if answer.label != "[]" or answer.marked]
-        returned.notes += doccano_notes(len(returned.answers) - len(given)) if by_default else []
-        returned.answers = given
-
-
 def context_for(project: SavedLearner, returned: Returned, **said: Any) -> Context:
     """The context of a file's answers."""
     context = file_context(project.state.history, project.classes, **said)
@@ -153,9 +148,8 @@ def add_batch(
 
     `said` is what the user says of the labels, as their `Context` takes it.
     """
-    returned = returned_by(project, path, **reading)
+    returned = returned_by(project, path, empty=said["empty"], **reading)
     try:
-        drop_unanswered(project, returned, said.get("empty"))
         _check_source(project, returned)
         rows = match_rows(project, returned.answers)
         with project.state.history.writing() as entries:
@@ -217,7 +211,9 @@ def _record(
             earlier[entry.row].append(entry)
     for row, given in by_row.items():
         given = _reconciled(project, row, given, earlier[row])
-        news = [entry for entry in given if row in filled_in or _is_news(entry, earlier[row], history)]
+        news = [
+            entry for entry in given if row in filled_in or _is_news(entry, earlier[row], history)
+        ]
         entries += news
         before = history.labels.get(row)
         if not news:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels._arrays import Floats, blocks
+from fewlabels._arrays import Floats, Label, blocks
 from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError, NoLabelsError
-from fewlabels.io.layout import Layout
+from fewlabels.io.layout import ENDS, Layout
 from fewlabels.io.names import find_column
 from fewlabels.io.parts import Part, as_written
+from fewlabels.io.tag_answers import as_lists, as_marks, prefixed
+from fewlabels.io.writing import table_format
+from fewlabels.labels.target import Target
 from fewlabels.project.intake import id_texts, with_columns
 from fewlabels.project.pipelines import pipeline
 from fewlabels.project.saved_learner import SavedLearner
@@ -26,37 +31,79 @@ if TYPE_CHECKING:
     from fewlabels.evaluation.thresholds import Threshold
     from fewlabels.evaluation.triage import Triage
 
+_SOURCES = ["model", "person"]
+_ON_ENDS = "For the model's values, label_low and label_high are the ends of a 90% interval."
+
+
+@dataclass(frozen=True)
+class Form:
+    """How labels are written: for tags, whether as lists, and which tags have a column each."""
+
+    target: Target
+    classes: list[Label]
+    as_lists: bool
+    tags: list[Label]
+
+    @classmethod
+    def of(cls, project: SavedLearner, path: Path, tags: list[Label]) -> Form:
+        has_lists = table_format(path).startswith((".jsonl", ".parquet"))
+        return cls(project.state.target, project.classes, has_lists, tags)
+
+    def cells(self, labels: np.ndarray, kind: Any = None) -> Any:
+        """The column `label`, of the dtype `kind` if a row has one value."""
+        if not self.target.several:
+            return labels if kind is None else pd.array(labels, dtype=kind)
+        if self.as_lists:
+            return as_lists(labels.tolist(), self.classes)
+        text = cache(self.target.text)
+        return pd.array([None if t is None else text(tuple(t)) for t in labels], dtype="str")
+
+    def marks(self, labels: np.ndarray, unknown: dict[int, list[Label]]) -> dict[str, Any]:
+        """The tags' own columns."""
+        return as_marks(labels.tolist(), self.tags, unknown) if self.tags else {}
+
+    def beside(self, layout: Layout, frame: pd.DataFrame, ours: Iterable[str]) -> pd.DataFrame:
+        """The user's columns, under headers that cannot be taken for ours."""
+        stale = prefixed(frame) if self.target.several else []
+        return layout.for_writing(frame, [name.lower() for name in (*ours, *stale)])
+
 
 def exported(
-    project: SavedLearner, *, certified: bool | None, people_only: bool, threshold: Threshold | None
+    project: SavedLearner,
+    form: Form,
+    *,
+    certified: bool | None,
+    people_only: bool,
+    threshold: Threshold | None,
 ) -> tuple[Iterator[pd.DataFrame], str]:
     """The pool's rows with their labels, a run at a time, and a sentence on the machine's labels.
 
     People's labels always win over the model's.
     """
-    pool, told, history = project.pool, project.labels, project.state.history
-    by_person, extra = np.zeros(len(pool), bool), {}
-    by_person[list(told)] = True
-    confidence: Floats
+    pool, history, unknown = project.pool, project.state.history, project.unknown_tags
+    rows, told = list(history.labels), np.fromiter(history.labels.values(), object)
+    by_person, wanted = np.zeros(len(pool), bool), np.ones(len(pool), bool)
+    by_person[rows], wanted[list(history.withdrawn)] = True, False
     if people_only:
         if certified is not None or threshold:
             raise InputError("People's labels alone come from no model, and need no threshold.")
-        if not told:
+        if not rows:
             raise NoLabelsError("No row has a label yet. Label a batch first.")
-        labels, confidence = np.full(len(pool), None), np.ones(len(pool))
+        names = ENDS if project.target == "number" else ["confidence"]
+        labels, extra = np.full(len(pool), None), {name: np.ones(len(pool)) for name in names}
         wanted, note = by_person, "The other rows are left out."
     else:
-        machine = project.machine_labels(certified=certified, threshold=threshold)
-        labels, confidence, note = machine.labels, machine.confidence, machine.note
-        wanted = np.ones(len(pool), bool)
-        wanted[list(history.withdrawn)] = False
-        if history.pursuit and history.pursuit.detail["kind"] == "right":
-            # A column of the user's keeps this name, under which `add` knows it again.
-            taken = find_column("proved", pool.layout.columns)
-            extra["fewlabels_proved" if taken else "proved"] = machine.certified
-    labels[list(told)], confidence[list(told)] = list(told.values()), 1.0
+        labels, extra, note = _by_machine(project, certified, threshold)
+    labels[rows] = told
+    for name in extra.keys() & {"confidence", *ENDS}:
+        extra[name][rows] = told if name in ENDS else 1.0
+    if unknown:
+        way = "their cells are empty" if form.tags else "--tag-columns shows where"
+        note += f" On {len(unknown):,} labelled row(s), tags that came later are unknown: {way}."
     # One type for the whole column, whichever classes a run of rows happens to hold.
-    kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
+    kind: Any = float
+    if project.target == "class":
+        kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
 
     def frames() -> Iterator[pd.DataFrame]:
         stop = 0
@@ -66,35 +113,73 @@ def exported(
                 continue
             table = run if len(here) == len(run) else run.take(here - start)
             ids = id_texts(pa.array(here) if pool.layout.id is None else table[pool.layout.id])
-            yield pool.layout.for_writing(as_written(table)).assign(
-                row_id=ids.to_pandas().array,
-                label=pd.array(labels[here], dtype=kind),
-                source=pd.Categorical.from_codes(
-                    by_person[here].astype(np.int8), ["model", "person"]
-                ),
-                confidence=confidence[here].round(4),
+            places = np.flatnonzero(np.isin(here, list(unknown))).tolist()
+            ours = {
+                "row_id": ids.to_pandas().array,
+                "label": form.cells(labels[here], kind),
+                "source": pd.Categorical.from_codes(by_person[here].astype(np.int8), _SOURCES),
                 **{name: values[here] for name, values in extra.items()},
-            )
+                **form.marks(labels[here], {at: unknown[here[at]] for at in places}),
+            }
+            theirs = form.beside(pool.layout, as_written(table), extra.keys() & ENDS)
+            yield pd.concat([theirs, pd.DataFrame(ours, theirs.index)], axis=1)
 
     return frames(), note
 
 
+def _by_machine(
+    project: SavedLearner, certified: bool | None, threshold: Threshold | None
+) -> tuple[np.ndarray, dict[str, np.ndarray], str]:
+    """Every row's label from the model, the columns that say how sure it is, and a sentence."""
+    state = project.state
+    if project.target == "number":
+        _refuse_for_number(state.target, certified, threshold)
+        outputs = state.trainer.outputs(state.delivered, np.arange(len(state.pool)))
+        values, *ends = _significant(outputs).T
+        return values, dict(zip(ENDS, ends, strict=True)), _ON_ENDS
+    machine = project.machine_labels(certified=certified, threshold=threshold)
+    extra, pursuit = {"confidence": machine.confidence.round(4)}, state.history.pursuit
+    if pursuit and pursuit.detail["kind"] == "right":
+        # A column of the user's keeps this name, under which `add` knows it again.
+        taken = find_column("proved", project.pool.layout.columns)
+        extra["fewlabels_proved" if taken else "proved"] = machine.certified
+    return machine.labels, extra, machine.note
+
+
+def _refuse_for_number(target: Target, certified: bool | None, threshold: Threshold | None) -> None:
+    if certified or threshold:
+        target.require("certification" if certified else "threshold")
+
+
+def _significant(outputs: Floats) -> Floats:
+    """Predictions and their intervals, each to a thousandth or so of its interval's width."""
+    outputs = outputs.astype(float)
+    width = np.maximum(outputs[:, 2] - outputs[:, 1], 1e-9 * np.abs(outputs[:, 0]))
+    digits = 3 - np.floor(np.log10(np.where((width > 0) & np.isfinite(width), width, 1)))
+    for count in np.unique(digits):
+        outputs[digits == count] = outputs[digits == count].round(int(count))
+    return outputs + 0.0
+
+
 def predictions(
     project: SavedLearner,
+    form: Form,
     rows: pd.DataFrame | list[Part],
     *,
     certified: bool = False,
     triage: Triage | None = None,
     threshold: Threshold | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """New rows with `label` and `confidence`, a part at a time, on the cluster if there is one."""
+    """New rows with their labels, a part at a time, on the cluster if there is one."""
     pool = project.pool
+    if project.target == "number":
+        _refuse_for_number(form.target, certified, threshold)
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
     if project.state.trainer.uses_features:
         pool.check_model()
     model = pipeline(project, certified=certified)
-    work = partial(_predicted, model, pool.layout, headers, triage, threshold)
+    work = partial(_predicted, model, form, pool.layout, headers, triage, threshold)
     if isinstance(rows, pd.DataFrame):
         pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
     else:
@@ -104,6 +189,7 @@ def predictions(
 
 def _predicted(
     model: Any,
+    form: Form,
     layout: Layout,
     headers: list[str],
     triage: Triage | None,
@@ -114,20 +200,27 @@ def _predicted(
     named = frame.set_axis(headers, axis=1)
     guesses, sure = layout.guesses_in(named)
     guessed = {} if guesses is None else {"guesses": guesses, "guess_confidence": sure}
-    probabilities = model.predict_proba(named, **guessed)
-    codes = (
-        threshold.decide(probabilities, model.classes_)
-        if threshold
-        else probabilities.argmax(axis=1)
-    )
-    confidence = probabilities[np.arange(len(codes)), codes].astype(float)
-    ours = {
-        "label": model.classes_[codes],
-        "confidence": confidence.round(4),
-    }
-    if triage:
-        ours["decision"] = triage.marks(confidence)
-    return Layout([]).for_writing(frame, ours).assign(**ours)
+    (_, reading), (_, trained) = model.steps
+    inputs = named if reading == "passthrough" else reading.transform(named)
+    outputs = trained.outputs(inputs, **guessed)
+    if form.target.name == "number":
+        ours = dict(zip(("label", *ENDS), _significant(outputs).T, strict=True))
+    else:
+        labels, confidence = _decided(trained, form.target, outputs, threshold)
+        ours = {"label": form.cells(labels), "confidence": confidence.round(4)}
+        ours |= {"decision": triage.marks(confidence)} if triage else {}
+        ours |= form.marks(labels, {})
+    theirs = form.beside(Layout([]), frame, ours)
+    return pd.concat([theirs, pd.DataFrame(ours, theirs.index)], axis=1)
+
+
+def _decided(
+    model: Any, target: Target, outputs: Floats, threshold: Threshold | None
+) -> tuple[np.ndarray, Floats]:
+    if threshold is None:
+        return model.labels_of(outputs), target.confidence(outputs).astype(float)
+    codes = threshold.decide(outputs, model.classes_)
+    return model.classes_[codes], outputs[np.arange(len(codes)), codes].astype(float)
 
 
 def history_frame(project: SavedLearner) -> pd.DataFrame:
@@ -139,6 +232,10 @@ def history_frame(project: SavedLearner) -> pd.DataFrame:
     details = [
         json.dumps(_public(e.detail), ensure_ascii=False) if e.detail else None for e in entries
     ]
+    text = project.state.target.text
+    frame["label"] = pd.Series(
+        [text(e.label) if e.kind == "label" else e.label for e in entries], dtype=object
+    )
     frame = frame.assign(row=frame["row"].map(ids), detail=details).rename(
         columns={"row": "row_id"}
     )

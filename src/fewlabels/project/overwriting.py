@@ -4,16 +4,20 @@ import json
 import zlib
 from collections import Counter
 from contextlib import suppress
-from typing import Any
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
-from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark, read_answers
+from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark
 from fewlabels.io.reading import read_table
+from fewlabels.io.records import as_text
+from fewlabels.io.tag_answers import prefixed
 from fewlabels.labels.keys import class_key
-from fewlabels.labels.spelling import is_skip, respelled
-from fewlabels.project.batches import answers_review, context_for, drop_unanswered, returned_by
+from fewlabels.labels.spelling import is_skip
+from fewlabels.project.batches import answers_review, context_for, returned_by
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
 from fewlabels.project.reading import labels_of
@@ -45,11 +49,25 @@ def note_written(project: SavedLearner, path: Path, machine: Counter[Label]) -> 
     project.ledger.offer_cache(_name(path), json.dumps(written | {"machine": counts}).encode())
 
 
+def machine_labels_in(frame: pd.DataFrame) -> Counter[Any]:
+    """Count the model's labels in a part of an export, as `read_answers` will find them."""
+    if "source" not in frame:
+        return Counter()
+    by_model = frame["source"] == "model"
+    labels = frame["label"][by_model].dropna()
+    if isinstance(labels.dtype, pd.ArrowDtype):
+        counts = Counter({as_text(t): n for t, n in Counter(map(tuple, labels.tolist())).items()})
+    else:
+        counts = Counter(labels.value_counts().to_dict())
+    marks = [name for name in prefixed(frame) if frame[name].dtype == "Int8"]
+    return counts + Counter({name: int(frame[name][by_model].sum()) for name in marks})
+
+
 def _by_key(project: SavedLearner, cells: Counter[Any]) -> Counter[str]:
     """Count labels however they were saved. Tags and numbers may all differ, so they are hashed."""
     counts, hashed = Counter[str](), project.target != "class"
     for cell, count in cells.items():
-        key = class_key(cell)
+        key = repr(cell) if hashed and isinstance(cell, float) else class_key(cell)
         if hashed:
             with suppress(ValueError):
                 key = repr(float(key.replace(",", ".")))
@@ -90,7 +108,6 @@ def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> st
 
 
 def _unadded(project: SavedLearner, returned: Returned) -> int:
-    drop_unanswered(project, returned, None)
     answers = [a for a in returned.answers if a.marked or (a.label and not is_skip(a.label))]
     if not answers:
         return 0

@@ -2,43 +2,36 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 
 from fewlabels._arguments import listed, whole_number
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError
 from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
-from fewlabels.io.writing import atomic_write, check_target, table_format, write_table
+from fewlabels.io.writing import atomic_write
 from fewlabels.labels.checking import checked_classes
 from fewlabels.labels.target import TargetName, target_named
 from fewlabels.project import (
     appending,
-    batches,
     creation,
     duplicates,
-    outputs,
-    overwriting,
-    pipelines,
 )
+from fewlabels.project.exchanging import Exchanging
 from fewlabels.project.handouts import Handouts
-from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.sources import Rows, read_source
 from fewlabels.state.answers import file_context
 from fewlabels.state.audit_split import checked_audit
 
 if TYPE_CHECKING:
     from fewlabels.evaluation.goals.goal import Goal
-    from fewlabels.evaluation.thresholds import Threshold
 
 
-class Project(SavedLearner):
+class Project(Exchanging):
     """A `Learner` in a file. Every draw and label is on disk before the call returns.
 
     `Project(path)` opens a file that `Project.create` or `fewlabels init` made. The file holds no
@@ -247,121 +240,7 @@ class Project(SavedLearner):
         """Who holds which waiting rows, among pages and batch files."""
         return Handouts(self)
 
-    @property
-    def ending(self) -> str:
-        """The file ending that writes the rows in the format that they came in."""
-        return self.pool.settings.get("ending", ".csv")
-
-    def check_output(self, path: str | PathLike[str]) -> None:
-        """Refuse a file to write that is a project, or holds labels that were never added."""
-        overwriting.check_output(self, Path(path))
-
-    def write_batch(self, rows: Any, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write rows for someone to label: a table, or to `.json` Label Studio's tasks."""
-        self.check_output(path)
-        with self.snapshot():
-            batches.write_batch(self, rows, Path(path), force=force)
-
-    def add_batch(
-        self,
-        path: str | PathLike[str],
-        *,
-        who: str | None = None,
-        new_classes: Iterable[str] = (),
-        **reading: Any,
-    ) -> batches.Added:
-        """Take the labels of a filled batch, all or none, and say what was new in it."""
-        return batches.add_batch(self, Path(path), who=who, new_classes=new_classes, **reading)
-
-    def history(self) -> pd.DataFrame:
-        """Every draw, label and correction, in order."""
-        with self.snapshot():
-            return outputs.history_frame(self)
-
-    def export(
-        self,
-        path: str | PathLike[str],
-        *,
-        certified: bool | None = None,
-        people_only: bool = False,
-        threshold: Threshold | None = None,
-        verbatim: bool = False,
-        force: bool = False,
-    ) -> str:
-        """Write every row in input order, with `row_id`, `label`, `source` and `confidence`.
-
-        Gives a sentence on whether the machine's labels are the certified ones. `people_only`
-        writes just the rows that people labelled. Withdrawn rows are always left out. `verbatim`
-        writes even those texts unchanged to CSV that a spreadsheet would run as formulas.
-        """
-        self._check_table(path, force)
-        with self.snapshot():
-            frames, note = outputs.exported(
-                self, certified=certified, people_only=people_only, threshold=threshold
-            )
-            notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
-        return " ".join([note, *notes])
-
-    def export_predictions(
-        self,
-        data: Rows,
-        path: str | PathLike[str],
-        *,
-        certified: bool = False,
-        accuracy: float | None = None,
-        threshold: Threshold | None = None,
-        verbatim: bool = False,
-        features: np.ndarray | None = None,
-        images: str | PathLike[str] | None = None,
-        force: bool = False,
-    ) -> str:
-        """Write new rows, or those of a file or a folder, with a `label` and a `confidence`.
-
-        With `accuracy` they gain a `decision`, as `triage` makes it. Gives what that rests on.
-        """
-        if threshold and (certified or accuracy is not None):
-            raise InputError("A threshold goes with neither the certified model nor an accuracy.")
-        if certified and accuracy is not None:
-            raise InputError("Rows are marked to accept or review by the newest model only.")
-        self._check_table(path, force)
-        source = read_source(data, features, {}, images, self.picture_folder)
-        rows = list(source.parts) or source.frame
-        with self.snapshot():
-            triage = None if accuracy is None else self.triage(accuracy)
-            frames = outputs.predictions(
-                self, rows, certified=certified, triage=triage, threshold=threshold
-            )
-            notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
-        return " ".join([*map(str, filter(None, [triage, threshold])), *source.notes, *notes])
-
-    def export_model(
-        self, path: str | PathLike[str], *, certified: bool = False, force: bool = False
-    ) -> None:
-        """Save the newest model, or the certified one, as data. `load_model` opens it."""
-        self.check_output(path)
-        with self.snapshot():
-            pipelines.save_model(self, Path(path), force=force, certified=certified)
-
     def _merge_references(self) -> list[str]:
         if not appending.holds_references(self) or not (count := len(self.merge_duplicates())):
             return []
         return [f"Merged {count:,} duplicate record(s); `fewlabels duplicates` lists them."]
-
-    def _check_table(self, path: str | PathLike[str], force: bool) -> None:
-        """Refuse a table to write now, before the work that is to fill it."""
-        table_format(path)
-        self.check_output(path)
-        check_target(path, force=force)
-
-    def _write(self, frames: Iterable[pd.DataFrame], path: Path, **how: Any) -> list[str]:
-        machine = Counter[Label]()
-
-        def counted(frame: pd.DataFrame) -> pd.DataFrame:
-            if "source" in frame:
-                machine.update(frame["label"][frame["source"] == "model"].value_counts().to_dict())
-            return frame
-
-        relevant = batches.relevant_class(self)
-        notes = write_table(map(counted, frames), path, relevant=relevant, **how)
-        overwriting.note_written(self, path, machine)
-        return notes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ def labels_of(
     read = state.target.typed([*texts, *ticks], context)
     typed, ticked = iter(read[: len(texts)]), iter(read[len(texts) :])
     labels = [next(typed) if answer.label else None for answer in answers]
+    if state.target.name == "number":
+        return [_unrounded(state, *pair) for pair in zip(rows, labels, strict=True)]
     if not state.target.several:
         return labels
     used = state.target.classes_among(label for label in read if label)
@@ -53,6 +56,12 @@ def batch_moment(origin: dict[str, str]) -> int | None:
     return int(moment) if moment.isdecimal() else None
 
 
+def _unrounded(state: State, row: int, value: float | None) -> float | None:
+    """A spreadsheet keeps ten to fifteen digits of a label that the row has had."""
+    had = (state.history.entries[at].label for at in state.history.answers(row))
+    return next((old for old in had if old and value and math.isclose(old, value)), value)
+
+
 def _added_since(state: State, moment: int | None) -> set[Label]:
     introduced = state.history.introduced.items() if moment is not None else ()
     return {tag for tag, (at, declared) in introduced if declared and at >= (moment or 0)}
@@ -69,7 +78,7 @@ def _by_marks(state: State, row: int, marked: Marked, tags: set[Label]) -> tuple
 
 
 def _with_cell(state: State, row: int, answer: Answer, typed: Label, marked: Marked) -> Label:
-    """In a batch, the label cell adds to the marks. In an export, the one that was edited counts."""
+    """In a batch, the label cell adds to the marks. In an export, the edited one counts."""
     if answer.origin.get("batch") == EXPORT and typed is not None:
         others = set(typed).difference(marked.absent, marked.unknown)
         ticked = tuple(sorted({*marked.tags, *others}))

@@ -17,6 +17,7 @@ from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io import parts
 from fewlabels.io.names import column_named
+from fewlabels.labels.spelling import as_class, is_skip
 from fewlabels.learner import Learner
 from fewlabels.project import creation
 from fewlabels.project.ledger import Ledger, SavedHistory
@@ -163,12 +164,34 @@ class SavedLearner(Learner):
 
     def class_counts(self) -> Counter[Label]:
         """How many labelled rows have each class or tag, the unused among them."""
-        history = self.state.history
+        history = self._having("list of classes").history
         counts = Counter(dict.fromkeys(self.classes, 0))
         counts.update(
             c for label in history.labels.values() for c in history.target.classes_in(label)
         )
         return counts
+
+    def label_text(self, label: Label) -> str:
+        """A label as it is written in a cell."""
+        return self._state.target.text(label)
+
+    def known_label(self, text: str) -> Label:
+        """What to `tell` for a typed answer, which must name no new class or tag."""
+        state = self.state
+        if self.target == "number":
+            labels = [None if is_skip(text) else text]  # Telling it notes its unit.
+        elif not (classes := state.classes):
+            raise InputError(
+                f"There are no {state.target.plural} yet. Declare them: `fewlabels classes --add`."
+            )
+        else:
+            is_one = not state.target.several
+            labels = [as_class(text, classes)] if is_one else state.target.checked([text], classes)
+            if new := state.target.classes_among(set(labels) - {None}).difference(classes):
+                raise unknown_name("class" if is_one else "tag", min(new), classes)
+        if labels[0] is None:
+            raise InputError(f"{text!r} is no label.")
+        return labels[0]
 
     @property
     def unit(self) -> str | None:
