@@ -139,7 +139,7 @@ def test_a_batch_has_numbers_blanks_and_skips(make, tmp_path, ending):
     project, batch = make(), tmp_path / f"batch{ending}"
     project.write_batch(range(4), batch)
     write_table(read_table(batch).frame.assign(label=["0", "-2,5", "", "?"]), batch, force=True)
-    with pytest.raises(InputError, match="2 label.*never added"):
+    with pytest.raises(InputError, match=r"2 label.*never added"):
         project.write_batch([0], batch, force=True)
     project.add_batch(batch)
     assert project.labels == {0: 0, 1: -2.5} and project.counts.skipped == 1

@@ -112,13 +112,13 @@ def test_ticks_and_columns_of_names_are_read(make):
     assert len(make(ticks, label=TAGS, empty="no-tag").labels) == len(ROWS)
     codes = pd.DataFrame([dict(enumerate(tags)) for tags in GIVEN]).add_prefix("code ")
     assert make(ROWS.join(codes), label="code *").labels == tagged
-    with pytest.raises(InputError, match="'late' stands for a tag.*'maybe'"):
+    with pytest.raises(InputError, match=r"'late' stands for a tag.*'maybe'"):
         make(ROWS.assign(late=["maybe"] + ["0"] * 11, rude="1"), label=["late", "rude"])
 
 
 def test_a_long_run_of_empty_lists_is_asked_about(make):
     rows = pd.DataFrame({"size": np.arange(60) * 7 % 60, "tags": GIVEN + [[]] * 54})
-    with pytest.raises(InputError, match="last 54 rows.*--empty"):
+    with pytest.raises(InputError, match=r"last 54 rows.*--empty"):
         make(rows, label="tags")
     assert len(make(rows, label="tags", empty="no-tag").labels) == 60
     assert len(make(rows, label="tags", empty="unanswered").labels) == 5
@@ -154,7 +154,7 @@ def test_no_tag_a_blank_and_a_skip_survive_a_round_trip(make, tmp_path, ending, 
         fill(batch, label=["", "(none)", "", "", "", "", "", "?"], **ticks)
     else:
         fill(batch, label=["Late; dirty", "(none)", "late", "dirty", "rude,late", "rude", "", "?"])
-    with pytest.raises(InputError, match="6 label.*never added"):
+    with pytest.raises(InputError, match=r"6 label.*never added"):
         project.write_batch([0], batch, force=True)
     project.add_batch(batch)
     assert project.labels == LABELS and project.counts.skipped == 1 and not project.unknown_tags

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
@@ -49,7 +48,7 @@ def goal_command(path: Path, clear: bool, as_json: bool, **asked: Any) -> None:
         asked["find"] = as_class(asked["find"], project.classes)
     goal = project.set_goal(**asked) if setting else project.goal
     if as_json:
-        click.echo(json.dumps(goal and asdict(goal), indent=2))
+        click.echo(options.as_json(goal and asdict(goal)))
     elif goal is None and project.target == "number":
         click.echo("No goal is set. Set one with --width, in the number's own units.")
     elif goal is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -160,6 +161,15 @@ def check_output(output: Path, *inputs: Path | None) -> None:
         raise InputError(f"{output} is a project, and is never overwritten. Choose another name.")
     if any(path and path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input of this command. Choose another name.")
+
+
+def as_json(value: Any) -> str:
+    """JSON for programs. An unbounded interval's ends are null, as JSON has no infinity.
+
+    >>> as_json(float("inf"))
+    'null'
+    """
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=2)
 
 
 def plural(count: int, noun: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 from collections import Counter
 from collections.abc import Mapping
@@ -63,7 +62,7 @@ def status_command(path: Path, as_json: bool, width: float | None) -> None:
             "goal": goal and asdict(goal),
             "suspects": suspects,
         }
-        click.echo(json.dumps(counts | figures, indent=2))
+        click.echo(options.as_json(counts | figures))
         return
     click.echo(
         "{rows:,} rows: {labeled:,} labelled, {pending:,} pending, {skipped:,} skipped.".format(
