@@ -12,6 +12,9 @@ def run() -> None:
     # Searching them again and again, and once more at exit, took a third of a command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh
+    # pages for every temporary array.
+    bytes(30 * 2**20)
     main(prog_name="fewlabels")
 
 

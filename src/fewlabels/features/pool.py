@@ -61,6 +61,13 @@ def take(X: Data, rows: Ints | slice) -> Data:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
+def scan_blocks(count: int, *, threads: bool) -> list[slice]:
+    """The blocks in which rows are scored. For threads, even a few rows are cut into several."""
+    return list(
+        blocks(count, int(np.clip(count // 8, 1_024, 16_384))) if threads else blocks(count)
+    )
+
+
 def joined_results(
     function: Callable[[Any], Floats], parts: Iterable[Any], *, threads: bool
 ) -> Floats:
@@ -123,6 +130,10 @@ class Pool:
         """Vectors for a few texts, by the model that read the pool's."""
         return self.featurizer.embed(texts)
 
+    def kept(self, name: str, compute: Callable[[], bytes]) -> bytes:
+        """Something that follows from the features alone. A project keeps it in its file."""
+        return compute()
+
     def scan(
         self,
         function: Callable[..., Any],
@@ -151,7 +162,7 @@ class Pool:
             X, positions, wanted = block
             return np.asarray(function(X, *(beside(positions) if beside else ())))[wanted]
 
-        parts = map(fetched, track(list(blocks(len(rows))), "Scoring rows"))
+        parts = map(fetched, track(scan_blocks(len(rows), threads=threads), "Scoring rows"))
         return joined_results(applied, parts, threads=threads)
 
     @property

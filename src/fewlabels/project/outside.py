@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels._arrays import Data, Floats, Ints, Matrix, stacked
 from fewlabels._parallel import spread
 from fewlabels._progress import track
 from fewlabels.errors import InputError
 from fewlabels.features.copies import fingerprints, originals
-from fewlabels.features.pool import joined_results
+from fewlabels.features.pool import joined_results, scan_blocks
 from fewlabels.io.parts import Part, check_unchanged
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.stored import StoredPool
@@ -171,5 +171,6 @@ def _in_blocks(
     further: tuple[Any, ...],
     threads: bool,
 ) -> Floats:
-    calls = ((fetch(block), *(values[block] for values in further)) for block in blocks(count))
+    cut = scan_blocks(count, threads=threads)
+    calls = ((fetch(block), *(values[block] for values in further)) for block in cut)
     return joined_results(lambda arguments: function(*arguments), calls, threads=threads)

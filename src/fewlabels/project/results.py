@@ -33,24 +33,34 @@ class Results:
 
     def __call__(self, name: str, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
         """The arrays that are kept under `name`, if they still hold; else those of `compute`."""
-        name, basis = f"result {name}", self._basis()
-        found = self._ledger.cache(name) or b""
-        if found[:_SEAL_BYTES] == self._seal(basis, found[_SEAL_BYTES:]):
-            return from_bytes(found[_SEAL_BYTES:])
-        arrays = compute()
-        if len(data := to_bytes(*arrays)) <= _MOST_BYTES:
-            self._ledger.offer_cache(name, self._seal(basis, data) + data)
-        return arrays
-
-    def _basis(self) -> bytes:
         for entry in self._history.entries[self._hashed :]:
             self._entries.update(repr(tuple(entry)).encode())
             self._hashed += 1
-        return self._entries.digest() + str([_VERSION, *_versions()]).encode()
+        entries = self._entries.digest()
+        data = sealed(
+            self._ledger,
+            f"result {name}",
+            lambda: entries + self._pool().encode(),
+            lambda: to_bytes(*compute()),
+        )
+        return from_bytes(data)
 
-    def _seal(self, basis: bytes, data: bytes) -> bytes:
-        # The pool is asked each time, since a fit may find that its embedding model is missing.
-        return hashlib.sha256(basis + self._pool().encode() + data).digest()
+
+def sealed(
+    ledger: Ledger, name: str, basis: Callable[[], bytes], compute: Callable[[], bytes]
+) -> bytes:
+    """The cache `name`, if it is whole and these versions made it on this basis; else `compute`."""
+
+    def seal(data: bytes) -> bytes:
+        # The basis is asked each time, since a fit may find that its embedding model is missing.
+        return hashlib.sha256(str([_VERSION, *_versions()]).encode() + basis() + data).digest()
+
+    found = ledger.cache(name) or b""
+    if found[:_SEAL_BYTES] == seal(data := found[_SEAL_BYTES:]):
+        return data
+    if len(data := compute()) <= _MOST_BYTES:
+        ledger.offer_cache(name, seal(data) + data)
+    return data
 
 
 def to_bytes(*arrays: Any) -> bytes:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels._arrays import Data, Floats, Ints, Matrix, blocks, stacked
+from fewlabels._arrays import Data, Floats, Ints, Matrix
 from fewlabels._parallel import threaded
 from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError, examples
@@ -23,9 +23,10 @@ from fewlabels.features.pool import Pool, as_data
 from fewlabels.io.layout import Layout
 from fewlabels.io.names import without_index
 from fewlabels.io.parts import Part, conformed, unpacked
+from fewlabels.project import feature_cache
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.old_embeddings import check_same_vectors, unprobed
-from fewlabels.project.results import from_bytes, to_bytes
+from fewlabels.project.results import from_bytes, sealed, to_bytes
 
 if TYPE_CHECKING:
     from fewlabels.features.columns.column import Column
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 
 # Raise this when a stored featurizer would give other features: old caches are then made anew.
 _CACHE_VERSION = b"1"
-_CACHE_BYTES = 2**22
 _CHECKED_ROWS = 8
 _RUN_ROWS = 32_768
 
@@ -144,6 +144,12 @@ class StoredPool(Pool):
                 self._ledger.offer_cache(f"text {text}", kept[text])
         return np.array([from_bytes(kept[text])[0] for text in texts])
 
+    def kept(self, name: str, compute: Callable[[], bytes]) -> bytes:
+        def basis() -> bytes:
+            return f"{len(self)} {self.identity()}".encode() + _CACHE_VERSION
+
+        return sealed(self._ledger, f"{feature_cache.NAME} {name}", basis, compute)
+
     def inputs_of(self, X: Data) -> pd.DataFrame:
         """New rows as a frame, once it is known that they have every column in use."""
         frame = as_frame(X)
@@ -206,9 +212,7 @@ class StoredPool(Pool):
     def features(self) -> Matrix:
         with self._ledger.transaction(writing=False):
             if self._caches_fit():
-                starts = from_bytes(self._cache("features"))[0]
-                pieces = (_matrix(self._cache(f"features {start}")) for start in starts[:-1])
-                return stacked(pieces, starts[-1])
+                return feature_cache.loaded(self._cache)
         return self._renewed("features")
 
     @cached_property
@@ -249,7 +253,7 @@ class StoredPool(Pool):
         """Keep what `compute` found in the file."""
         copies = np.flatnonzero(self.originals != np.arange(len(self.originals)))
         with self._ledger.transaction():
-            self._ledger.drop_caches("features")
+            self._ledger.drop_caches(feature_cache.NAME)
             self._ledger.save_cache("version", _CACHE_VERSION)
             self._ledger.store("featurizer", self.featurizer.to_json(private=True).encode())
             self._ledger.save_cache("copies", to_bytes(copies, self.originals[copies]))
@@ -262,14 +266,8 @@ class StoredPool(Pool):
         return frame
 
     def _save_features(self) -> None:
-        features, count = self.features, self.features.shape[0]
-        parts = list(blocks(count, max(1, _CACHE_BYTES * count // max(1, 4 * features.size))))
-        self._ledger.save_cache("features", to_bytes([*(part.start for part in parts), count]))
-        for part in parts:
-            piece = features[part]
-            sparse = hasattr(piece, "indptr")
-            arrays = (piece.data, piece.indices, piece.indptr, piece.shape) if sparse else (piece,)
-            self._ledger.save_cache(f"features {part.start}", to_bytes(*arrays))
+        for name, data in feature_cache.entries(self.features):
+            self._ledger.save_cache(name, data)
 
     def _new_featurizer(self) -> TableEncoder:
         from fewlabels.features.table import TableEncoder
@@ -335,12 +333,3 @@ def _used(columns: list[Column]) -> list[str]:
 
 def _originals(frame: pd.DataFrame, columns: list[Column]) -> Ints:
     return find_originals(frame[used]) if (used := _used(columns)) else np.arange(len(frame))
-
-
-def _matrix(data: bytes) -> Matrix:
-    *arrays, last = from_bytes(data)
-    if not arrays:
-        return last
-    from scipy.sparse import csr_matrix
-
-    return csr_matrix(tuple(arrays), shape=tuple(last))
