@@ -52,10 +52,13 @@ def certify_command(
       fewlabels add tickets.fl checks.csv
       fewlabels certify tickets.fl
     """
+    from fewlabels.labels.target import target_named
+
     asked = target, min_confidence, predictions, confidence
     if stop and (restart or any(option is not None for option in asked)):
         raise click.UsageError("--stop goes with no other option but --json.")
     project = options.open_project(path)
+    target_named(project.target).require("certification")
     if stop:
         certificate = project.stop_certifying()
     elif not restart and all(option is None for option in asked):
@@ -92,7 +95,6 @@ def _labels(project: Project, name: str) -> pd.Series:
     from fewlabels.labels.target import target_named
 
     target, column = target_named(project.target), project.column(name)
-    target.require("certification")
     labels = target.in_columns(column.to_frame(), Context(project.classes, in_file=True))
     given = pd.Series(map(target.given, labels.values()), list(labels), object, column.name)
     return given.reindex(column.index)

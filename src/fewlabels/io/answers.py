@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -18,7 +18,7 @@ from fewlabels.errors import InputError, examples
 from fewlabels.io import label_studio
 from fewlabels.io.layout import ENDS, MARK, OURS, Layout
 from fewlabels.io.limits import ADDED_COLUMNS
-from fewlabels.io.reading import read_table
+from fewlabels.io.reading import read_table, sheet_names
 from fewlabels.io.records import as_text, is_json, read_objects
 from fewlabels.io.sources import opened
 from fewlabels.io.tag_answers import is_from_doccano, mark_headers
@@ -115,13 +115,20 @@ def read_answers(
     return returned
 
 
-def has_mark(path: Path, mark: str = MARK) -> bool:
+def has_mark(path: Path, mark: str = MARK, sheet: str | None = None) -> bool:
     """Whether a file has the column of marks, even if its answers cannot be read."""
     with suppress(InputError), opened(path) as source:
         if source.is_binary:
-            return mark in read_table(path).frame
+            return mark in read_table(path, sheet=sheet).frame
         return mark.encode() in source.head.replace(b"\0", b"")
     return False
+
+
+def tables_in(path: Path) -> Sequence[str | None]:
+    """What to pass as `sheet` to read every table in a file."""
+    with suppress(InputError):
+        return sheet_names(path) or [None]
+    return [None]
 
 
 def _loose(name: str) -> str:

@@ -30,7 +30,10 @@ _ARROW_BLOCK = 1 << 20
 _SEPARATORS = "\t;|,"
 # A table of one column is split at a character that text does not hold.
 _NONE = "\x1f"
+# Arrow takes one character, so another that text does not hold stands in for these two.
+_COLONS, _FOR_COLONS = "::", "\x1e"
 _SEPARATOR_NAMES = {
+    _COLONS: _FOR_COLONS,
     "tab": "\t",
     "\\t": "\t",
     "comma": ",",
@@ -128,16 +131,27 @@ def _is_spaced_table(text: str) -> bool:
     return numeric > constant and 4 * numeric >= len(columns)
 
 
+def _has_colons(text: str) -> bool:
+    """Tell whether :: parts every line alike. In program text it does so only by chance."""
+    lines = [line for line in text[: 1 << 20].split("\n")[:-1][:HEAD_ROWS] if line.strip()]
+    counts = {line.count(_COLONS) for line in lines}
+    return len(lines) > 2 and len(counts) == 1 and counts != {0}
+
+
 def _one_character(separator: str | None) -> str | None:
     if separator is None:
         return None
     separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise InputError(f"The separator is one character, 'tab' or 'none'; got {separator!r}.")
+        raise InputError(
+            f"The separator is one character, '::', 'tab' or 'none'; got {separator!r}."
+        )
     return separator
 
 
 def _find_dialect(text: str, separator: str | None, *, final: bool) -> _Dialect:
+    if separator == _FOR_COLONS or (separator is None and _has_colons(text)):
+        return _Dialect(_FOR_COLONS, quoted=False)
     if separator is None:
         fits = {
             candidate: _fit([row for row, _ in _head(text, _Dialect(candidate), final=final)])
@@ -192,8 +206,7 @@ class DelimitedReader:
             separator = separator or hint[1]
             self._advance(hint.end())
         self._dialect = _find_dialect(self._text, separator, final=self._final)
-        if self._dialect.separator == " ":
-            self._text = _single_spaced(self._text)
+        self._text = self._singly_separated(self._text)
         head = _head(self._text, self._dialect, final=self._final)
         header = find_header([row for row, _ in head], reading, plain_text=plain_text)
         notes += header.notes
@@ -206,8 +219,9 @@ class DelimitedReader:
 
     @property
     def separator(self) -> str | None:
-        """The character between cells; `None` for a single column."""
-        return None if self._dialect.separator == _NONE else self._dialect.separator
+        """What stands between cells; `None` for a single column."""
+        separator = self._dialect.separator
+        return {_NONE: None, _FOR_COLONS: _COLONS}.get(separator, separator)
 
     def __iter__(self) -> Iterator[pa.Table]:
         while True:
@@ -235,13 +249,17 @@ class DelimitedReader:
         self._final = len(more) < _BLOCK
         if not self._final:
             more += self._stream.readline(MAX_ROW)
-        if self._dialect.separator == " ":
-            more = _single_spaced(more)
+        more = self._singly_separated(more)
         # Fixed-width exports pad with zero bytes.
         self._text += more.replace("\0", "") if zeros else more
         if self._final:
             # Old Windows programs end a file with Ctrl-Z.
             self._text = self._text.removesuffix("\x1a") + "\n"
+
+    def _singly_separated(self, text: str) -> str:
+        if self._dialect.separator == _FOR_COLONS:
+            return text.replace(_COLONS, _FOR_COLONS)
+        return _single_spaced(text) if self._dialect.separator == " " else text
 
     def _advance(self, end: int) -> None:
         self._line += self._text.count("\n", 0, end)

@@ -28,6 +28,8 @@ from fewlabels.io.records import (
     is_json,
     join_tables,
     object_tables,
+    page_rows,
+    paged_list,
     read_objects,
     unwrapped,
 )
@@ -145,6 +147,16 @@ def read_chunks(
             yield frame
 
 
+def sheet_names(path: Source) -> list[str]:
+    """A workbook's sheets, the hidden among them. Other files have none."""
+    with opened(path) as source:
+        if not source.head.startswith(WORKBOOKS):
+            return []
+        from fewlabels.io.workbooks import list_sheets
+
+        return list_sheets(source.seekable())
+
+
 def read_array(path: str | os.PathLike[str]) -> Floats:
     """Map a `.npy` file of numbers into memory, one line a row. Pickles are refused."""
     with opened(path) as source:
@@ -256,6 +268,10 @@ def _json_rows(text: TextIO, name: str | None, notes: list[str]) -> Iterable[dic
     first = list(islice(objects, 2))
     if len(first) == 1 and not _is_one_row(first[0]):
         first = unwrapped(first[0], name, notes)
+    elif len(first) == 2 and (name := name or paged_list(first[0])):
+        notes.append(f"Read the list {name!r} of each line.")
+        objects = page_rows(chain(first, objects), name)
+        first = list(islice(objects, 2))
     everything = chain(first, objects)
     if any(map(is_task, first[:1])):
         return task_rows(everything, notes)

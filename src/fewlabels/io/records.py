@@ -14,6 +14,11 @@ from fewlabels.io.limits import check_width
 
 _CHUNK_ROWS = 20_000
 _MANY = 10
+_ROW_LISTS = ("data", "results", "records", "rows", "items", "hits.hits", "value")
+_PAGING = re.compile(
+    r"(?i)^_?(?:meta|links|pag|next|prev|cursor|offset|limit|has_?more|per_?page|@odata|took$"
+    r"|count$|total(?:$|_?(?:count|pages|results|items))|object$|ok$|success$)"
+)
 _START = re.compile(r'(?:(?://|```).*\n)*\s*(?:\[\s*(?:[{"]|\[\s*["\d-]|\]\s*$)|\{\s*")')
 
 
@@ -59,6 +64,29 @@ def _lists_within(record: dict[str, Any]) -> dict[str, list[Any]]:
         for name, value in _flatten(record).items()
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value)
     }
+
+
+def paged_list(record: dict[str, Any]) -> str | None:
+    """The name of an object's list of rows, if all else in it only says which page it is.
+
+    >>> paged_list({"next": 2, "tickets": [{"a": 1}]}), paged_list({"to": "Al", "items": [{}]})
+    ('tickets', None)
+    """
+    if len(lists := _lists_within(record)) != 1:
+        return None
+    [name] = lists
+    others = _flatten(record).keys() - lists.keys()
+    fits = all(map(_PAGING.search, others)) if others else name in _ROW_LISTS
+    return name if fits else None
+
+
+def page_rows(pages: Iterable[dict[str, Any]], name: str) -> Iterator[dict[str, Any]]:
+    """The objects in each page's list of that name."""
+    for number, page in enumerate(pages, start=1):
+        rows = _flatten(page).get(name)
+        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            raise InputError(f"Its object {number:,} has no list of objects called {name!r}.")
+        yield from rows
 
 
 def _are_texts(values: list[Any]) -> bool:

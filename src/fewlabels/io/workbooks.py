@@ -7,6 +7,7 @@ import datetime
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError, parse
@@ -123,15 +124,19 @@ def _open(file: BinaryIO) -> _Xlsx | _Other:
     return _Xlsx(file) if xlsx else _Other(file)
 
 
-def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> pa.Table:
-    """Read the named sheet, or else the first that holds a table, every cell as text."""
+def list_sheets(file: BinaryIO) -> list[str]:
+    """The names of all sheets."""
+    with _reading():
+        return list(_open(file).visible)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             # openpyxl warns of the styles and extensions that it would lose on saving.
             warnings.simplefilter("ignore", UserWarning)
-            book = _open(file)
-            name = _choose_sheet(book, reading.get("sheet"), notes)
-            rows, merges = list(track(book.rows(name), "Reading")), book.merges(name)
+            yield
     except InputError:
         raise
     except PasswordError as error:
@@ -140,6 +145,14 @@ def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> pa.Table:
         raise InputError(
             f"It is damaged, or no Excel workbook ({error}). If it is an archive, unpack it."
         ) from error
+
+
+def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> pa.Table:
+    """Read the named sheet, or else the first that holds a table, every cell as text."""
+    with _reading():
+        book = _open(file)
+        name = _choose_sheet(book, reading.get("sheet"), notes)
+        rows, merges = list(track(book.rows(name), "Reading")), book.merges(name)
     skipped = reading.get("skip_lines") or 0
     top = next((at for at in range(skipped, len(rows)) if extent(rows[at])), len(rows))
     head = rows[top : top + HEAD_ROWS]

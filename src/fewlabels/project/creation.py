@@ -186,11 +186,14 @@ def _refer_to_folder(ledger: Ledger, folder: Path, found: Sequence[parts.Part]) 
         ledger.add_ids(intake.checked_ids(cells, name), 0)
 
 
-def notes(settings: dict[str, Any], classes: list[Label], *, all_labelled: bool) -> list[str]:
+def notes(
+    settings: dict[str, Any], classes: list[Label], target: str, *, all_labelled: bool
+) -> list[str]:
     """What someone who has just made a project should know about its columns."""
+    kind = "number" if target == "number" else "category"
     told = [
         f"Column {name!r} looks like the answers, so it is not used. To start from its labels, "
-        f"pass --label {quote(name)}; to learn from it, --kind {quote(name + '=category')}."
+        f"pass --label {quote(name)}; to learn from it, --kind {quote(f'{name}={kind}')}."
         for name in settings["answers"]
     ]
     if (name := settings["label"]) and (all_labelled or _MACHINE.search(plain(name))):

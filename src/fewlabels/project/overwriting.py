@@ -11,7 +11,7 @@ import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
-from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark
+from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark, tables_in
 from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text
 from fewlabels.io.tag_answers import prefixed
@@ -36,10 +36,12 @@ def check_output(project: SavedLearner, path: Path) -> None:
     if is_project(path):
         raise InputError(f"{path} is a project, and is never overwritten. Choose another name.")
     written = json.loads(project.ledger.cache(_name(path)) or "{}")
-    if written.get("stamp") != _stamp(path) and (
-        loss := _loss(project, path, Counter(written["machine"]) if written else None)
-    ):
-        raise InputError(f"{path} is not overwritten: {loss}, or delete the file.")
+    if written.get("stamp") == _stamp(path):
+        return
+    for number, sheet in enumerate(tables_in(path)):
+        if loss := _loss(project, path, sheet, Counter(written.get("machine", {}))):
+            where = f"in its sheet {sheet!r} (see --sheet), " * (number > 0)
+            raise InputError(f"{path} is not overwritten: {where}{loss}, or delete the file.")
 
 
 def note_written(project: SavedLearner, path: Path, machine: Counter[Label]) -> None:
@@ -85,14 +87,16 @@ def _stamp(path: Path) -> str:
     return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
 
 
-def _loss(project: SavedLearner, path: Path, machine: Counter[str] | None) -> str | None:
+def _loss(
+    project: SavedLearner, path: Path, sheet: str | None, machine: Counter[str]
+) -> str | None:
     """What would be lost with the file, and how to save it."""
     try:
-        returned = returned_by(project, path)
+        returned = returned_by(project, path, sheet=sheet)
     except InputError:
         unread = "it is a batch whose labels cannot be read. Ask `fewlabels add` why"
-        return unread if has_mark(path) else None
-    if (count := _unadded(project, returned)) and not _is_history(path):
+        return unread if has_mark(path, sheet=sheet) else None
+    if (count := _unadded(project, returned)) and not _is_history(path, sheet):
         return (
             f"it holds {count:,} label(s) that were never added to this project. Take them with "
             "`fewlabels add`"
@@ -134,6 +138,7 @@ def _unadded(project: SavedLearner, returned: Returned) -> int:
     return sum(is_new(*line) for line in lines if line[1] not in history.withdrawn)
 
 
-def _is_history(path: Path) -> bool:
+def _is_history(path: Path, sheet: str | None) -> bool:
     """Whether it is from `fewlabels history`, which also has the columns row_id and label."""
-    return path.suffix.lower() != ".json" and _HISTORY_COLUMNS.issubset(read_table(path).frame)
+    is_table = path.suffix.lower() != ".json"
+    return is_table and _HISTORY_COLUMNS.issubset(read_table(path, sheet=sheet).frame)

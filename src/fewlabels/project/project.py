@@ -163,7 +163,7 @@ class Project(Exchanging):
         project.notes = [
             *source.notes,
             *context.notes,
-            *creation.notes(settings, project.classes, all_labelled=project.finished),
+            *creation.notes(settings, project.classes, target, all_labelled=project.finished),
             *merged,
         ]
         return project
