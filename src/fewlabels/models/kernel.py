@@ -105,12 +105,25 @@ def tune(
             between = [squared(vector, vector).astype(np.float32) for vector in vectors]
         if step == 0:
             centre, spread = prior(columns, between, viewer.kinds, targets[rows])
+            spread *= _freedom(viewer)
             moves = np.diag(spread) if ties is None else np.vstack([np.diag(spread), ties])
             adam = Adam(len(moves), steps)
         kernel = read_kernel(centre + adam.offset @ moves, len(between))
         gradient = _gradient(kernel, columns, between, targets[rows], weights[rows])
         adam.step(moves @ gradient * len(X) / size)
     return read_kernel(centre + adam.offset @ moves, len(between))
+
+
+def _freedom(viewer: Viewer) -> Floats:
+    """How far each logarithm may move, as a share of the usual. An embedding's lengths may not.
+
+    Its classes are tight clusters, and the likelihood of one-hot targets would rather fit their
+    flat tops, by short lengths in a few components, than the boundaries between them.
+    """
+    free = np.array([not projection.spherical for projection in viewer.projections], float)
+    columns, vectors = (free[groups] for groups in viewer.origins)
+    rates = np.append([columns.max()] * 2, vectors)
+    return np.concatenate([[1], (1 + rates) / 2, rates, columns, columns])
 
 
 def tied_groups(of_columns: Ints, of_vectors: Ints) -> Floats | None:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import eigh
 
 from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels._parallel import one_thread
@@ -34,6 +35,7 @@ class Projection:
 
     The embedding is random vectors diffused over the nearest-neighbour graph of sampled rows, the
     `landmarks`. Rows end up close in it if a dense path joins them, however far apart they are.
+    A pretrained model's vectors are `spherical`: compared by the angle between their slow features.
     """
 
     columns: Ints
@@ -42,10 +44,12 @@ class Projection:
     centre: Floats
     landmarks: Floats
     embedding: Floats
+    spherical: bool = False
 
     def pca(self, X: Matrix) -> Floats:
         """Coordinates of transformed rows, in which two typical rows are one apart."""
-        return select(X, self.columns) @ self.components.astype(X.dtype, copy=False) - self.centre
+        points = select(X, self.columns) @ self.components.astype(X.dtype, copy=False) - self.centre
+        return _on_sphere(points) if self.spherical else points
 
     def diffusion(self, points: Floats) -> Floats:
         """Unit vectors, interpolated from those of the nearest landmarks."""
@@ -106,12 +110,48 @@ def _project(
     mean = np.asarray(sample.mean(axis=0)).ravel()
     components = _components(sample, mean, rng)
     points = sample @ components - mean @ components
-    spread = np.sqrt(2 * points.var(axis=0).sum()).clip(np.float32(1e-3))
-    components /= spread
+    spherical = is_vector and len(columns) > MOST_COMPONENTS and not sparse.issparse(sample)
+    if spherical:
+        spread = _spread(points)
+        slow = _slow_features(_landmarks(points / spread, spherical=True)) / spread
+        components, points = components @ slow, points @ slow
+    components /= _spread(points)
+    landmarks = _landmarks(points / _spread(points), spherical=spherical)
+    centre, embedding = mean @ components, _diffuse(landmarks, rng)
+    return Projection(columns, is_vector, components, centre, landmarks, embedding, spherical)
+
+
+def _spread(points: Floats) -> Floats:
+    return np.sqrt(2 * points.var(axis=0).sum()).clip(np.float32(1e-3))
+
+
+def _landmarks(points: Floats, *, spherical: bool) -> Floats:
     # Copies would be each other's only neighbours.
-    landmarks = np.unique(points / spread, axis=0)
-    embedding = _diffuse(landmarks, rng)
-    return Projection(columns, is_vector, components, mean @ components, landmarks, embedding)
+    return np.unique(_on_sphere(points) if spherical else points, axis=0)
+
+
+def _on_sphere(points: Floats) -> Floats:
+    """Points at right angles end up one apart. Those at the centre have no direction, and stay."""
+    return points / np.sqrt(2 * (points**2).sum(axis=1, keepdims=True) + 0.01)
+
+
+def _slow_features(points: Floats) -> Floats:
+    """Directions along which neighbours agree, the best first (locality preserving projections).
+
+    Neighbours mostly share a class, so these stand in for a discriminant analysis. Each is
+    whitened and scaled by its correlation between neighbours, so it predicts a row's neighbours.
+    """
+    count, width = points.shape
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    links = _links(points, points)
+    links = links - sparse.diags(links.diagonal())
+    links = sparse.diags(1 / _degrees(links)) @ links
+    links = links + links.T
+    total = centred.T @ (_degrees(links)[:, None] * centred)
+    # The fewer the rows, the closer this stays to PCA.
+    total += (np.trace(total) / count + 1e-9) * np.eye(width)
+    correlations, directions = eigh(centred.T @ (links @ centred), total)
+    return (directions * np.sqrt(count) * correlations.clip(0.02))[:, ::-1].astype(np.float32)
 
 
 def _components(X: Matrix, mean: Floats, rng: np.random.Generator) -> Floats:
@@ -134,10 +174,14 @@ def _links(points: Floats, landmarks: Floats) -> Matrix:
     return sparse.csr_matrix((weights.ravel(), rows.ravel(), starts), (len(points), len(landmarks)))
 
 
+def _degrees(links: Matrix) -> Floats:
+    return np.asarray(links.sum(axis=1)).ravel().clip(1e-9)
+
+
 def _diffuse(landmarks: Floats, rng: np.random.Generator) -> Floats:
     links = _links(landmarks, landmarks)
     links = links + links.T
-    share = sparse.diags(np.asarray(links.sum(axis=1)).ravel().clip(1e-9) ** -0.5)
+    share = sparse.diags(_degrees(links) ** -0.5)
     step = share @ links @ share
     embedding = rng.standard_normal((len(landmarks), _DIFFUSION_WIDTH), np.float32)
     for _ in range(_DIFFUSION_STEPS):

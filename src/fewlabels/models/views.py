@@ -97,7 +97,11 @@ def fit_viewer(X: Matrix, y: Ints, pool_map: PoolMap) -> Viewer:
     if len(columns) > MOST_COLUMNS:
         telling = np.argsort(-_between_classes(X, y)[columns], kind="stable")
         columns = np.sort(columns[telling[:MOST_COLUMNS]])
-    whitenings = [whitening(projection.pca(X)) for projection in projections]
+    # Slow features have their scales already.
+    whitenings = [
+        np.eye(len(group.centre)) if group.spherical else whitening(group.pca(X))
+        for group in projections
+    ]
     return Viewer(pool_map.transform, projections, columns, whitenings)
 
 
