@@ -85,6 +85,7 @@ def test_numbers_are_read_as_people_write_them(door, answers, values):
         (["1,234", "7"], "1234 or 1.234"),
         (["1.234", "950", "800"], "1234 or 1.234"),
         (["1,234", "1,5", "1.5"], "1234 or 1.234"),
+        (["1.815 €", "2.310 €"], "1815 or 1.815"),
         (["5k"], "shortened"),
         (["$2m"], "shortened"),
         (["2 million"], "shortened"),
@@ -124,6 +125,12 @@ def test_the_unit_and_the_mark_are_remembered(make):
         again.undo([0, 1, 2])
         again.tell([0], ["500 g"])
         assert again.unit == "g"
+
+
+def test_points_may_part_thousands_in_a_file_with_semicolons(make, tmp_path):
+    ROWS.assign(mass=pd.Series(["1.815", "2.310"])).to_csv(tmp_path / "a.csv", sep=";", index=False)
+    with pytest.raises(InputError, match=r"1815 or 1\.815.*--decimal"):
+        make(tmp_path / "a.csv", label="mass")
 
 
 def test_the_decimal_mark_can_be_named(make):

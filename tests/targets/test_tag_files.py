@@ -179,6 +179,11 @@ def test_a_mistyped_tag_is_refused_until_confirmed(make, tmp_path):
     assert project.add_batch(batch, new_classes=["drity"]).new_classes == ["drity"]
 
 
+def test_a_stray_full_stop_makes_no_tag(make):
+    with pytest.raises(InputError, match=r"'late\.'.*a slip for 'late'"):
+        make(ROWS.assign(tags=padded(["late", "late;rude", "rude;late."])), label="tags")
+
+
 def test_label_studio_gives_several_choices_none_or_a_skip(make, tmp_path):
     project, path = make(classes=TAGS), tmp_path / "tasks.json"
     project.write_batch(range(4), path)

@@ -64,6 +64,7 @@ class Returned:
     machine: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     are_typed: bool = False
+    separator: str | None = None
 
     def check_label_column(self) -> None:
         """Refuse a file whose labels seem to have been typed into another column."""
@@ -111,7 +112,7 @@ def read_answers(
                 "from `fewlabels next` or `export`, and export it again with its notes."
             )
     returned = table_answers(frame, layout, path.name, tags, empty)
-    returned.notes[:0] = table.notes
+    returned.notes[:0], returned.separator = table.notes, table.separator
     return returned
 
 

@@ -68,8 +68,9 @@ _OTHER_ENDING = re.compile(
 class Table:
     """A file's rows, and how they were read.
 
-    `ending` names the nearest format that can be written, and is also in the frame's `attrs`.
-    `encoding` and `separator` are `None` where they do not apply. `notes` are sentences for the
+    `ending` names the nearest format that can be written; the frame's `attrs` have it and the
+    `separator`, which like `encoding` is `None` where it does not apply.
+    `notes` are sentences for the
     user, on such things as title lines passed over.
     """
 
@@ -116,7 +117,7 @@ def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
         alike = all(part.schema == parts[0].schema for part in parts)
         whole = pa.concat_tables(parts) if alike else join_tables(parts)
         table.frame = _frame(whole.select(_used_columns(whole)))
-    table.frame.attrs["ending"] = table.ending
+    table.frame.attrs |= {"ending": table.ending, "separator": table.separator}
     return table
 
 

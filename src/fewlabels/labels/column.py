@@ -139,8 +139,15 @@ class LabelColumn:
         ranked = counts.most_common(MOST_CLASSES)
         for label, count in ranked:
             commoner = [other for other, rows in ranked if rows >= _RARER * count]
-            if like := [other for other in commoner if is_slip(label, other)]:
+            # Many tags are rare, but two that differ only in punctuation are one.
+            if self.several:
+                commoner += [o for o, rows in ranked if rows >= count and _bare(o) == _bare(label)]
+            if like := [other for other in commoner if other != label and is_slip(label, other)]:
                 raise InputError(
                     f"In column {self.name!r}, is {label!r} ({count:,} row(s)) a slip for "
                     f"{like[0]!r}? Correct the file, or list all the classes in --classes."
                 )
+
+
+def _bare(label: Label) -> str:
+    return str(label).strip(".,:!?'\"")

@@ -30,6 +30,8 @@ class Context:
         What the user says of a table's rows without a tag: "no-tag" or "unanswered".
     in_file
         Whether the answers are a file's, so that a message may name an option.
+    separator
+        That of the file's cells. Semicolons are usual where the decimal mark is a comma.
     from_doccano
         Whether that tool wrote them. It gives an empty list to a row that nobody has seen.
     named, unknown, notes
@@ -46,6 +48,7 @@ class Context:
     decimal: str | None = None
     empty: str | None = None
     in_file: bool = False
+    separator: str | None = None
     from_doccano: bool = False
     named: list[Label] = field(default_factory=list)
     unknown: dict[int, list[Label]] = field(default_factory=dict)

@@ -162,7 +162,9 @@ def _decimal_mark(
     used = "both" if shown else context.notation.get("decimal")
     others = np.abs([*np.delete(point, unsure), *context.labels])
     for at in unsure:
-        if not _is_clear(texts[at], point[at], comma[at], used, others[others > 0]):
+        may_be_grouped = context.separator == ";" or bool(re.search("[,€]", texts[at]))
+        is_open = used == "both" or (used is None and may_be_grouped)
+        if is_open or not _fits(texts[at], point[at], comma[at], used, others[others > 0]):
             small, large = sorted([point[at], comma[at]], key=abs)
             padded = re.sub(r"[.,]\d{3}", r"\g<0>0", texts[at].strip())
             raise InputError(
@@ -174,10 +176,8 @@ def _decimal_mark(
     return used
 
 
-def _is_clear(text: str, point: float, comma: float, used: str | None, others: Floats) -> bool:
+def _fits(text: str, point: float, comma: float, used: str | None, others: Floats) -> bool:
     """Earlier answers may be a colleague's, so their mark counts only if their size agrees."""
-    if used == "both" or (used is None and "," in text):
-        return False
     if not len(others) or (used == "point" and "," not in text):
         return True
     chosen, other = np.abs(np.log(np.abs([point, comma]) / np.median(others)))

@@ -148,6 +148,7 @@ class Project(Exchanging):
                     project.add_classes(classes)
                 history = project.state.history
                 context = file_context(history, history.classes, decimal=decimal, empty=empty)
+                context.separator = source.separator
                 if labels:
                     creation.take_labels(history, project.pool, context, sampled=random_sample)
                 project.state.check_guesses()
@@ -200,13 +201,14 @@ class Project(Exchanging):
         source = read_source(data, features, reading, images, self.picture_folder)
         if source.folder:
             raise InputError("Append a folder's Parquet files one at a time.")
+        said = {"new": list(new_classes), "decimal": decimal, "empty": empty}
         rows, self.notes = appending.append(
             self,
             source.seen_from(self.picture_folder),
             labels=listed(label or ()),
             who=who,
             keep_copies=keep_copies,
-            said={"new": list(new_classes), "decimal": decimal, "empty": empty},
+            said=said | {"separator": source.separator},
         )
         self.notes += [*source.notes, *(self._merge_references() if len(rows) else [])]
         return rows

@@ -37,6 +37,11 @@ class Source:
     id: str | None = None
     notes: Sequence[str] = ()
 
+    @property
+    def separator(self) -> str | None:
+        """What stood between the cells, if the rows come from a text file."""
+        return self.frame.attrs.get("separator")
+
     def seen_from(self, folder: Path | None) -> pd.DataFrame:
         """The frame, with the paths of its pictures starting from another folder."""
         if folder is None or self.picture_folder is None or self.picture_folder.samefile(folder):
