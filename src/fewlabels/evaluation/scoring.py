@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,11 +17,15 @@ from fewlabels.evaluation.sample import audit_sample, rows_ahead
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
+    from fewlabels.models.class_training import ClassTrainer
     from fewlabels.models.trained import Trained
 
 # A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
 # The share grows with the labels, as the learning curve flattens and each fit takes longer.
 _FOLD_SHARE_BY_LABELS, _MOST_FOLDS = ([300, 600], [0.035, 0.07]), 10
+# From so many labels on, the default model learns from a fold's rows too. Only its tuning lacks
+# them, which costs far less accuracy, so that one large fold usually does.
+_LEAST_LABELS_FOR_BLIND, _BLIND_SHARE, _MOST_COPIED = 1_000, 0.4, 0.01
 _LEAST_SCORED, _SCORED_PER_LABEL = 6_000, 10
 
 
@@ -27,8 +33,12 @@ _LEAST_SCORED, _SCORED_PER_LABEL = 6_000, 10
 class Stage:
     """A model, and the positions in `State.training`, ascending, that it was trained on."""
 
-    model: Trained
+    fit: Callable[[], Trained]
     used: Ints
+
+    @cached_property
+    def model(self) -> Trained:
+        return self.fit()
 
 
 class ScoredAudit(NamedTuple):
@@ -51,13 +61,13 @@ class ScoredAudit(NamedTuple):
 
 def latest(state: State) -> Stage:
     """The delivered model, which has every label."""
-    return Stage(state.delivered, np.arange(len(state.training.rows)))
+    return Stage(lambda: state.delivered, np.arange(len(state.training.rows)))
 
 
 def trained_on(state: State, used: Ints) -> Stage:
     """A model that has only some of the labels."""
     used = np.sort(used)
-    return Stage(state.fit(used), used)
+    return Stage(partial(state.fit, used), used)
 
 
 def latest_audit(state: State) -> Audit:
@@ -81,13 +91,16 @@ def scored_audit(state: State, stage: Stage) -> ScoredAudit:
     sample, data = audit_sample(state), state.training
     labeled = np.isin(sample.rows, data.rows)
     y = data.y[np.searchsorted(data.rows, sample.rows[labeled])]
-    kept_in = state.trainer.outputs(stage.model, sample.rows).astype(float)
-    unseen = kept_in.copy()
     trained = np.isin(sample.rows, data.rows[stage.used])
     comparable, ahead = rows_ahead(state)
     if not trained[labeled].all() or not trained.any():
         ahead = ahead[:0]  # They would be scored by other models than the audit's rows are.
-    unseen[trained], others = _cross_fitted(state, stage, sample.rows[trained], ahead)
+    left_out, others, whole = _cross_fitted(state, stage, sample.rows[trained], ahead)
+    # An earlier stage's own model is delivered to nobody, so any that has its labels will do.
+    model = whole if whole and len(stage.used) < len(data.rows) else stage.model
+    kept_in = state.trainer.outputs(model, sample.rows).astype(float)
+    unseen = kept_in.copy()
+    unseen[trained] = left_out
     seen = np.where(sample.lent, 1, trained * _chance_of_a_twin(state, stage, sample.rows))
     overlap = float(trained.sum() / len(stage.used))
     return ScoredAudit(
@@ -110,25 +123,51 @@ def held_out(state: State, stage: Stage, rows: Ints) -> Floats:
     return _cross_fitted(state, stage, rows, rows[:0])[0]
 
 
-def _cross_fitted(state: State, stage: Stage, rows: Ints, others: Ints) -> tuple[Floats, Floats]:
-    """As `held_out`, with the outputs for `others`, which are dealt among the same models."""
-    data = state.training
-    uninformed = state.trainer.uninformed(data.classes)
+def _cross_fitted(
+    state: State, stage: Stage, rows: Ints, others: Ints
+) -> tuple[Floats, Floats, Trained | None]:
+    """As `held_out`, with the outputs for `others`, which are dealt among the same models.
+
+    Last comes one of those models, if they have all of the stage's labels.
+    """
+    data, trainer, whole = state.training, state.trainer, None
+    uninformed = trainer.uninformed(data.classes)
     if len(stage.used) == 1:
-        return np.tile(uninformed, (len(rows), 1)), np.empty((0, len(uninformed)))
+        return np.tile(uninformed, (len(rows), 1)), np.empty((0, len(uninformed))), None
     result, rest = (np.empty((len(part), len(uninformed))) for part in (rows, others))
     places = np.searchsorted(data.rows[stage.used], rows)
-    size = len(stage.used) * np.interp(len(stage.used), *_FOLD_SHARE_BY_LABELS)
-    folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / size))
+    blind = _can_fit_blind(state, stage, places)
+    share = _BLIND_SHARE if blind else np.interp(len(stage.used), *_FOLD_SHARE_BY_LABELS)
+    folds = min(len(rows), _MOST_FOLDS, math.ceil(len(rows) / (share * len(stage.used))))
     # Rows are often sorted by class, so folds are dealt at random.
     order = np.random.default_rng([state.seed, 5]).permutation(len(rows))
     for start in track(range(folds), "Estimating accuracy"):
-        fold = order[start::folds]
-        without = trained_on(state, np.delete(stage.used, places[fold]))
-        scored = np.append(rows[fold], others[start::folds])
-        outputs = state.trainer.outputs(without.model, scored)
-        result[fold], rest[start::folds] = np.split(outputs, [len(fold)])
-    return result, rest
+        fold, dealt = order[start::folds], slice(start, None, folds)
+        if blind:
+            whole, result[fold] = _fit_blind(state, stage, places[fold])
+            rest[dealt] = trainer.outputs(whole, others[dealt])
+        else:
+            without = state.fit(np.delete(stage.used, places[fold]))
+            outputs = trainer.outputs(without, np.append(rows[fold], others[dealt]))
+            result[fold], rest[dealt] = np.split(outputs, [len(fold)])
+    return result, rest, whole
+
+
+def _can_fit_blind(state: State, stage: Stage, places: Ints) -> bool:
+    """Leaving a row out leaves its copies out too, which a new row's would not be."""
+    if len(stage.used) < _LEAST_LABELS_FOR_BLIND or not getattr(state.trainer, "fits_blind", False):
+        return False
+    originals = state.pool.originals[state.training.rows[stage.used]]
+    _, groups, sizes = np.unique(originals, return_inverse=True, return_counts=True)
+    return bool(np.sum(sizes[groups[places]] > 1) <= _MOST_COPIED * len(places))
+
+
+def _fit_blind(state: State, stage: Stage, places: Ints) -> tuple[Trained, Floats]:
+    """The stage's model, tuned without the labels at `places`; and their outputs when left out."""
+    data, used, trainer = state.training, stage.used, cast("ClassTrainer", state.trainer)
+    weights = None if data.weights is None else data.weights[used]
+    labels = data.rows[used], data.y[used], data.classes, weights
+    return trainer.fit_blind(*labels, places, foreseen=state.history.foreseen)
 
 
 def own_held_out(state: State) -> Floats | None:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from fewlabels.features.table import TableEncoder
     from fewlabels.labels.guesses import Guesses
 
+_LEAST_BLOCK, _BLOCK = 1_024, 16_384
+
 
 def as_data(X: Data) -> Data:
     """Give rows as a frame, an array (of one dimension for texts) or a CSR matrix."""
@@ -63,9 +65,8 @@ def take(X: Data, rows: Ints | slice) -> Data:
 
 def scan_blocks(count: int, *, threads: bool) -> list[slice]:
     """The blocks in which rows are scored. For threads, even a few rows are cut into several."""
-    return list(
-        blocks(count, int(np.clip(count // 8, 1_024, 16_384))) if threads else blocks(count)
-    )
+    size = int(np.clip(count // 8, _LEAST_BLOCK, _BLOCK)) if threads else _BLOCK
+    return list(blocks(count, size))
 
 
 def joined_results(

@@ -65,10 +65,14 @@ class AdditivePosterior:
 
 
 def fit_additive(
-    X: Floats, origins: Ints, onehot: Floats, weights: Floats
+    X: Floats, origins: Ints, onehot: Floats, weights: Floats, tuned: Ints | None = None
 ) -> tuple[AdditivePosterior, Floats]:
-    """`origins` numbers each column's group. Also return each row's leave-one-out logits."""
-    some = slice(None, None, -(-len(X) // _MOST_ROWS_FOR_GUESSING))
+    """Also return each row's leave-one-out logits.
+
+    `origins` numbers each column's group. Only the rows in `tuned`, by default all, set the priors.
+    """
+    tuned = np.arange(len(X)) if tuned is None else tuned
+    some = tuned[:: -(-len(tuned) // _MOST_ROWS_FOR_GUESSING)]
     guess = relevance(X[some], onehot[some])
     ramps = _ramps(X, guess)
     column = np.concatenate([np.arange(X.shape[1]), ramps.column])
@@ -80,14 +84,19 @@ def fit_additive(
     groups = [2 + X.shape[1] + origins[column], kind, 2 + column]
     pairs = list(zip(_SPREADS, groups, strict=True))
 
-    fit = ExpectationPropagation(ramps.terms(X), onehot, weights)
+    fit = ExpectationPropagation(ramps.terms(X[tuned]), onehot[tuned], weights[tuned])
     adam = Adam(3 + X.shape[1] + int(origins.max()), _STEPS)
     # The first pass and the last two only let the observations settle.
     for step in range(-1, _STEPS + 2):
-        fit.refine(usual * np.exp(sum(size * adam.offset[group] for size, group in pairs)))
+        variances = usual * np.exp(sum(size * adam.offset[group] for size, group in pairs))
+        fit.refine(variances)
         if 0 <= step < _STEPS:
             gradient, count = fit.gradient(), len(adam.offset)
             adam.step(np.sum([size * np.bincount(g, gradient, count) for size, g in pairs], axis=0))
+    if len(tuned) < len(X):
+        fit = ExpectationPropagation(ramps.terms(X), onehot, weights)
+        for _ in range(_STEPS):
+            fit.refine(variances)
     coefficients = fit.coefficients / np.median(fit.moderation)
     slopes, intercepts = coefficients[:-1], coefficients[-1]
     mean = Additive(ramps, slopes, intercepts - fit.centre @ slopes)

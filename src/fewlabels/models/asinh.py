@@ -31,7 +31,7 @@ class Asinh:
         if not len(self.knee):
             return self(sparse.csr_matrix(X))
         result = dense(X) - self.middle
-        for block in blocks(len(result), 1 + _CELLS_A_BLOCK // result.shape[1]):
+        for block in blocks(len(result), 1 + _CELLS_A_BLOCK // max(1, result[:1].size)):
             result[block] = self.gain * _arcsinh(result[block] / self.knee)
         return result
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewlabels._arrays import Floats, Ints, Label
+from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError
 from fewlabels.models.default_model import DefaultModel
 from fewlabels.models.fitted import Fitted, OneClass, as_taken, class_array
@@ -50,6 +50,28 @@ class ClassTrainer(Trainer):
         model = self._guess_trainer.fit(inputs, y, weights, classes, base)
         return Fitted(model, class_array(classes), np.arange(len(classes)))
 
+    @property
+    def fits_blind(self) -> bool:
+        """Whether `fit_blind` can stand in for `fit`."""
+        return self.model is None and self.guesses is None
+
+    def fit_blind(
+        self,
+        rows: Ints,
+        y: Ints,
+        classes: Sequence[Label],
+        weights: Floats | None,
+        blind: Ints,
+        *,
+        foreseen: Sequence[Label] = (),
+    ) -> tuple[Fitted, Floats]:
+        """A model that was tuned without the labels at `blind`, and their left-out outputs."""
+        X, y, weights = self._examples(rows, y, classes, weights, foreseen)
+        present, codes = np.unique(y, return_inverse=True)
+        estimator, outputs = self._default_model(), np.zeros((len(blind), len(classes)))
+        outputs[:, present] = estimator.fit_blind(X, codes, weights, blind)
+        return Fitted(estimator, class_array(classes), present), outputs
+
     def _fit_labels(
         self,
         rows: Ints,
@@ -58,6 +80,26 @@ class ClassTrainer(Trainer):
         weights: Floats | None,
         foreseen: Sequence[Label] = (),
     ) -> Fitted:
+        X, y, weights = self._examples(rows, y, classes, weights, foreseen)
+        present, codes = np.unique(y, return_inverse=True)
+        estimator: Any = OneClass()
+        if len(present) > 1 and self.model is None:
+            estimator = self._default_model().fit(X, codes, weights)
+        elif len(present) > 1:
+            estimator = self._new_model([classes[code] for code in present])
+            options = {} if weights is None else {weight_parameter(estimator): weights}
+            estimator.fit(as_taken(estimator, X), codes, **options)
+        return Fitted(estimator, class_array(classes), present)
+
+    def _examples(
+        self,
+        rows: Ints,
+        y: Ints,
+        classes: Sequence[Label],
+        weights: Floats | None,
+        foreseen: Sequence[Label],
+    ) -> tuple[Data, Ints, Floats | None]:
+        """The rows as the model takes them and, for ours, after them the classes' names."""
         X = self._plain_inputs(rows)
         if self.model is None:
             known = np.union1d(y, np.flatnonzero(pd.Index(classes).isin(foreseen)))
@@ -66,18 +108,10 @@ class ClassTrainer(Trainer):
                 y = np.append(y, named[1])
                 if weights is not None:
                     weights = np.append(weights, np.full(len(named[1]), weights.mean()))
-        present, codes = np.unique(y, return_inverse=True)
-        estimator: Any = OneClass()
-        if len(present) > 1 and self.model is None:
-            estimator = DefaultModel(
-                scale=False, pool_map=map_of(self.pool), random_state=self.seed
-            )
-            estimator.fit(X, codes, weights)
-        elif len(present) > 1:
-            estimator = self._new_model([classes[code] for code in present])
-            options = {} if weights is None else {weight_parameter(estimator): weights}
-            estimator.fit(as_taken(estimator, X), codes, **options)
-        return Fitted(estimator, class_array(classes), present)
+        return X, y, weights
+
+    def _default_model(self) -> DefaultModel:
+        return DefaultModel(scale=False, pool_map=map_of(self.pool), random_state=self.seed)
 
     def _held_out(self, model: Fitted, rows: Ints, y: Ints, weights: Floats | None) -> Floats:
         """The probabilities of a model's training rows, each as if it had not been among them."""

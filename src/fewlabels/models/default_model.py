@@ -20,7 +20,7 @@ from fewlabels.models.kernel import tune
 from fewlabels.models.parts import require
 from fewlabels.models.pool_map import PoolMap, fit_map
 from fewlabels.models.preparing import merge_copies, scales
-from fewlabels.models.rare_classes import lifts, might_be_rare
+from fewlabels.models.rare_classes import lifted, lifts, might_be_rare
 from fewlabels.models.stacking import stack, usual_sharpness
 from fewlabels.models.views import Views, fit_viewer
 
@@ -58,6 +58,20 @@ class DefaultModel:
 
     def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
         """Learn from labelled rows. Only the ratios between the weights matter."""
+        return self._fit(X, y, sample_weight, np.empty(0, np.intp))
+
+    def fit_blind(self, X: Matrix, y: Any, sample_weight: Any, blind: Ints) -> Floats:
+        """Learn from all rows, but tune without the `blind`. Give their left-out probabilities.
+
+        Unlike `held_out_`, these do not flatter: only the stacking's and the link's four numbers
+        have seen their labels.
+        """
+        result = self._fit(X, y, sample_weight, blind).held_out_[blind]
+        if len(self.trained_) > 1:
+            result[:, self.trained_] = lifted(result[:, self.trained_], self.ensemble_.lifts)
+        return result
+
+    def _fit(self, X: Matrix, y: Any, sample_weight: Any, blind: Ints) -> Self:
         given = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
         self.n_features_in_ = X.shape[1]
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -66,7 +80,8 @@ class DefaultModel:
         self.scales_ = scales(X[rows]) if self.scale else None
         held_out: Floats = np.ones((len(rows), 1))
         if len(self.trained_) > 1:
-            held_out = self._fit_members(self._scaled(X[rows]), codes, weights)
+            tuned = np.delete(np.arange(len(rows)), merged[blind])
+            held_out = self._fit_members(self._scaled(X[rows]), codes, weights, tuned)
         self.held_out_ = np.zeros((len(y), len(self.classes_)), X.dtype)
         self.held_out_[:, self.trained_] = held_out[merged]
         if not given.all():
@@ -74,19 +89,20 @@ class DefaultModel:
         return self
 
     @one_thread()
-    def _fit_members(self, X: Matrix, y: Ints, weights: Floats) -> Floats:
+    def _fit_members(self, X: Matrix, y: Ints, weights: Floats, tuned: Ints) -> Floats:
         rng = np.random.default_rng(self._random_state().randint(2**31))
         pool_map = fit_map(X) if self.pool_map is None else self.pool_map
-        viewer = fit_viewer(X, y, pool_map)
+        viewer = fit_viewer(X[tuned], y[tuned], pool_map)
         views, classes = viewer(X), len(self.trained_)
         onehot = np.eye(classes)[y]
         targets = onehot - 1 / classes
-        kernel = tune(views, viewer, targets, weights, rng)
+        kernel = tune(views[tuned], viewer, targets[tuned], weights[tuned], rng)
         self.process_, means = fit_process(kernel, views, targets, weights, rng)
         members: list[Member] = [self.process_.mean]
         self.additive_, held_out, shares = None, [means], np.ones(1)
         if share := _additive_share(classes, len(y)):
-            self.additive_, logits = fit_additive(views.columns, viewer.origins[0], onehot, weights)
+            origins = viewer.origins[0]
+            self.additive_, logits = fit_additive(views.columns, origins, onehot, weights, tuned)
             members.append(self.additive_.mean)
             held_out, shares = [means, logits], np.array([1 - share, share])
         # The stacking's prior is for scores on the scale of one-hot targets.
