@@ -14,7 +14,7 @@ from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.estimate import TAIL
 from fewlabels.estimates.proportions import proportion
 
-_SIMULATIONS = 2_000
+SIMULATIONS = 2_000
 # The share of the variance that a confidence is believed to explain, at most.
 _MOST_EXPLAINED = 0.4
 
@@ -44,7 +44,11 @@ def either_way(audit: Audit, figure: Callable[[Table], Floats]) -> Floats:
         return one
     parts = _table(audit, audit.held_out, 1 - audit.seen), _table(audit, audit.kept_in, audit.seen)
     counts, noise, unknown = map(np.add, parts[0][:3], parts[1][:3])
-    other = figure(Table(counts, noise, unknown, audit.design_effect))
+    return spanning(one, figure(Table(counts, noise, unknown, audit.design_effect)))
+
+
+def spanning(one: Floats, other: Floats) -> Floats:
+    """The figure midway between two, with an interval that holds both of theirs."""
     ends = np.minimum(one[1], other[1]), np.maximum(one[2], other[2])
     return np.stack([(one[0] + other[0]) / 2, *ends])
 
@@ -98,34 +102,35 @@ def macro_f1(table: Table, among: Bools) -> Floats:
     # A class that is only ever guessed would score 0 for want of rows, so the value leaves it out.
     if not (met := among & (table.counts.sum(axis=1) > 0)).any():
         return np.array([0.5, 0.0, 1.0])
-    value = _f1(right, wrong)[met].mean()
+    value = f1(right, wrong)[met].mean()
     rng = np.random.default_rng(0)
-    hits, errors = np.zeros((2, _SIMULATIONS, len(right)))
+    hits, errors = np.zeros((2, SIMULATIONS, len(right)))
     for true, guess in np.argwhere(table.counts):
         count = table.counts[true, guess]
         scale = table.design_effect + table.noise[true, guess] / count
-        mass = rng.gamma(count / scale, scale, _SIMULATIONS)
+        mass = rng.gamma(count / scale, scale, SIMULATIONS)
         if true == guess:
             hits[:, true] += mass
         else:
             errors[:, [true, guess]] += mass[:, None]
-    missed = _worst_misses(right, wrong + table.unknown, among, round(table.unknown.sum()))
-    low = _f1(hits, errors + rng.gamma(1 + table.unknown + missed, size=hits.shape))
-    high = _f1(hits + rng.gamma(0.5 + table.unknown, size=hits.shape), errors)
+    missed = worst_misses(right, wrong + table.unknown, among, round(table.unknown.sum()))
+    low = f1(hits, errors + rng.gamma(1 + table.unknown + missed, size=hits.shape))
+    high = f1(hits + rng.gamma(0.5 + table.unknown, size=hits.shape), errors)
     low, high = (scores[:, among].mean(axis=1) for scores in (low, high))
     ends = np.quantile(low, TAIL), np.quantile(high, 1 - TAIL)
     return np.array([value, min(value, ends[0]), max(value, ends[1])])
 
 
-def _f1(right: Floats, wrong: Floats) -> Floats:
+def f1(right: Floats, wrong: Floats) -> Floats:
+    """From the hits, and the misses and false alarms together."""
     return 2 * right / np.maximum(2 * right + wrong, 1e-300)
 
 
-def _worst_misses(right: Floats, wrong: Floats, among: Bools, unknown: int) -> Floats:
+def worst_misses(right: Floats, wrong: Floats, among: Bools, unknown: int) -> Floats:
     """Give unknown rows, one by one, to the class whose F1 a missed row lowers most."""
     missed = np.zeros(len(right))
     for _ in range(unknown):
-        loss = _f1(right, wrong + missed) - _f1(right, wrong + missed + 1)
+        loss = f1(right, wrong + missed) - f1(right, wrong + missed + 1)
         missed[np.argmax(loss * among)] += 1
     return missed
 

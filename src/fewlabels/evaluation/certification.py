@@ -40,6 +40,8 @@ class Certificate(Tabular):
         Whether the predictions are someone else's.
     unmatched
         Predicted classes that are not among the learner's so far.
+    incomplete
+        How many of the checks lack a tag that came later, and so count as unanswered.
     """
 
     correct: Estimate
@@ -53,16 +55,20 @@ class Certificate(Tabular):
     attempt: int
     brought: bool
     unmatched: list[Label]
+    incomplete: int = 0
 
     def __str__(self) -> str:
         correct = self.correct
         whose = "the given predictions" if self.brought else "the frozen model's labels"
+        late = bool(self.incomplete) * (
+            f" {self.incomplete:,} checks lack a later tag, and count once they are reviewed."
+        )
         if not correct.n:
-            return f"None of {whose} for {correct.describes} has been checked yet."
+            return f"None of {whose} for {correct.describes} has been checked yet.{late}"
         skipped = f", {correct.unknown:,} skipped" if correct.unknown else ""
         text = (
             f"{correct} of {whose} are right, among {correct.describes} "
-            f"({correct.n:,} checked, {self.errors:,} wrong{skipped})."
+            f"({correct.n:,} checked, {self.errors:,} wrong{skipped}).{late}"
         )
         if self.target is not None:
             text += f" The target of {100 * self.target:g}% is {self.verdict}."
@@ -79,7 +85,7 @@ def certifying(history: History) -> bool:
 def certify(state: State, request: Request, target: float | None, *, restart: bool) -> Certificate:
     """Start a certification, unless the latest one is what is being asked about."""
     history, given = state.history, given_predictions(state, request)
-    if history.pursuit and history.pursuit.detail["kind"] == "right":
+    if state.pursues("right"):
         raise InputError(
             "The goal checks the machine's labels itself: `fewlabels goal` says where it stands. "
             "To certify by hand, first end it with `goal --clear` (clear_goal() in Python)."
@@ -144,7 +150,8 @@ def certificate(state: State) -> Certificate:
         not freeze.stopped and verdict != "refuted",
         len(history.freezes),
         bool(freeze.detail["brought"]),
-        sorted(set(frozen(state)[0].classes).difference(state.classes), key=str),
+        sorted(state.target.classes_among(frozen(state)[0].classes) - set(state.classes), key=str),
+        sum(draw.row in state.unknown_tags for draw in freeze.draws),
     )
 
 
@@ -214,8 +221,9 @@ def _checks(state: State) -> Checks:
     for number, draw in enumerate(draws):
         own = draw.detail and (draw.detail["_risks"], draw.detail["_weights"])
         plans[:, number] = own or plans[:, number - 1]
+    told = state.complete_labels
     wrong = [
-        history.labels[row] != made.classes[made.codes[row]] if row in history.labels else np.nan
+        told[row] != made.classes[made.codes[row]] if row in told else np.nan
         for row in rows.tolist()
     ]
     return Checks(sizes, strata[rows], plans[0], plans[1], np.array(wrong, dtype=float))

@@ -12,8 +12,6 @@ from fewlabels.evaluation import goals
 from fewlabels.evaluation.certification import certificate, certifying, training_went_on
 from fewlabels.evaluation.freezing import Predictions, frozen, model_predictions
 from fewlabels.evaluation.frozen_model import NO_CERTIFICATION
-from fewlabels.evaluation.goals.goal import Goal
-from fewlabels.evaluation.goals.right.attempt import current
 from fewlabels.state.state import State
 
 
@@ -34,44 +32,38 @@ def machine_labels(state: State, *, certified: bool | None) -> MachineLabels:
     history, count = state.history, sum(state.history.segments)
     if certified and not history.freezes:
         raise InputError(NO_CERTIFICATION)
-    goal = _goal_right(state)
+    goal = goals.delivery(state)
     if certified is None:
-        certified = _frozen_by_default(state)
+        certified = _certified_by_default(state) if not goal or goal.frozen is None else goal.frozen
     labels, confidence = np.full(count, None), np.full(count, np.nan)
     covered = np.zeros(count, dtype=bool)
     note = "The model is not certified."
     if certified:
         made, strata = frozen(state)
         old = slice(len(strata))
-        labels[old], confidence[old], covered[old] = _labels(made), made.confidence, strata >= 0
+        labels[old], confidence[old], covered[old] = (
+            _labels(state, made),
+            made.confidence,
+            strata >= 0,
+        )
         if certifying(history):
             note = _certified_note(state, covered)
         else:
             covered[:], note = False, "The machine's labels are those that were frozen for a goal."
     elif certifying(history):
         note = "The model is the newest, not the certified one, whose labels --certified gives."
-    if goal and certified == _frozen_by_default(state):
-        covered[:], note = goal.met, goal.text
+    if goal and certified == bool(goal.frozen):
+        covered[:], note = goal.proved, goal.note
         covered[list(history.withdrawn)] = False
-    if history.pursuit and history.pursuit.detail["kind"] == "find" and not certified:
-        note = goals.standing(state).text
     missing = np.flatnonzero(np.equal(labels, None))  # type: ignore[call-overload]
     if len(missing) and (state.has_model or not certified):
         made = model_predictions(state, state.delivered, missing)
-        labels[missing], confidence[missing] = _labels(made), made.confidence
+        labels[missing], confidence[missing] = _labels(state, made), made.confidence
     return MachineLabels(labels, confidence, covered, note)
 
 
-def _goal_right(state: State) -> Goal | None:
-    pursuit = state.history.pursuit
-    return goals.standing(state) if pursuit and pursuit.detail["kind"] == "right" else None
-
-
-def _frozen_by_default(state: State) -> bool:
-    history = state.history
-    if history.pursuit and history.pursuit.detail["kind"] == "right":
-        return current(state, history.pursuit.detail["target"]) is not None
-    if not certifying(history):
+def _certified_by_default(state: State) -> bool:
+    if not certifying(state.history):
         return False
     now = certificate(state)
     if now.brought and now.verdict == "refuted":
@@ -79,8 +71,11 @@ def _frozen_by_default(state: State) -> bool:
     return now.open or not training_went_on(state)
 
 
-def _labels(made: Predictions) -> np.ndarray:
-    return np.array([*made.classes, None], dtype=object)[made.codes]
+def _labels(state: State, made: Predictions) -> np.ndarray:
+    labels = np.fromiter([*made.classes, None], object)[made.codes]
+    if not state.target.several:
+        return labels
+    return np.fromiter(map(state.target.given, labels), object, len(labels))
 
 
 def _certified_note(state: State, covered: Bools) -> str:

@@ -1,12 +1,13 @@
 """Every estimate for a learner, each saying which rows it describes."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from fewlabels._arrays import Floats, Label
+from fewlabels._arrays import Bools, Floats, Label
 from fewlabels._display import Tabular
 from fewlabels.estimates import confusion
 from fewlabels.estimates.audit import Audit
@@ -68,13 +69,13 @@ class Assessment(Tabular):
 
 def accuracy(state: State) -> Estimate:
     """The delivered model's accuracy."""
-    return accuracy_in(latest_audit(state)) if state.history.labels else _unknown(state, NEW_ROWS)
+    return accuracy_in(latest_audit(state)) if state.history.labels else not_known(state, NEW_ROWS)
 
 
 def accuracy_in(audit: Audit) -> Estimate:
     """The accuracy of the model that `audit` scores."""
     figure = confusion.either_way(audit, partial(confusion.accuracy, luck=audit.luck))
-    return _estimate(figure, *audit.counts, NEW_ROWS)
+    return estimate_of(figure, *audit.counts, NEW_ROWS)
 
 
 def prevalence(state: State) -> dict[Label, Estimate]:
@@ -85,14 +86,14 @@ def prevalence(state: State) -> dict[Label, Estimate]:
     audit = latest_audit(state)
     [found] = state.kept("shares", lambda: [shares(audit, *share_inputs(state))])
     return {
-        label: _estimate(figure, *audit.counts, POOL)
+        label: estimate_of(figure, *audit.counts, POOL)
         for label, figure in zip(state.classes, found.T, strict=True)
     }
 
 
 def _unchecked_shares(state: State) -> dict[Label, Estimate]:
     """Before any label, guesses give the shares their values, and nothing bounds them."""
-    unknown = _unknown(state, POOL, len(state.classes))
+    unknown = not_known(state, POOL, len(state.classes))
     if not state.has_model:
         return dict.fromkeys(state.classes, unknown)
     predicted = scored_rest(state)[1].argmax(axis=1)
@@ -110,12 +111,22 @@ def share_inputs(state: State) -> tuple[Floats, Count]:
     count = Count(
         np.bincount(data.y, minlength=len(data.classes)), unlabeled, scored_rest(state)[1]
     )
-    sample = audit_sample(state)
+    return counted_for(audit, audit_sample(state).lent, drawn_rows(state)), count
+
+
+def drawn_rows(state: State) -> Bools:
+    """Which rows of the sample have a label only because they were drawn at random."""
+    history = state.history
+    drawn = history.drawn_for("audit", "sample") + checked_rows(history)
+    return np.isin(audit_sample(state).rows, drawn)
+
+
+def counted_for(audit: Audit, lent: Bools, drawn: Bools) -> Floats:
+    """What a count of the pool would hold for each line, had the audit not asked for it."""
     # A row that was labelled for another reason is in the count with its label, audit or no audit.
-    drawn = np.isin(sample.rows, history.drawn_for("audit", "sample") + checked_rows(history))
-    exact = audit.known & ~sample.lent & ~drawn
-    guesses = np.where(sample.lent[:, None], audit.kept_in, audit.held_out)
-    return np.where(exact[:, None], audit.outcomes, guesses), count
+    exact = audit.known & ~lent & ~drawn
+    guesses = np.where(lent[:, None], audit.kept_in, audit.held_out)
+    return np.where(exact[:, None], audit.outcomes, guesses)
 
 
 def baseline(shares: dict[Label, Estimate]) -> tuple[Label, Estimate]:
@@ -132,7 +143,7 @@ def assess(state: State) -> Assessment:
     classes, found = state.classes, prevalence(state)
     commonest, guessing = baseline(found)
     if not state.history.labels:
-        unknown = _unknown(state, NEW_ROWS)
+        unknown = not_known(state, NEW_ROWS)
         each = dict.fromkeys(classes, unknown)
         matrix = dict.fromkeys(classes, each)
         return Assessment(unknown, guessing, commonest, unknown, found, each, each, matrix, [])
@@ -140,7 +151,7 @@ def assess(state: State) -> Assessment:
     figure = partial(confusion.either_way, audit)
     guesses, size = audit.held_out.argmax(axis=1), len(classes)
     in_use = np.bincount(state.training.y, minlength=size) > 0
-    f1 = _estimate(figure(partial(confusion.macro_f1, among=in_use)), *audit.counts, NEW_ROWS)
+    f1 = estimate_of(figure(partial(confusion.macro_f1, among=in_use)), *audit.counts, NEW_ROWS)
     predicted = np.bincount(guesses[audit.known], minlength=size)
     unsure = np.bincount(guesses[~audit.known], minlength=size)
     members, (n, unlabeled) = audit.outcomes.sum(axis=0), audit.counts
@@ -149,10 +160,10 @@ def assess(state: State) -> Assessment:
     precision, recall, matrix = {}, {}, {}
     for k, label in enumerate(classes):
         given = f"new rows that the model calls {label!r}"
-        precision[label] = _estimate(precisions[:, k], predicted[k], unsure[k], given)
-        recall[label] = _estimate(recalls[:, k], members[k], unlabeled, f"new rows of {label!r}")
+        precision[label] = estimate_of(precisions[:, k], predicted[k], unsure[k], given)
+        recall[label] = estimate_of(recalls[:, k], members[k], unlabeled, f"new rows of {label!r}")
         matrix[label] = {
-            guess: _estimate(cell, n, unlabeled, NEW_ROWS)
+            guess: estimate_of(cell, n, unlabeled, NEW_ROWS)
             for guess, cell in zip(classes, cells[:, k].T, strict=True)
         }
     return Assessment(
@@ -160,11 +171,27 @@ def assess(state: State) -> Assessment:
     )
 
 
-def _estimate(figure: Floats, n: int, unknown: int, describes: str) -> Estimate:
+def precision_and_recall(audit: Audit, label: Label) -> tuple[Estimate, Estimate]:
+    """Those of `label`, from an audit in which it is class 0 and all else is class 1."""
+
+    def estimate(figure: Callable[..., Floats], rows: Bools, describes: str) -> Estimate:
+        counts = (rows & audit.known).sum(), (rows & ~audit.known).sum()
+        return estimate_of(confusion.either_way(audit, figure)[:, 0], *counts, describes)
+
+    given = audit.held_out[:, 0] >= 0.5
+    return (
+        estimate(confusion.precision, given, f"new rows that are given {label!r}"),
+        estimate(confusion.recall, audit.truth <= 0, f"new rows of {label!r}"),
+    )
+
+
+def estimate_of(figure: Floats, n: int, unknown: int, describes: str) -> Estimate:
+    """From a value and its two ends."""
     value, low, high = figure.tolist()
     return Estimate(value, low, high, int(n), int(unknown), describes)
 
 
-def _unknown(state: State, describes: str, among: int = 2) -> Estimate:
+def not_known(state: State, describes: str, among: int = 2) -> Estimate:
+    """A figure before any label."""
     skipped = len(audit_sample(state).rows) if state.history.answered else 0
     return Estimate(1 / max(among, 1), 0.0, 1.0, 0, skipped, describes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ import pandas as pd
 from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.estimates.strata import stratify
+from fewlabels.evaluation import targets
 from fewlabels.evaluation.frozen_model import store_model
 from fewlabels.labels.checking import checked_labels
 from fewlabels.labels.keys import class_key
@@ -23,9 +25,12 @@ from fewlabels.state.history import Entry, Freeze
 from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
-    from fewlabels.models.fitted import Fitted
+    from fewlabels.labels.target import Target
+    from fewlabels.models.trained import Trained
 
-_FORMAT = 1
+_FORMAT = 2
+_CODE_TYPES = {1: "<i2", 2: "<i4"}
+"""By format. Rows may have more distinct sets of tags than 16 bits can number."""
 _STEPS = 10_000
 _UNINFORMED = 0.1
 
@@ -52,7 +57,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Predictions:
-    """For each row, a position in `classes` or -1, and a confidence or NaN."""
+    """For each row, a position in `classes` or -1, and a confidence or NaN.
+
+    With tags or numbers, `classes` are the distinct labels.
+    """
 
     classes: list[Label]
     codes: Ints
@@ -66,10 +74,20 @@ class Predictions:
         return hashlib.sha256(b"".join([names, *(part.tobytes() for part in parts)])).hexdigest()
 
 
-def model_predictions(state: State, model: Fitted, rows: Ints) -> Predictions:
+def model_predictions(state: State, model: Trained, rows: Ints) -> Predictions:
     """The model's labels for rows of the pool."""
-    codes, confidence = state.trainer.scan(partial(_best, model), rows).T
-    return Predictions(model.classes_.tolist(), codes.astype(np.intp), confidence)
+    found = state.trainer.scan(partial(_decided, model, state.target), rows)
+    return Predictions(*model.coded(found[:, 1:]), found[:, 0].astype(float))
+
+
+def spelled_now(state: State, labels: Iterable[Label]) -> list[Label]:
+    """A machine's labels, with the classes in them spelled as people have since."""
+    history, labels = state.history, list(labels)
+    if not state.target.several:
+        return respelled(labels, history.classes, history.renamed)
+    tags = list(state.target.classes_among(labels))
+    now = dict(zip(tags, respelled(tags, history.classes, history.renamed), strict=True))
+    return [tuple(sorted({now[tag] for tag in label})) for label in labels]
 
 
 def given_predictions(state: State, request: Request) -> Predictions | None:
@@ -81,15 +99,15 @@ def given_predictions(state: State, request: Request) -> Predictions | None:
     if request.confidence is None and request.min_confidence is not None:
         raise InputError("To cover only the confident predictions, give their confidence too.")
     history, rows = state.history, sum(state.history.segments)
-    codes, values = pd.factorize(_column("predictions", request.predictions, rows))
+    given = _column("predictions", state.target.listed_guesses(request.predictions), rows)
+    codes, values = pd.factorize(given)
     if not len(values):
         raise InputError("The predictions are all empty.")
-    classes = checked_labels(
-        respelled(list(values), history.classes, history.renamed), history.classes
-    )
-    if history.classes and not set(classes) & set(history.classes):
+    classes = _as_labels(state, list(values))
+    named = state.target.classes_among(classes)
+    if history.classes and not named & set(history.classes):
         raise InputError(
-            f"The predictions ({examples(classes)}) name none of the classes "
+            f"The predictions ({examples(values)}) name none of the classes "
             f"({examples(history.classes)})."
         )
     if request.confidence is None:
@@ -114,7 +132,7 @@ def freeze_entry(
         "brought": None,
         "columns": [],
         "classes": made.classes,
-        "_codes": _packed(made.codes),
+        "_codes": _packed(made.codes, _CODE_TYPES[_FORMAT]),
         "_confidence": _packed(_steps(made.confidence)),
         "_strata": _packed(strata),
     }
@@ -160,14 +178,13 @@ def frozen(state: State) -> tuple[Predictions, Ints]:
         raise ProjectError("A later fewlabels made this certification; upgrade to read it.")
 
     def unpack() -> tuple[Ints, Floats, Ints]:
-        codes, steps, strata = (
-            _unpacked(freeze.detail[name]) for name in ("_codes", "_confidence", "_strata")
-        )
-        return codes, np.where(steps < 0, np.nan, steps / _STEPS), strata
+        codes = _unpacked(freeze.detail["_codes"], _CODE_TYPES[freeze.detail["format"]])
+        steps = _unpacked(freeze.detail["_confidence"])
+        return codes, np.where(steps < 0, np.nan, steps / _STEPS), strata_of(freeze)
 
     codes, confidence, strata = state.cached("frozen", unpack, key=freeze.position)
-    # People may since have spelled a class otherwise than the machine did.
-    classes = respelled(freeze.classes, state.history.classes, state.history.renamed)
+    key = freeze.position, state.history.version
+    classes = state.cached("frozen labels", lambda: spelled_now(state, freeze.classes), key=key)
     return Predictions(classes, codes, confidence), strata
 
 
@@ -176,33 +193,55 @@ def strata_of(freeze: Freeze) -> Ints:
     return _unpacked(freeze.detail["_strata"])
 
 
-def _best(model: Fitted, X: Data) -> Floats:
-    probabilities = model.predict_proba(X)
-    return np.column_stack([probabilities.argmax(axis=1), probabilities.max(axis=1)])
+def _decided(model: Trained, target: Target, X: Data) -> Floats:
+    outputs = model.outputs(X)
+    return np.column_stack([target.confidence(outputs), model.decisions(outputs)])
 
 
-def _chances_of(model: Fitted, X: Data) -> Floats:
+def _chances_of(model: Trained, X: Data) -> Floats:
     return model.predict_proba(X).astype(np.float16)
+
+
+def _as_labels(state: State, values: list[Any]) -> list[Label]:
+    history = state.history
+    if not state.target.several:
+        return checked_labels(spelled_now(state, values), history.classes)
+    # A `?` is no skip here, but a list that lacks the right tags like any other.
+    return spelled_now(
+        state, (label or () for label in state.target.checked(values, history.classes))
+    )
 
 
 def _given_uncertainty(state: State, given: Predictions) -> Floats:
     """Each prediction's chance of error, by its own confidence and by our model if there is one."""
     history, uncertainty = state.history, 1 - given.confidence
     if len(set(history.labels.values())) > 1:
-        rows = np.arange(len(uncertainty))
-        chances = state.trainer.scan(partial(_chances_of, state.delivered), rows)
-        code = {label: number for number, label in enumerate(state.classes)}
-        ours = positions([code.get(label, -1) for label in given.classes])[given.codes]
-        second = np.where(ours < 0, 0.5, 1 - chances[rows, ours].astype(float))
+        chances = state.trainer.scan(
+            partial(_chances_of, state.delivered), np.arange(len(uncertainty))
+        )
+        second = 1 - (_chance_of_tags if state.target.several else _chance_of_class)(
+            state, given, chances
+        )
         uncertainty = np.where(np.isnan(uncertainty), second, (uncertainty + second) / 2)
     return np.nan_to_num(uncertainty, nan=_UNINFORMED)
 
 
+def _chance_of_class(state: State, given: Predictions, chances: Floats) -> Floats:
+    code = {label: number for number, label in enumerate(state.classes)}
+    ours = positions([code.get(label, -1) for label in given.classes])[given.codes]
+    return np.where(ours < 0, 0.5, chances[np.arange(len(ours)), ours].astype(float))
+
+
+def _chance_of_tags(state: State, given: Predictions, chances: Floats) -> Floats:
+    tags = state.classes
+    ours = [tuple(set(label).intersection(tags)) for label in given.classes]
+    marks = state.target.encoded(ours, tags).astype(bool)[given.codes]
+    return np.where(marks, chances, 1 - chances).prod(axis=1, dtype=float)
+
+
 def _audit_errors(state: State, min_confidence: float | None) -> tuple[Floats, Floats]:
     """The uncertainty and errors on audit rows. They steer the first draws, and prove nothing."""
-    from fewlabels.evaluation.scoring import latest_audit
-
-    audit = latest_audit(state)
+    audit = targets.of(state).row_audit(state)
     confidence = audit.held_out.max(axis=1)
     like = audit.known & (confidence >= (min_confidence or 0))
     return 1 - confidence[like], (audit.held_out.argmax(axis=1) != audit.truth)[like].astype(float)
@@ -222,9 +261,9 @@ def _steps(confidence: Floats) -> Ints:
     return np.nan_to_num(np.floor(confidence * _STEPS + 1e-3), nan=-1).astype(np.intp)
 
 
-def _packed(values: Ints) -> str:
-    return base64.b64encode(zlib.compress(values.astype("<i2").tobytes())).decode()
+def _packed(values: Ints, dtype: str = "<i2") -> str:
+    return base64.b64encode(zlib.compress(values.astype(dtype).tobytes())).decode()
 
 
-def _unpacked(text: str) -> Ints:
-    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype="<i2")
+def _unpacked(text: str, dtype: str = "<i2") -> Ints:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from fewlabels.state.state import State
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
-    from fewlabels.models.fitted import Fitted
+    from fewlabels.models.trained import Trained
 
 NO_CERTIFICATION = "No model has been frozen for certifying. Run certify first."
 _LABELS_ARE_KEPT = "Its labels for the pool are kept: export --certified writes them."
@@ -51,7 +50,6 @@ def store_model(state: State) -> dict[str, Any]:
 
 def frozen_pipeline(state: State) -> Pipeline:
     """From raw rows to the certified model's classes, under their present names."""
-    from fewlabels.models.fitted import class_array
     from fewlabels.models.stored import pipeline_of
 
     if not state.history.freezes:
@@ -66,12 +64,16 @@ def frozen_pipeline(state: State) -> Pipeline:
             f"{_LABELS_ARE_KEPT} For new rows, certify again: certify --restart."
         )
     pipeline = state.cached("frozen model", lambda: _opened(state, detail), key=detail["_model"])
-    names, model = dict(zip(detail["classes"], freeze.classes, strict=True)), pipeline[-1]
-    classes = class_array([names.get(label, label) for label in model.classes_.tolist()])
-    return pipeline_of(pipeline.steps[0][1], replace(model, classes_=classes))
+    model = pipeline[-1]
+    names = {name: name for name in model.classes_.tolist()}
+    for entry in state.history.entries[freeze.position :]:
+        if entry.kind == "rename" and entry.detail:
+            old = entry.detail["old"]
+            names = {was: entry.label if now == old else now for was, now in names.items()}
+    return pipeline_of(pipeline.steps[0][1], model.renamed(names))
 
 
-def frozen_model(state: State) -> Fitted:
+def frozen_model(state: State) -> Trained:
     """The certified model, which takes the features that the pool had at the freeze."""
     return frozen_pipeline(state)[-1]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewlabels._arrays import Bools, Ints
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.proportions import proportion
 from fewlabels.evaluation.sample import audit_sample
@@ -20,14 +21,18 @@ def guess_accuracy(state: State) -> dict[str, Estimate]:
     guessed = state.guesses[sample.rows].positions(ClassFinder(classes, history.renamed))
     found = {}
     for name, guess in zip(state.guesses.names, guessed.T, strict=True):
-        counts = sample.counts * (guess >= 0)
-        right, judged, unknown = counts @ (guess == truth), counts @ known, counts @ ~known
-        # Copies that share a label are right or wrong together.
-        rate = (right + 2) / (judged + 4)
-        shared = (counts * (counts - 1)) @ known * rate * (1 - rate)
-        figure = proportion(right, judged - right, shared, may_hit=unknown, may_miss=unknown)
-        value, low, high = figure.tolist()
         describes = f"the rows for which {name!r} names a class"
-        labels = np.count_nonzero(counts * known)
-        found[name] = Estimate(value, low, high, int(labels), int(unknown), describes)
+        found[name] = share_right(sample.counts * (guess >= 0), known, guess == truth, describes)
     return found
+
+
+def share_right(counts: Ints, known: Bools, right: Bools, describes: str) -> Estimate:
+    """From lines of the sample that stand for `counts` rows each, and are judged where `known`."""
+    hits, judged, unknown = counts @ (right & known), counts @ known, counts @ ~known
+    # Copies that share a label are right or wrong together.
+    rate = (hits + 2) / (judged + 4)
+    shared = (counts * (counts - 1)) @ known * rate * (1 - rate)
+    figure = proportion(hits, judged - hits, shared, may_hit=unknown, may_miss=unknown)
+    value, low, high = figure.tolist()
+    labels = np.count_nonzero(counts * known)
+    return Estimate(value, low, high, int(labels), int(unknown), describes)

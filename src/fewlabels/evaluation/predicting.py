@@ -56,8 +56,10 @@ class Predicting:
         state = self.state
         if threshold:
             threshold.check_newest(certified)
-            chances = self.predict_proba(X, guesses=guesses, guess_confidence=guess_confidence)
-            return self.classes_[threshold.decide(chances, self.classes_)]
+            outputs = state.delivered.outputs(
+                state.trainer.new_inputs(X, guesses, guess_confidence)
+            )
+            return threshold.applied(state.delivered, outputs, state.target)[0]
         if certified:
             return certified_labels(state, X, guesses=guesses, guess_confidence=guess_confidence)
         return state.delivered.predict(state.trainer.new_inputs(X, guesses, guess_confidence))

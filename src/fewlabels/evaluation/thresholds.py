@@ -1,18 +1,20 @@
 """The probability from which a costly class is given, for a wanted precision or recall."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewlabels._arguments import share
-from fewlabels._arrays import Bools, Floats, Ints, Label
+from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import InputError, NoLabelsError, unknown_name
-from fewlabels.estimates import confusion
 from fewlabels.estimates.calibration import Prior, calibrate, typical_error
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.evaluation import targets
 from fewlabels.evaluation.delivery import MachineLabels
-from fewlabels.evaluation.scoring import held_out, latest, latest_audit, scored_rest
+from fewlabels.evaluation.figures import precision_and_recall
+from fewlabels.evaluation.scoring import held_out, latest, scored_rest
+from fewlabels.labels.target import Target
+from fewlabels.models.trained import Trained
 from fewlabels.state.state import State
 
 _LEAST_LABELS = 10
@@ -22,7 +24,7 @@ _THRESHOLDS = 400
 
 @dataclass(frozen=True)
 class Threshold:
-    """A row gets the class `label` if the newest model gives it at least `min_probability`.
+    """A row gets the class or tag `label` if the newest model gives it at least `min_probability`.
 
     Attributes
     ----------
@@ -46,6 +48,15 @@ class Threshold:
         scores[:, k] = np.where(scores[:, k] >= self.min_probability, 2, -1)
         return scores.argmax(axis=1)
 
+    def applied(self, model: Trained, outputs: Floats, target: Target) -> tuple[np.ndarray, Floats]:
+        """Each row's label at this threshold, and its confidence, from the model's outputs."""
+        if not target.several:
+            codes = self.decide(outputs, model.classes_)
+            return model.classes_[codes], outputs[np.arange(len(codes)), codes].astype(float)
+        outputs, k = outputs.copy(), model.classes_.tolist().index(self.label)
+        outputs[:, len(model.classes_) + k] = outputs[:, k] >= self.min_probability
+        return model.labels_of(outputs), target.confidence(outputs).astype(float)
+
     def check_newest(self, certified: bool | None) -> None:
         """Refuse the certified model, whose probabilities are not those that set the threshold."""
         if certified:
@@ -54,10 +65,9 @@ class Threshold:
     def machine_labels(self, state: State) -> MachineLabels:
         """The label of every row of the pool at this threshold."""
         rows, model = np.arange(sum(state.history.segments)), state.delivered
-        probabilities = state.trainer.probabilities(model, rows)
-        codes = self.decide(probabilities, model.classes_)
-        labels, confidence = model.classes_.astype(object)[codes], probabilities[rows, codes]
-        return MachineLabels(labels, confidence.astype(float), np.zeros(len(rows), bool), str(self))
+        labels, confidence = self.applied(model, state.trainer.outputs(model, rows), state.target)
+        none = np.zeros(len(rows), bool)
+        return MachineLabels(labels.astype(object), confidence, none, str(self))
 
     def __str__(self) -> str:
         return (
@@ -80,12 +90,13 @@ def threshold(
     if label not in data.classes:
         raise unknown_name("class", label, data.classes)
     k = data.classes.index(label)
-    if min(members := (data.y == k).sum(), others := len(data.y) - members) < _LEAST_LABELS:
+    marks = data.y[:, k] if state.target.several else (data.y == k).astype(float)
+    if min(members := (marks == 1).sum(), others := (marks == 0).sum()) < _LEAST_LABELS:
         raise NoLabelsError(
-            f"A threshold takes {_LEAST_LABELS} labels of {label!r} and as many of other classes; "
+            f"A threshold takes {_LEAST_LABELS} labels of {label!r} and as many others; "
             f"there are {members} and {others}."
         )
-    cuts, figures = _cautious_figures(state, k)
+    cuts, figures = _cautious_figures(state, k, marks)
     if not len(enough := cuts[figures[measure] >= target]):
         raise NoLabelsError(
             f"The labels so far support a precision of {np.floor(100 * figures[measure].max()):g}% "
@@ -95,7 +106,7 @@ def threshold(
     return Threshold(data.classes[k], measure, target, cut, *_audited(state, k, cut))
 
 
-def _cautious_figures(state: State, k: int) -> tuple[Floats, dict[str, Floats]]:
+def _cautious_figures(state: State, k: int, marks: Floats) -> tuple[Floats, dict[str, Floats]]:
     """Ascending thresholds, and at each a low quantile of the precision and of the recall.
 
     Labelled rows count with their labels and held-out probabilities. The others count with their
@@ -103,11 +114,12 @@ def _cautious_figures(state: State, k: int) -> tuple[Floats, dict[str, Floats]]:
     """
     data, rng = state.training, np.random.default_rng([state.seed, 9])
     [unseen] = state.kept("held out", lambda: [held_out(state, latest(state), data.rows)])
-    labeled, rest, y = unseen[:, k], scored_rest(state)[1][:, k].astype(float), data.y == k
+    known, rest = ~np.isnan(marks), scored_rest(state)[1][:, k].astype(float)
+    stands_for = (state.history.size - len(marks)) / max(len(rest), 1)
+    weights = np.append(np.ones(len(marks)), np.full(len(rest), stands_for))
+    labeled, rest, y = unseen[known, k], np.append(unseen[~known, k], rest), marks[known] == 1
     chances = np.append(labeled, rest)
     fitted = calibrate(labeled, np.ones(len(y)), y.astype(float), Prior(typical_error(chances)))
-    stands_for = (state.history.size - len(y)) / max(len(rest), 1)
-    weights = np.append(np.ones(len(y)), np.full(len(rest), stands_for))
     order = np.argsort(-chances)
     # Evenly spread ranks would pass over a rare class.
     ranks = np.geomspace(1, len(order), _THRESHOLDS).astype(int) - 1
@@ -129,25 +141,10 @@ def _cautious_figures(state: State, k: int) -> tuple[Floats, dict[str, Floats]]:
 def _audited(state: State, k: int, cut: float) -> tuple[Estimate, Estimate]:
     """The precision and the recall on the audit's rows, as a task of this class against all."""
 
-    def against_all(probabilities: Floats) -> Floats:
-        own = np.interp(probabilities[:, k], [0, cut, 1], [0, 0.5, 1])
+    def moved(chances: Floats) -> Floats:
+        own = np.interp(chances[:, 0], [0, cut, 1], [0, 0.5, 1])
         return np.column_stack([own, 1 - own])
 
-    audit = latest_audit(state)
-    audit = replace(
-        audit,
-        truth=np.where(audit.known, audit.truth != k, -1),
-        held_out=against_all(audit.held_out),
-        kept_in=against_all(audit.kept_in),
-    )
-    given, label = audit.held_out[:, 0] >= 0.5, state.training.classes[k]
-
-    def estimate(figure: Callable[..., Floats], rows: Bools, describes: str) -> Estimate:
-        value, low, high = confusion.either_way(audit, figure)[:, 0].tolist()
-        n, unknown = int((rows & audit.known).sum()), int((rows & ~audit.known).sum())
-        return Estimate(value, low, high, n, unknown, describes)
-
-    return (
-        estimate(confusion.precision, given, f"new rows that are given {label!r}"),
-        estimate(confusion.recall, audit.truth <= 0, f"new rows of {label!r}"),
-    )
+    audit = targets.of(state).class_audit(state, k)
+    audit = replace(audit, held_out=moved(audit.held_out), kept_in=moved(audit.kept_in))
+    return precision_and_recall(audit, state.training.classes[k])

@@ -38,7 +38,7 @@ class Triage:
     labels: int
 
     def marks(self, confidence: ArrayLike) -> np.ndarray:
-        """Either "accept" or "review" for each row, given its likeliest class's probability."""
+        """Either "accept" or "review" for each row, given the model's confidence."""
         least = np.inf if self.min_confidence is None else self.min_confidence
         return np.where(np.asarray(confidence) >= least, "accept", "review")
 
@@ -59,25 +59,27 @@ class Triage:
 def triage(state: State, accuracy: float) -> Triage:
     """Calibrate the model's confidence on held-out labels, and cut where it still suffices."""
     data = state.training
-    if len(data.rows) < _LEAST_LABELS:
+    if (labels := len(state.complete_labels)) < _LEAST_LABELS:
+        late = " without an unknown tag" if state.unknown_tags else ""
         raise NoLabelsError(
-            f"Accepting rows takes {_LEAST_LABELS} labels; there are {len(data.rows)}."
+            f"Accepting rows takes {_LEAST_LABELS} labels; there are {labels}{late}."
         )
     [unseen] = state.kept("held out", lambda: [held_out(state, latest(state), data.rows)])
-    labeled, rest = 1 - unseen.max(axis=1), 1 - scored_rest(state)[1].max(axis=1)
+    labeled, rest = map(state.target.uncertainty, (unseen, scored_rest(state)[1]))
     # Labelling took the hard rows out of the rest, and new rows have their share of those.
     chances = np.append(labeled, rest)
     stands_for = (state.history.size - len(labeled)) / max(len(rest), 1)
     weights = np.append(np.ones(len(labeled)), np.full(len(rest), stands_for))
-    wrong = (unseen.argmax(axis=1) != data.y).astype(float)
-    fitted = calibrate(labeled, np.ones(len(labeled)), wrong, Prior(typical_error(chances)))
+    judged = np.isin(data.rows, list(state.complete_labels)).astype(float)
+    wrong = judged * state.target.loss(unseen, data.y)
+    fitted = calibrate(labeled, judged, wrong, Prior(typical_error(chances)))
     errors = weights * fitted(chances)
     for least in _candidates(1 - chances):
         kept = 1 - chances >= least
         caution = np.exp(_CAUTION * fitted.spread(chances[kept]))
         if caution * errors[kept].sum() <= (1 - accuracy) * weights[kept].sum():
-            return Triage(accuracy, float(least), weights[kept].sum() / weights.sum(), len(labeled))
-    return Triage(accuracy, None, 0.0, len(labeled))
+            return Triage(accuracy, float(least), weights[kept].sum() / weights.sum(), labels)
+    return Triage(accuracy, None, 0.0, labels)
 
 
 def _candidates(confidence: Floats) -> Floats:

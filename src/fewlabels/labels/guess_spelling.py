@@ -40,6 +40,17 @@ _MOST_WORDS = 8
 _STRAY_SHARE, _MOST_STRAY_ROWS = 0.01, 2
 
 
+def unwrapped(answer: str) -> str:
+    """An answer without its reasoning, markup tags and the opening of a code block."""
+    return _TAGS.sub("", answer)
+
+
+def is_refusal(answer: str) -> bool:
+    """Whether an answer says that the machine cannot or will not give one."""
+    word = tidy(bare(answer))
+    return bool(GAP.fullmatch(word) or _REFUSAL.fullmatch(word))
+
+
 @lru_cache(maxsize=1 << 16)
 def bare(answer: str) -> str:
     """An answer without what machines put around it.
@@ -47,7 +58,7 @@ def bare(answer: str) -> str:
     >>> [bare(text) for text in ['**Label:** "Spam".', '{"label": "ham"}', "C++\\n\\nSince..."]]
     ['Spam', 'ham', 'C++']
     """
-    text = _TAGS.sub("", answer)
+    text = unwrapped(answer)
     if field := _JSON_LABEL.search(text) or _JSON_FIRST.search(text):
         text = next(group for group in field.groups() if group is not None)
     text = text.lstrip(_WRAPPING + "\r\n")
@@ -166,8 +177,7 @@ def _names(unknown: Mapping[str, int], known: list[str], rows: Counter[str]) -> 
     stray = min(_MOST_STRAY_ROWS, _STRAY_SHARE * (sizes @ sizes) / max(sizes.sum(), 1))
     by_length: dict[int, dict[str, str]] = {}
     for text in sorted(unknown, key=lambda text: (-unknown[text], text)):
-        key, word = class_key(text), tidy(text)
-        if rows[key] > stray and not (GAP.fullmatch(word) or _REFUSAL.fullmatch(word)):
+        if rows[key := class_key(text)] > stray and not is_refusal(text):
             by_length.setdefault(len(key.split()), {}).setdefault(key, text)
     names = list(known)
     for length in range(1, _MOST_WORDS + 1):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -16,6 +16,8 @@ from fewlabels.labels.target import Target
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fewlabels.labels.guesses import Guesses
 
 NO_TAG = "(none)"
 SEPARATOR = ";"
@@ -80,6 +82,34 @@ class Tags(Target):
     def uncertainty(self, outputs: Floats) -> Floats:
         chances, given = np.hsplit(outputs, 2)
         return 1 - np.where(given, chances, 1 - chances).prod(axis=1)
+
+    def listed_guesses(self, guesses: Any) -> Any:
+        from fewlabels.labels.tag_guesses import listed_guesses
+
+        return listed_guesses(guesses)
+
+    def with_guessed(
+        self,
+        classes: list[Label],
+        renamed: Mapping[Label, Label],
+        guesses: Guesses,
+        certain: Sequence[Label],
+    ) -> list[Label]:
+        from fewlabels.labels.tag_guesses import with_guessed_tags
+
+        return with_guessed_tags(classes, renamed, guesses)
+
+    def check_guesses(
+        self,
+        guesses: Guesses,
+        classes: Sequence[Label],
+        renamed: Mapping[Label, Label],
+        *,
+        declared: bool,
+    ) -> None:
+        from fewlabels.labels.tag_guesses import TagFinder, check_lists
+
+        check_lists(guesses, TagFinder(classes, renamed))
 
 
 TARGET = Tags()

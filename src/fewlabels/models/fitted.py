@@ -1,9 +1,9 @@
 """A trained classifier that answers in the user's own classes."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -31,28 +31,39 @@ class Fitted(Trained):
         self, X: Data, *, guesses: Any = None, guess_confidence: Any = None
     ) -> Floats:
         """One column for each of `classes_`. Margins stand in where a model has nothing better."""
+        return self._gathered(np.add, self._known(X, guesses, guess_confidence))
+
+    def outputs(self, X: Data, **guessed: Any) -> Floats:
+        """A merged class has its likeliest part's probability, so that no label changes."""
+        return self._gathered(np.maximum, self._known(X, **guessed))
+
+    def decisions(self, outputs: Floats) -> Floats:
+        return outputs.argmax(axis=1)[:, None].astype(float)
+
+    def coded(self, decisions: Floats) -> tuple[list[Label], Ints]:
+        return self.classes_.tolist(), decisions[:, 0].astype(np.intp)
+
+    def renamed(self, names: Mapping[Label, Label]) -> Self:
+        classes, moved = merged_classes(self.classes_.tolist(), names)
+        return replace(self, classes_=class_array(classes), present=moved[self.present])
+
+    def _known(self, X: Data, guesses: Any = None, guess_confidence: Any = None) -> Floats:
         X = as_taken(self.estimator, X)
         if guesses is not None or guess_confidence is not None:
             if not hasattr(self.estimator, "with_guesses"):
                 raise InputError("This model was trained without guesses, so it cannot use any.")
             X = self.estimator.with_guesses(X, guesses, guess_confidence)
         if hasattr(self.estimator, "predict_proba"):
-            known = self.estimator.predict_proba(X)
-        elif hasattr(self.estimator, "decision_function"):
+            return self.estimator.predict_proba(X)
+        if hasattr(self.estimator, "decision_function"):
             margins = self.estimator.decision_function(X)
             if margins.ndim == 1:
                 margins = np.column_stack([np.zeros_like(margins), margins])
-            known = softmax(margins, axis=1)
-        else:
-            known = np.eye(len(self.present))[self.estimator.predict(X)]
-        if len(self.present) == len(self.classes_):
-            return known
-        probabilities = np.zeros((len(known), len(self.classes_)), dtype=known.dtype)
-        probabilities[:, self.present] = known
-        return probabilities
+            return softmax(margins, axis=1)
+        return np.eye(len(self.present))[self.estimator.predict(X)]
 
-    def outputs(self, X: Data, **guessed: Any) -> Floats:
-        return self.predict_proba(X, **guessed)
+    def _gathered(self, combine: np.ufunc, known: Floats) -> Floats:
+        return gathered(combine, known, self.present, len(self.classes_))
 
     def labels_of(self, outputs: Floats) -> np.ndarray:
         return self.classes_[outputs.argmax(axis=1)]
@@ -84,6 +95,27 @@ def class_array(classes: Sequence[Label]) -> np.ndarray:
     """Classes as an array. Texts stay Python strings, which no fixed width can cut short."""
     texts = any(isinstance(label, str) for label in classes)
     return np.array(classes, dtype=object if texts else None)
+
+
+def merged_classes(classes: list[Label], names: Mapping[Label, Label]) -> tuple[list[Label], Ints]:
+    """The classes under their new `names`, and where each old one is among them.
+
+    >>> merged_classes(["a", "b", "c"], {"a": "c"})
+    (['c', 'b'], array([0, 1, 0]))
+    """
+    at: dict[Label, int] = {}
+    moved = [at.setdefault(names.get(label, label), len(at)) for label in classes]
+    return list(at), np.array(moved, np.intp)
+
+
+def gathered(combine: np.ufunc, columns: Floats, present: Ints, count: int) -> Floats:
+    """`count` columns of 0, into which the given ones are combined at their places."""
+    if np.array_equal(present, np.arange(count)):
+        return columns
+    result = np.zeros((len(columns), count), columns.dtype)
+    for column, at in zip(columns.T, present.tolist(), strict=True):
+        combine(result[:, at], column, out=result[:, at])
+    return result
 
 
 def is_pipeline(model: Any, kind: str = "Pipeline") -> bool:

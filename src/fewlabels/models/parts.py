@@ -124,8 +124,8 @@ def _csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: list[
 
 def _class_named(name: str) -> type:
     if name not in _NAMES.values():
-        for module in pkgutil.iter_modules(import_module(__package__).__path__):
-            import_module(f"{__package__}.{module.name}")
+        for module in pkgutil.walk_packages(import_module(__package__).__path__, f"{__package__}."):
+            import_module(module.name)
     for cls, own in _NAMES.items():
         if own == name:
             return cls

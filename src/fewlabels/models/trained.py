@@ -1,10 +1,11 @@
 """What a trained model offers, whatever its target."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
-from fewlabels._arrays import Data, Floats
+from fewlabels._arrays import Data, Floats, Ints, Label
 from fewlabels.errors import InputError
 
 
@@ -41,6 +42,19 @@ class Trained:
     def outputs(self, X: Data, **guessed: Any) -> Floats:
         """A line of numbers for each row. The model's `Target` says what they mean."""
         raise NotImplementedError
+
+    def decisions(self, outputs: Floats) -> Floats:
+        """A short line of numbers for each line of outputs, which tells its label."""
+        return self.labels_of(outputs)[:, None]
+
+    def coded(self, decisions: Floats) -> tuple[list[Label], Ints]:
+        """Labels as they are stored, and the position of each decision's among them."""
+        values, codes = np.unique(decisions[:, 0], return_inverse=True)
+        return values.tolist(), codes
+
+    def renamed(self, names: Mapping[Label, Label]) -> Self:
+        """The same model with new names for some classes, which may merge them."""
+        return self
 
     def labels_of(self, outputs: Floats) -> np.ndarray:
         """The label that each line of outputs decides for, as users get it."""

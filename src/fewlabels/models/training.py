@@ -28,10 +28,11 @@ _TRAINERS = {
 
 class Naming(Protocol):
     """What a history knows of the classes now: the present name of each that has had another,
-    and what labellers are told of each."""
+    what labellers are told of each, and those that were declared before any answer."""
 
     renamed: dict[Label, Label]
     descriptions: dict[Label, str]
+    foreseen: list[Label]
 
 
 class Trainer(ABC):

@@ -138,8 +138,8 @@ def _by_machine(
         values, *ends = _significant(outputs).T
         return values, dict(zip(ENDS, ends, strict=True)), _ON_ENDS
     machine = project.machine_labels(certified=certified, threshold=threshold)
-    extra, pursuit = {"confidence": machine.confidence.round(4)}, state.history.pursuit
-    if pursuit and pursuit.detail["kind"] == "right":
+    extra = {"confidence": machine.confidence.round(4)}
+    if state.pursues("right"):
         # A column of the user's keeps this name, under which `add` knows it again.
         taken = find_column("proved", project.pool.layout.columns)
         extra["fewlabels_proved" if taken else "proved"] = machine.certified
@@ -219,8 +219,7 @@ def _decided(
 ) -> tuple[np.ndarray, Floats]:
     if threshold is None:
         return model.labels_of(outputs), target.confidence(outputs).astype(float)
-    codes = threshold.decide(outputs, model.classes_)
-    return model.classes_[codes], outputs[np.arange(len(codes)), codes].astype(float)
+    return threshold.applied(model, outputs, target)
 
 
 def history_frame(project: SavedLearner) -> pd.DataFrame:

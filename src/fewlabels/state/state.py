@@ -89,6 +89,16 @@ class State:
         return self.cached("unknown tags", lambda: unknown_tags(self.history))
 
     @property
+    def complete_labels(self) -> dict[int, Label]:
+        """The labels that have no unknown tag, and so can be compared with a machine's."""
+        labels, unknown = self.history.labels, self.unknown_tags
+        return {row: labels[row] for row in labels if row not in unknown} if unknown else labels
+
+    def pursues(self, kind: str) -> bool:
+        """Whether the goal in force is of this kind."""
+        return self.history.pursuit is not None and self.history.pursuit.detail["kind"] == kind
+
+    @property
     def guesses(self) -> Guesses | None:
         """The pool's guesses, and those of a fitted model that the user gave."""
         return self.pool.guesses if self.model is None else self.trainer.guesses

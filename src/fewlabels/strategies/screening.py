@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fewlabels._arrays import Floats, Ints, Label, Matrix
-from fewlabels.strategies import auto
+from fewlabels.strategies import auto, tags
 from fewlabels.strategies.round import Round
 
 # From about fifty words on, a text's words rank it better than its embedding does.
@@ -34,18 +34,35 @@ def ranked(round: Round, query: Query, n: int) -> Ints:
     long texts come at random, and the default strategy explores other rows.
     """
     by_words = round.trainer.model is None and _has_long_texts(round)
-    if not by_words and query.wanted in round.classes and len(round.classes) > 1:
+    if not by_words and _is_learnt(round, query.wanted):
         scores = round.probabilities(round.candidates)[:, round.classes.index(query.wanted)]
     elif by_words or (query.about and len(round.trainer.pool.texts.columns)):
         scores = _word_scores(round, query)
     elif query.guessed is not None:
         scores = query.guessed[round.candidates]
     elif n < len(round.candidates):
-        return auto.pick(round, n).rows
+        return (auto.pick if round.y.ndim == 1 else tags.pick)(round, n).rows
     else:
         scores = np.zeros(len(round.candidates))
     # Ties are broken at random, or a model with few distinct answers would follow the file's order.
     return round.candidates[np.lexsort([round.rng.random(len(scores)), -scores])[:n]]
+
+
+def _marks(round: Round, wanted: Label) -> Floats:
+    """For each labelled row, 1 if it has the class or tag, 0 if not, and NaN if that is unknown."""
+    if wanted not in round.classes:
+        return np.zeros(len(round.y))
+    at = round.classes.index(wanted)
+    return (round.y == at).astype(float) if round.y.ndim == 1 else round.y[:, at]
+
+
+def _is_learnt(round: Round, wanted: Label) -> bool:
+    """Whether the labels tell it from the rest or, for a tag, its name may."""
+    if round.y.ndim == 2 and len(round.y) and wanted in round.classes:
+        trainer = round.trainer
+        if trainer.model is None and trainer.pool.featurizer.embedded_columns:
+            return True
+    return {0, 1} <= set(_marks(round, wanted).tolist())
 
 
 def _has_long_texts(round: Round) -> bool:
@@ -61,14 +78,14 @@ def _word_scores(round: Round, query: Query) -> Floats:
     from sklearn.svm import LinearSVC
 
     words = _words(round, query)
-    is_wanted = np.array([label == query.wanted for label in round.classes], bool)[round.y]
-    wanted = round.labeled[is_wanted]
+    marks = _marks(round, query.wanted)
+    wanted = round.labeled[marks == 1]
     if words[-1].nnz:
         wanted = np.append(wanted, words.shape[0] - 1)
     if not len(wanted):
         return np.zeros(len(round.candidates))
     groups, weights = [wanted], [np.ones(len(wanted))]
-    for others, share in (round.labeled[~is_wanted], _TURNED_DOWN), (round.candidates, _UNREAD):
+    for others, share in (round.labeled[marks == 0], _TURNED_DOWN), (round.candidates, _UNREAD):
         groups.append(some := round.rng.permutation(others)[:_MOST_OTHERS])
         weights.append(np.full(len(some), share * len(wanted)) / max(1, len(some)))
     rows = np.concatenate(groups)

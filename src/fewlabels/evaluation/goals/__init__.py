@@ -3,6 +3,7 @@
 Each kind is a module of its name, with `standing(state)`, which gives a `Goal` and changes nothing,
 and `draw(state, n)`, which gives the entries of a batch. With none, the batch is a plain one;
 None says that no row is needed. Entries without an `ask` are a step, and `draw` is called again.
+A kind that has a say in the export also has `delivery(state)`.
 """
 
 from importlib import import_module
@@ -12,7 +13,7 @@ from fewlabels._arguments import share
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.evaluation.certification import certifying
-from fewlabels.evaluation.goals.goal import Goal
+from fewlabels.evaluation.goals.goal import Delivery, Goal
 from fewlabels.evaluation.narrowing import scale_of
 from fewlabels.labels.checking import checked_labels
 from fewlabels.state.history import Entry
@@ -76,6 +77,12 @@ def standing(state: State) -> Goal:
 def draw(state: State, n: int) -> list[Entry] | None:
     """The entries that ask for up to `n` rows on the way to the goal in force."""
     return _kind(state).draw(state, n)
+
+
+def delivery(state: State) -> Delivery | None:
+    """What the goal in force, if any, says of the machine's labels."""
+    kind: Any = state.history.pursuit and _kind(state)
+    return kind.delivery(state) if hasattr(kind, "delivery") else None
 
 
 def _kind(state: State) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from fewlabels._arrays import Bools, Floats, Ints, Label
 from fewlabels.estimates import recall
 from fewlabels.evaluation.goals.find_report import Search, report
+from fewlabels.evaluation.goals.goal import Delivery
 from fewlabels.labels.keys import class_key
 from fewlabels.state.history import Entry, Purpose
 from fewlabels.state.state import State, positions
@@ -25,19 +26,27 @@ def standing(state: State) -> Search:
     """The search's counts, what is proved, and what is likely."""
     search = _Search(state)
     history, wanted = state.history, search.wanted
-    in_order = sorted(history.labels, key=lambda row: history.answers(row)[0])
+    in_order = sorted(
+        np.flatnonzero(search.labeled).tolist(), key=lambda row: history.answers(row)[0]
+    )
     return report(
         wanted,
         search.target,
         finds=search.found[positions(in_order)],
-        skipped=len(history.skipped),
+        skipped=int(search.skipped.sum()),
         unread=int(search.unread.sum()),
         withdrawn=list(history.withdrawn.values()),
         left=None if search.order is None else len(search.needed),
         undecided=search.undecided,
         belief=search.belief,
         classes=history.classes,
+        late=len(_unjudged(state, wanted)),
     )
+
+
+def delivery(state: State) -> Delivery:
+    """The machine's labels are no part of the search."""
+    return Delivery(standing(state).text)
 
 
 def draw(state: State, n: int) -> list[Entry] | None:
@@ -73,13 +82,18 @@ def _unseen(state: State) -> Ints:
     return np.setdiff1d(np.arange(sum(state.history.segments)), state.seen, assume_unique=True)
 
 
+def _unjudged(state: State, wanted: Label) -> list[int]:
+    """The rows that were labelled before the wanted tag came."""
+    return [row for row, tags in state.unknown_tags.items() if wanted in tags]
+
+
 def _ranked(state: State, wanted: Label, candidates: Ints, n: int) -> Ints:
     """Rank with every label but the candidates' own: a search can spare none for an audit."""
     from fewlabels.strategies.screening import Query, ranked
 
     history = state.history
     labeled = np.setdiff1d(positions([*history.labels]), candidates)
-    classes = sorted({history.labels[row] for row in labeled.tolist()})
+    classes = state.classes if state.target.several else state.classes_of(labeled)
     round = replace(
         state.round(candidates),
         labeled=labeled,
@@ -98,13 +112,20 @@ def _guessed(state: State, wanted: Label) -> Floats | None:
     if state.guesses is None:
         return None
     from fewlabels.labels.guesses import ClassFinder
+    from fewlabels.labels.tag_guesses import TagFinder
 
     # A class that only the guesses name may be the wanted one, spelled otherwise.
     others = [label for label in state.classes if class_key(label) != class_key(wanted)]
     classes = list(dict.fromkeys([wanted, *state.history.classes, *others]))
-    guessed = state.guesses.positions(ClassFinder(classes, state.history.renamed))
-    sure = np.nan_to_num(state.guesses.confidence, nan=1.0)
-    return (np.select([guessed == 0, guessed > 0], [1, -1]) * sure).mean(axis=1)
+    guesses, renamed = state.guesses, state.history.renamed
+    if state.target.several:
+        lists = map(TagFinder(classes, renamed).find, guesses.answers)
+        signs = [0 if found is None else -1 if found.get(0, 0) < 0.5 else 1 for found in lists]
+        votes = np.array([*signs, 0])[guesses.codes]
+    else:
+        guessed = guesses.positions(ClassFinder(classes, renamed))
+        votes = np.select([guessed == 0, guessed > 0], [1, -1])
+    return (votes * np.nan_to_num(guesses.confidence, nan=1.0)).mean(axis=1)
 
 
 @dataclass
@@ -122,9 +143,13 @@ class _Search:
         self.draws = [(at, entry.row) for at, entry in steps if entry.kind == "draw"]
         self.freezes: list[dict[str, Any]] = [e.detail for _, e in steps if e.detail]
         self.size = sum(history.segments)
-        self.labeled = self._mask(history.labels)
-        self.found = self._mask(r for r, label in history.labels.items() if label == self.wanted)
-        self.skipped, self.in_pool = self._mask(history.skipped), ~self._mask(history.withdrawn)
+        unjudged, named = self._mask(_unjudged(self.state, self.wanted)), history.target.classes_in
+        self.labeled = self._mask(history.labels) & ~unjudged
+        self.found = self._mask(
+            r for r, told in history.labels.items() if self.wanted in named(told)
+        )
+        self.skipped = self._mask(history.skipped) | unjudged
+        self.in_pool = ~self._mask(history.withdrawn)
         self.unread = self.in_pool & ~self.labeled & ~self.skipped
         self.allowed = recall.allowed_misses(int(self.found.sum()), self.target)
 

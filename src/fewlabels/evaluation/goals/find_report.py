@@ -66,8 +66,12 @@ def report(
     undecided: int,
     belief: recall.Unfound | None,
     classes: list[Label],
+    late: int = 0,
 ) -> Search:
-    """Put a search in words. `left` counts the rows that the proof needs, once it has begun."""
+    """Put a search in words. `left` counts the rows that the proof needs, once it has begun.
+
+    `late` of the `skipped` rows have a label from before the wanted tag came.
+    """
     read, found = len(finds), int(finds.sum())
     allowed, missed = recall.allowed_misses(found, target), skipped + unread
     if left == 0 and undecided <= allowed:
@@ -101,7 +105,8 @@ def report(
         methods="",
     )
     methods = _methods(search, removed=len(withdrawn) - search.duplicates)
-    return replace(search, text=_text(search), advice=_advice(search, classes), methods=methods)
+    advice = _advice(search, classes, late)
+    return replace(search, text=_text(search), advice=advice, methods=methods)
 
 
 def _text(s: Search) -> str:
@@ -124,10 +129,12 @@ def _text(s: Search) -> str:
     return text
 
 
-def _advice(s: Search, classes: list[Label]) -> str:
+def _advice(s: Search, classes: list[Label], late: int) -> str:
     if s.met:
         return "You can stop." if s.found else "Check the name of the class, and the data."
     skipped = f"Decide the {_count(s.skipped, 'skipped row')}, which may be wanted"
+    if late:
+        skipped = f"Review the {_count(late)} that you labelled before {s.wanted!r} was a tag"
     if not s.unread:
         return f"{skipped}."
     if not s.found:

@@ -1,7 +1,7 @@
 """Where a goal stands."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fewlabels._display import Tabular
 
@@ -33,3 +33,15 @@ class Goal(Tabular):
 
     def __str__(self) -> str:
         return f"{self.text} {self.advice}"
+
+
+class Delivery(NamedTuple):
+    """What a goal says of the machine's labels.
+
+    `frozen` says whether its frozen labels go out by default, with None for no preference; and
+    `proved`, whether its proof covers the export.
+    """
+
+    note: str
+    frozen: bool | None = None
+    proved: bool = False

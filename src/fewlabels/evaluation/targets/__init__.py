@@ -15,7 +15,10 @@ suspicion(state)
 guess_accuracy(state)
     How good each source of guesses is, by its name.
 
-Those with classes or tags also have `accuracy` and `prevalence`; a number has `error` and `mean`.
+A number also has `error` and `mean`. Classes and tags have `accuracy`, `prevalence` and these:
+
+row_audit(state), class_audit(state, column)
+    The delivered model's `Audit` of whole labels; and of one class, as class 0, against all else.
 """
 
 from importlib import import_module

@@ -1,20 +1,32 @@
 """The figures where each row has one class."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
+from fewlabels.estimates.audit import Audit
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.estimates.forecast import believed_gain, uncertainty_of
 from fewlabels.evaluation.figures import accuracy, accuracy_in, assess, prevalence
 from fewlabels.evaluation.guesses import guess_accuracy
-from fewlabels.evaluation.scoring import Stage, audit_of, own_held_out
+from fewlabels.evaluation.scoring import Stage, audit_of, latest_audit, own_held_out
 from fewlabels.evaluation.suspects import Suspect
 from fewlabels.state.state import State
 
 __all__ = ["accuracy", "assess", "guess_accuracy", "prevalence"]
 
 SCORE, NARROWED = "accuracy", "the accuracy and the shares"
-score = accuracy
+score, row_audit = accuracy, latest_audit
+
+
+def class_audit(state: State, column: int) -> Audit:
+    """The delivered model's audit of one class, as class 0, against all the others."""
+    audit = latest_audit(state)
+    own = (chances[:, column] for chances in (audit.held_out, audit.kept_in))
+    held_out, kept_in = (np.column_stack([chances, 1 - chances]) for chances in own)
+    truth = np.where(audit.known, audit.truth != column, -1)
+    return replace(audit, truth=truth, held_out=held_out, kept_in=kept_in)
 
 
 def score_of(state: State, stage: Stage) -> Estimate:

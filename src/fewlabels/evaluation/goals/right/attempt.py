@@ -25,6 +25,11 @@ def next_risk(history: History) -> float:
     return _RISK_TAKEN * (RISK - sum(freeze.detail["goal"]["risk"] for freeze in earlier))
 
 
+def unsettled(state: State) -> set[int]:
+    """The answered rows that are not known to be right: skipped, or with an unknown tag."""
+    return state.history.skipped | state.unknown_tags.keys()
+
+
 def current(state: State, target: float) -> "Attempt | None":
     """The attempt under way, if there is one."""
     freezes = state.history.freezes
@@ -71,10 +76,10 @@ class Attempt:
 
     @cached_property
     def unlabeled(self) -> Bools:
-        """For each row of the pool, whether the machine's label would go out."""
+        """For each row of the pool, whether the machine's label or an unknown tag would go out."""
         history = self.state.history
         found = np.ones(sum(history.segments), bool)
-        found[positions([*history.labels, *history.withdrawn])] = False
+        found[positions([*self.state.complete_labels, *history.withdrawn])] = False
         return found
 
     @cached_property
@@ -89,7 +94,8 @@ class Attempt:
         """What people have found. A row's answer counts though the row be withdrawn since."""
         history, (made, strata) = self.state.history, frozen(self.state)
         gone = {row: history.votes.get(row) for row in history.withdrawn}
-        told = history.labels | {row: [*votes.values()][-1] for row, votes in gone.items() if votes}
+        told = {row: [*votes.values()][-1] for row, votes in gone.items() if votes}
+        told |= self.state.complete_labels
         wrong, right = np.zeros((2, len(strata)), bool)
         for row, label in told.items():
             if row < len(strata) and strata[row] >= 0:
@@ -119,7 +125,7 @@ class Attempt:
     @cached_property
     def open(self) -> Bools:
         """For each row under test, whether people may still answer it."""
-        return self.evidence.exposed & ~np.isin(self.rows, list(self.state.history.skipped))
+        return self.evidence.exposed & ~np.isin(self.rows, list(unsettled(self.state)))
 
     @property
     def waiting(self) -> Bools:
@@ -134,7 +140,7 @@ class Attempt:
         checks, _, right, _ = evidence = self.evidence
         waiting = self.waiting
         ranks, rng = np.flatnonzero(checks), np.random.default_rng(0)
-        outside = len(set(self.outside.tolist()) - self.state.history.skipped)
+        outside = len(set(self.outside.tolist()) - unsettled(self.state))
         # Most rows are no checks, so only the checks are simulated, and the rest worked out once.
         draws = rng.random((_SIMULATIONS if waiting.any() else 1, len(ranks))) < chances[ranks]
         suspects = np.where(waiting[ranks], draws, ~right[ranks])
@@ -156,6 +162,6 @@ class Attempt:
         """The rows that nobody has been asked for: the checks, shuffled, and the rest in order."""
         history, checks = self.state.history, self.waiting
         new = self.open & ~np.isin(self.rows, list(history.pending))
-        outside = np.setdiff1d(self.outside, positions([*history.skipped, *history.pending]))
+        outside = np.setdiff1d(self.outside, positions([*unsettled(self.state), *history.pending]))
         rest = np.append(outside, self.rows[new & ~checks])
         return rng.permutation(self.rows[new & checks]), rest

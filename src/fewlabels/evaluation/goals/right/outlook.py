@@ -8,9 +8,9 @@ from scipy.special import logit
 from fewlabels._arrays import Floats, Ints
 from fewlabels.estimates.calibration import Calibration, Prior, calibrate
 from fewlabels.estimates.planning import Outlook
-from fewlabels.evaluation.freezing import Predictions, model_predictions
+from fewlabels.evaluation.freezing import Predictions, model_predictions, spelled_now
 from fewlabels.evaluation.growth import forecast
-from fewlabels.labels.spelling import respelled
+from fewlabels.state.entries import as_stored
 from fewlabels.state.history import Entry, History
 from fewlabels.state.state import State, positions
 
@@ -85,22 +85,18 @@ def exponent_entries(state: State) -> list[Entry]:
 
 def calibration(state: State) -> Calibration:
     """Fitted to the recorded batches. The later a batch, the more its model was like today's."""
-    history = state.history
+    history, told = state.history, state.complete_labels
     batches = [
-        (row, label, chance, detail["_trained_on"])
+        (row, as_stored(label), chance, detail["_trained_on"])
         for detail in _steps(history, "batch")
         for row, label, chance in zip(
             detail["_rows"], detail["_labels"], detail["_chances"], strict=True
         )
-        if row in history.labels
+        if row in told
     ]
     rows, labels, given, trained_on = zip(*batches, strict=True) if batches else [()] * 4
-    now = dict(
-        zip(set(labels), respelled(set(labels), history.classes, history.renamed), strict=True)
-    )
-    wrong = np.array(
-        [history.labels[r] != now[label] for r, label in zip(rows, labels, strict=True)]
-    )
+    now = dict(zip(set(labels), spelled_now(state, set(labels)), strict=True))
+    wrong = np.array([told[row] != now[label] for row, label in zip(rows, labels, strict=True)])
     weights = ((1 + np.array(trained_on)) / (1 + len(history.labels))) ** 2
     return calibrate(np.array(given), weights, weights * wrong, _PRIOR)
 

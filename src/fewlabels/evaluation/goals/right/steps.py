@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, examples
 from fewlabels.estimates.acceptance import allowance
-from fewlabels.estimates.planning import Plan, cheapest
+from fewlabels.estimates.planning import Outlook, Plan, cheapest
 from fewlabels.evaluation.freezing import Predictions, freeze_entry, frozen, model_predictions
 from fewlabels.evaluation.goals.right.attempt import Attempt, current, next_risk
 from fewlabels.evaluation.goals.right.outlook import (
@@ -32,7 +32,7 @@ def most_errors(state: State, target: float) -> int:
     """The most wrong labels that the export may hold, by what is proved so far."""
     if now := current(state, target):
         return now.most_errors
-    return state.history.size - len(state.history.labels)
+    return state.history.size - len(state.complete_labels)
 
 
 def labels_left(state: State, target: float) -> int | None:
@@ -41,7 +41,7 @@ def labels_left(state: State, target: float) -> int | None:
         return min(now.labels_left(_chances(now)), round(_plan_anew(now) * _SAVING_TO_START_AGAIN))
     if _too_early(state):
         return None
-    return math.ceil(_plan(state, target).labels)
+    return math.ceil(_plan(state, target, outlook(state)).labels)
 
 
 def draw(state: State, n: int) -> list[Entry] | None:
@@ -50,8 +50,9 @@ def draw(state: State, n: int) -> list[Entry] | None:
     assert history.pursuit
     target = history.pursuit.detail["target"]
     excess = most_errors(state, target) - allowance(target, history.size)
-    if excess > 0 and len(history.answered) == history.size:
-        raise InputError(f"The goal cannot be met as things stand. {too_many_skips(state, target)}")
+    blocked = obstacle(state, target)
+    if excess > 0 and (len(history.answered) == history.size or (blocked and state.unknown_tags)):
+        raise InputError(f"The goal cannot be met as things stand. {blocked}")
     if excess <= 0 or len(history.answered) + len(history.pending) == history.size:
         return None
     if now := current(state, target):
@@ -63,15 +64,22 @@ def draw(state: State, n: int) -> list[Entry] | None:
         return None
     if _too_early(state):
         return _learn(state, n, 1.0)
-    plan = _plan(state, target)
+    plan = _plan(state, target, ahead := outlook(state))
     if plan.rate and plan.learning <= n / 2:
         return [*exponent_entries(state), _freeze(state, target, plan)]
-    return exponent_entries(state) + _learn(state, n, outlook(state).learning_share)
+    return exponent_entries(state) + _learn(state, n, ahead.learning_share)
 
 
-def too_many_skips(state: State, target: float) -> str:
-    """What to do if the skipped rows alone are more than may be wrong; else nothing."""
+def obstacle(state: State, target: float) -> str:
+    """What to do if the `unsettled` rows alone are more than may be wrong; else nothing."""
     skipped, allowed = len(state.history.skipped), allowance(target, state.history.size)
+    if (unknown := state.unknown_tags) and skipped + len(unknown) > allowed >= skipped:
+        tags = sorted({tag for tags in unknown.values() for tag in tags})
+        return (
+            f"{len(unknown):,} rows were labelled before {examples(tags)} came, and count as wrong "
+            f"where {allowed - skipped:,} may be. Review them: `next --review --find TAG`, or "
+            "ask(review=True, find=tag) in Python."
+        )
     return (skipped > allowed) * (
         f"Skipped rows count as wrong, and there are {skipped:,} where {allowed:,} may be. "
         "Label or withdraw some of them, or lower the target."
@@ -84,18 +92,18 @@ def _too_early(state: State) -> bool:
 
 
 def _reserve(state: State) -> int:
-    """The errors that are kept out of the test: one for each skipped row, and a few to spare.
+    """The errors that are kept out of the test: one for each unsettled row, and a few to spare.
 
     Without those, each later skip would have to be made up for by finding one more error.
     """
-    return 1 + math.ceil(_SKIPS_FORESEEN * len(state.history.skipped))
+    return 1 + len(state.unknown_tags) + math.ceil(_SKIPS_FORESEEN * len(state.history.skipped))
 
 
-def _plan(state: State, target: float, chances: Floats | None = None) -> Plan:
-    history, ahead = state.history, outlook(state, chances)
+def _plan(state: State, target: float, ahead: Outlook) -> Plan:
+    history = state.history
     allowed = allowance(target, history.size) - _reserve(state)
     plan = cheapest(ahead, allowed, next_risk(history))
-    by_hand = history.size - len(history.labels) - allowance(target, history.size)
+    by_hand = history.size - len(state.complete_labels) - allowance(target, history.size)
     return plan._replace(labels=min(plan.labels, max(by_hand, 0)))
 
 
@@ -105,7 +113,7 @@ def _plan_anew(now: Attempt) -> float:
         return 0
     rows = now.rows[now.open]
     chances = 1 - frozen(now.state)[0].confidence[rows[:: 1 + len(rows) // 6_000]]
-    return _plan(now.state, now.target, chances).labels
+    return _plan(now.state, now.target, outlook(now.state, chances)).labels
 
 
 def _chances(now: Attempt) -> Floats:

@@ -1,0 +1,1 @@
+"""The model for rows that have any number of tags."""

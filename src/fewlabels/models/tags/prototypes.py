@@ -1,0 +1,132 @@
+"""A direction for each tag: the whitened mean of its rows, its name, and the pool's rows like them.
+
+With a few examples of a tag, their mean says more than a regression does. It is a linear
+discriminant whose covariance is the whole pool's, after one step of self-training.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import expit
+
+from fewlabels._arrays import Floats, Ints, Matrix
+from fewlabels.models.asinh import Asinh
+from fewlabels.models.distances import dense
+from fewlabels.models.parts import part
+from fewlabels.models.pool_map import PoolMap, Projection
+from fewlabels.models.tags.stacking import Prior
+from fewlabels.models.tags.tagger import Learnt
+
+_PRIORS = [Prior(0.8, 0.5, 0.15), Prior(-0.4, 0.4, 0.1)]
+_FOLDS = 4
+_RIDGE = 1 / 40
+"""A share of the total variance. Only the directions that have more are flattened much."""
+_NAME_IN_ROWS, _PRIOR_ROWS = 2.0, 5
+_ROWS_FOR_SPREAD = 400
+_MOST_SCORE = 8.0
+
+
+@part("tag_prototypes")
+@dataclass(frozen=True, eq=False)
+class Prototypes:
+    """A linear function of some columns for each tag, with mean 0 and variance 1 in the pool."""
+
+    transform: Asinh
+    columns: Ints
+    slopes: Floats
+    intercepts: Floats
+
+    def terms(self, X: Matrix) -> list[Floats]:
+        """Each tag's score, and how strongly the other tags claim the row."""
+        return _with_rivals(self.transform(X)[:, self.columns] @ self.slopes + self.intercepts)
+
+
+class Space:
+    """Some groups of columns, as a sample of the pool's rows fills them."""
+
+    def __init__(self, sample: Matrix, transform: Asinh, groups: list[Projection]) -> None:
+        self.transform, self.columns = transform, np.concatenate([g.columns for g in groups])
+        self.is_vector = groups[0].is_vector
+        self.sample = self._placed(sample)
+        self.mean = np.asarray(self.sample.mean(axis=0), np.float32).ravel()
+        basis = block_diag(*(_unit(group.components) for group in groups))
+        points = self.sample @ basis - self.mean @ basis
+        variances, axes = np.linalg.eigh(points.T @ points / len(points))
+        total = dense(self.sample[:_ROWS_FOR_SPREAD]).var(axis=0).sum() + 1e-9
+        kept = 1 / np.sqrt(1 + variances.clip(0) / (_RIDGE * total))
+        self._axes, self._lost = basis @ axes, (1 - kept)[:, None]
+        self._row_length = np.sqrt(total - variances @ (1 - kept**2) + 1e-3 * total)
+
+    def fit(self, X: Matrix, y: Floats, names: tuple[Floats, Ints] | None) -> Learnt:
+        """Learn from distinct rows. `names` are rows that stand for some of the tags."""
+        X, marks = self._placed(X), (y == 1).astype(np.float32)
+        # A row with several tags is less like any one of them.
+        marks /= np.sqrt(marks.sum(axis=1, keepdims=True).clip(1))
+        whole = self._sums(X, marks)
+        if names is not None and self.is_vector:
+            whole += self._named(*names, X, marks)
+        held_out = np.empty(y.shape, np.float32)
+        for start in range(min(_FOLDS, len(y))):
+            fold = slice(start, None, _FOLDS)
+            slopes = self._slopes(whole - self._sums(X[fold], marks[fold]))
+            held_out[fold] = self._scores(X[fold], slopes)
+        slopes = self._slopes(whole)
+        member = Prototypes(self.transform, self.columns, slopes, -self.mean @ slopes)
+        return Learnt(member, _with_rivals(held_out), _PRIORS)
+
+    def _named(self, rows: Floats, tags: Ints, X: Matrix, marks: Floats) -> Floats:
+        """What each name has that the others lack. Names that fit no labelled row fade out."""
+        vectors, found = self._placed(rows), np.zeros((len(self.mean), marks.shape[1]), np.float32)
+        others = (vectors.sum(axis=0) - vectors + self.mean) / len(tags)
+        np.add.at(found.T, tags, _unit(self._whitened((vectors - others).T)).T)
+        found, tags = _unit(found), np.unique(tags)
+        scores = self._scores(X, self._standardised(found))
+        fit = (np.vdot(scores, marks) + _PRIOR_ROWS) / (marks[:, tags].sum() + _PRIOR_ROWS)
+        return _NAME_IN_ROWS * float(np.clip(fit, 0, 1)) * found
+
+    def _slopes(self, sums: Floats) -> Floats:
+        # What is left of a tag whose rows were all taken out is rounding.
+        met = np.linalg.norm(sums, axis=0) > 1e-3
+        prototypes = _unit(sums) * met
+        scores, rivals = _with_rivals(self._scores(self.sample, self._standardised(prototypes)))
+        likely = expit(3 * scores - 1.5 * rivals.clip(0) - 7.5)
+        return self._standardised(prototypes + _unit(self._sums(self.sample, likely)) * met)
+
+    def _standardised(self, prototypes: Floats) -> Floats:
+        slopes = self._whitened(prototypes)
+        spread = self._scores(self.sample[:_ROWS_FOR_SPREAD], slopes).std(axis=0)
+        return slopes / np.maximum(spread, 1e-3 * self._row_length)
+
+    def _sums(self, X: Matrix, marks: Floats) -> Floats:
+        centred = X.T @ marks - np.outer(self.mean, marks.sum(axis=0))
+        return self._whitened(centred) / self._row_length
+
+    def _scores(self, X: Matrix, slopes: Floats) -> Floats:
+        return X @ slopes - self.mean @ slopes
+
+    def _whitened(self, vectors: Floats) -> Floats:
+        return vectors - self._axes @ (self._lost * (self._axes.T @ vectors))
+
+    def _placed(self, X: Matrix) -> Matrix:
+        return self.transform(X)[:, self.columns].astype(np.float32)
+
+
+def spaces(sample: Matrix, pool_map: PoolMap) -> list[Space]:
+    """One for the vectors and one for the other columns, so that neither drowns the other."""
+    kinds = ([g for g in pool_map.projections if g.is_vector == kind] for kind in (True, False))
+    return [Space(sample, pool_map.transform, groups) for groups in kinds if groups]
+
+
+def _with_rivals(scores: Floats) -> list[Floats]:
+    """Beside the scores, a soft maximum of the other tags', which is near 0 on a typical row."""
+    scores = np.asarray(scores).clip(-_MOST_SCORE, _MOST_SCORE)
+    claims = np.exp(2 * scores - 2)
+    others = claims.sum(axis=1, keepdims=True) - claims
+    return [scores, np.log((others + 1) / scores.shape[1]) / 2]
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=0).clip(1e-12)
