@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 
 _MOST_WEIGHTS = 2**28
 _COPIED_CELLS = 2**17  # A converted block should still be in the cache when it is swept.
+_ROWS_MET = 256
 NO_KEYS = frozen(np.empty((0, 1)), np.uint8)
 NO_ADVICE: Floats = np.empty((0, 2))
 _NO_MEMORY = np.empty((1, 0))
@@ -199,7 +200,7 @@ class Engine:
         keys = NO_KEYS
         if labels and count:
             keys = frozen(labels.keys, None).view(np.uint8).reshape(count, -1)
-        met = np.empty((0, 2), np.int64)
+        met = self._met(labels)
         bought, chances = np.empty(count, np.int64), np.empty(count)
         trace = np.empty((count * traced, 3))
         studies = self.settings.reads_label and self.settings.step_kind == Step.BAYES
@@ -241,6 +242,14 @@ class Engine:
                 if (known := numbers != MISSING).any():
                     self._note(X[learned[known]], numbers[known].tolist())
         return Outcome(bought[:total].copy(), chances[:total].copy(), trace)
+
+    def _met(self, labels: Labels | None) -> Ints:
+        """A row and the number of each known class among the first rows, to spare stops."""
+        known = []
+        if labels and labels.values is not None:
+            rows = np.unique(labels.keys[:_ROWS_MET], return_index=True)[1].tolist()
+            known = [(row, self._numbers.get(labels.at(row), MISSING)) for row in rows]
+        return np.array([each for each in known if each[1] != MISSING], np.int64).reshape(-1, 2)
 
     def _learn(
         self, cells: Matrix, number: int, guess: int, chance: float, row: int, predicted: int = OWN

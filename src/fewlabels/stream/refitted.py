@@ -15,7 +15,7 @@ from scipy.special import softmax
 from fewlabels._arrays import Floats, Matrix
 from fewlabels.models.parts import checking, pack, require, unpack
 from fewlabels.stream.compiled.drift import SURPRISE_ALARM, surprise_of
-from fewlabels.stream.compiled.rules import NO_OPINION
+from fewlabels.stream.compiled.rules import NO_OPINION, margin_utility
 from fewlabels.stream.compiled.sweep import MISSING, OWN, sweep
 from fewlabels.stream.engine import NO_ADVICE, NO_KEYS, Engine, Outcome
 from fewlabels.stream.labels import Labels
@@ -151,5 +151,5 @@ def _advice(probabilities: Floats) -> Floats:
     """Each row's utility under the margin rule, and its guess."""
     second, best = np.partition(probabilities + _TINY, -2, axis=1)[:, -2:].T
     lead = np.log(best / second)
-    utilities = np.where(lead > 0, 1 / (lead**4 + 1e-40), NO_OPINION)
+    utilities = np.where(lead > 0, margin_utility(lead**2), NO_OPINION)
     return np.column_stack([utilities, probabilities.argmax(axis=1)])

@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.options import inner, per_row
 from fewlabels.stream.compiled.vectors import dot
@@ -13,21 +15,24 @@ HUGE = 1e100
 
 
 @per_row
+def line_score(slopes: Floats, values: Floats, columns: Ints) -> float:
+    """One line's score for a row. `columns` is empty for a dense row."""
+    if not len(columns):
+        return dot(values, slopes[1:]) + slopes[0]
+    total = 0.0
+    for j in range(np.uint64(len(values))):
+        total += slopes[np.uint64(columns[j] + 1)] * values[j]
+    return total + slopes[0]
+
+
+@per_row
 def score_row(weights: Floats, per_class: Any, values: Floats, columns: Ints) -> bool:
     """Put each line's score in `per_class`, and say whether the row is finite.
 
-    `columns` is empty for a dense row. Zero times NaN or infinity is NaN, so finite scores vouch
-    for the row without a second look at it.
+    Zero times NaN or infinity is NaN, so finite scores vouch for the row without a second look.
     """
     for line in range(len(weights)):
-        slopes = weights[line]
-        total = 0.0
-        if len(columns):
-            for j in range(len(values)):
-                total += slopes[columns[j] + 1] * values[j]
-        else:
-            total = dot(values, slopes[1:])
-        total += slopes[0]
+        total = line_score(weights[line], values, columns)
         if not -HUGE < total < HUGE:
             for j in range(len(values)):
                 if not math.isfinite(values[j]):

@@ -112,6 +112,18 @@ def _variance_in(units: Floats, spread: Floats, place: int, value: float) -> flo
 
 
 @per_row
+def margin_utility(square: float) -> float:
+    """The margin rule, for the square of the predicted class's lead."""
+    return 1.0 / (square * square + 1e-40)
+
+
+@per_row
+def is_settled(control: Any, spread: Floats) -> bool:
+    """While labels are few, a wide lead on an unfamiliar row is not to be trusted."""
+    return control.answered >= _FEW_LABELS or spread.shape[1] == 1
+
+
+@per_row
 def utility_of(
     control: Any,
     per_class: Any,
@@ -128,10 +140,9 @@ def utility_of(
         return paper_utility(control, per_class, units, values, columns, label)
     lead = lead_of(per_class, label)
     square = lead * lead
-    # While labels are few, a wide lead on an unfamiliar row is not to be trusted.
-    if control.answered < _FEW_LABELS and spread.shape[1] > 1:
+    if not is_settled(control, spread):
         square /= _score_variance(units, spread[label if len(spread) > 1 else 0], values, columns)
-    return 1.0 / (square * square + 1e-40) if lead else NO_OPINION
+    return margin_utility(square) if lead else NO_OPINION
 
 
 @per_row

@@ -8,9 +8,9 @@ from numba import typeof
 
 from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.draws import STUDY, uniform
-from fewlabels.stream.compiled.losses import differentiate, guess_of, score_row
-from fewlabels.stream.compiled.options import entry, per_row
-from fewlabels.stream.compiled.rules import decide, utility_of
+from fewlabels.stream.compiled.losses import HUGE, differentiate, guess_of, line_score, score_row
+from fewlabels.stream.compiled.options import entry, inner, per_row
+from fewlabels.stream.compiled.rules import decide, is_settled, margin_utility, utility_of
 from fewlabels.stream.compiled.tallies import record_label, tally_label, tally_wanted
 from fewlabels.stream.compiled.update import learn
 from fewlabels.stream.rows import Rows, packed
@@ -47,6 +47,29 @@ def _class_of(keys: Ints, i: int, met: Ints) -> int:
     return UNMET
 
 
+@inner
+def _until_wanted(
+    controls: Any, per_class: Any, slopes: Floats, rows: Rows, start: int, stop: int
+) -> tuple[int, float]:
+    """Pass over rows of two classes by the margin rule, at twice the speed of the general loop.
+
+    Returns the first row that is wanted, and its chance. A chance of 0 means that the row was left
+    undecided: it is `stop`, or its score is out of the ordinary.
+    """
+    control = controls[0]
+    for i in range(start, stop):
+        values, columns = _row_of(rows, i)
+        score = line_score(slopes, values, columns)
+        if not 0.0 < abs(score) < HUGE:
+            return i, 0.0
+        wanted, chance = decide(control, margin_utility(score * score))
+        per_class[int(score > 0.0)].guessed += 1
+        if wanted:
+            per_class[0].score = score
+            return i, chance
+    return stop, 0.0
+
+
 @entry
 def sweep(
     model: Model,
@@ -81,30 +104,39 @@ def sweep(
     # Where labels steer the choice, the chosen ones would mislead the Bayesian step. They are all
     # at hand then, so it learns from the first rows and from a random share of the rest.
     studies = reads_label and control.step == Step.BAYES
-    count, guess = 0, MISSING
-    for i in range(start, stop):
+    plain = control.rule == Rule.MARGIN and control.classes == 2
+    plain &= not (control.simulate or len(advice) or len(trace))
+    count, guess, i = 0, MISSING, start
+    while i < stop:
+        label, chance = MISSING, 0.0
+        if plain and control.answered and is_settled(control, model.spread):
+            i, chance = _until_wanted(model.control, per_class, weights[0], rows, i, stop)
+            if i == stop:
+                break
         values, columns = _row_of(rows, i)
-        if not score_row(weights, per_class, values, columns):
+        wanted = chance > 0.0
+        if not (wanted or score_row(weights, per_class, values, columns)):
             return i, count, NOT_FINITE, guess
         guess = guess_of(control, per_class)
-        label, loss = MISSING, 0.0
-        if control.simulate:
-            label = _class_of(keys, i, met)
-            if label == UNMET:
-                return i, count, NEW_LABEL, guess
-            loss = differentiate(control, per_class, label)[0]
-            control.loss_sum += loss
-        if len(advice):
-            utility = advice[i - start, 0]
-            guess = guess if advice[i - start, 1] == OWN else int(advice[i - start, 1])
-        else:
-            shown = label if reads_label else guess
-            utility = utility_of(control, per_class, units, model.spread, values, columns, shown)
-        wanted, chance = decide(control, utility)
-        if guess >= 0:
-            per_class[guess].guessed += 1
-        if len(trace):
-            trace[i, 0], trace[i, 1], trace[i, 2] = chance, guess, loss
+        if not wanted:
+            loss = 0.0
+            if control.simulate:
+                label = _class_of(keys, i, met)
+                if label == UNMET:
+                    return i, count, NEW_LABEL, guess
+                loss = differentiate(control, per_class, label)[0]
+                control.loss_sum += loss
+            if len(advice):
+                utility = advice[i - start, 0]
+                guess = guess if advice[i - start, 1] == OWN else int(advice[i - start, 1])
+            else:
+                seen = label if reads_label else guess
+                utility = utility_of(control, per_class, units, model.spread, values, columns, seen)
+            wanted, chance = decide(control, utility)
+            if guess >= 0:
+                per_class[guess].guessed += 1
+            if len(trace):
+                trace[i, 0], trace[i, 1], trace[i, 2] = chance, guess, loss
         learns = False
         if wanted:
             bought[count], chances[count] = i, chance
@@ -123,8 +155,9 @@ def sweep(
             learns = uniform(control.seed, control.seen, STUDY) < share
         if learns:
             learn(model, values, columns, label, chance, chances[:0])
+        i += 1
         if count == most:
-            return i + 1, count, FINISHED, guess
+            return i, count, FINISHED, guess
     return stop, count, FINISHED, guess
 
 

@@ -6,6 +6,8 @@ dense. If it is less, `model.places` says where each value belongs.
 
 import math
 
+import numpy as np
+
 from fewlabels._arrays import Floats, Ints
 from fewlabels.stream.compiled.bayes import bayes_directions
 from fewlabels.stream.compiled.losses import HUGE, differentiate
@@ -56,10 +58,11 @@ def _scale_row(model: Model, values: Floats, columns: Ints) -> int:
     row[0] = control.intercept
     if count == len(row) and not len(columns):
         odd = 0
-        for j in range(len(values)):
-            value = values[j] - centres[j + 1]
-            row[j + 1] = value * inverses[j + 1]
-            odd += _is_odd(value, inverses[j + 1])
+        scaled, middles, factors = row[1:], centres[1:], inverses[1:]
+        for j in range(np.uint64(len(values))):
+            value = values[j] - middles[j]
+            scaled[j] = value * factors[j]
+            odd += _is_odd(value, factors[j])
         if not odd:
             return count
         for j in range(len(values)):
@@ -126,10 +129,13 @@ def learn(
         weights, lag, direction = model.weights[line], model.lag[line], model.direction[line]
         if size and count == len(weights):
             # Back to the user's units, where scoring a row needs no scaling.
-            for j in range(count):
-                direction[j] *= inverses[j]
-            direction[0] -= dot(direction, centres)
-            add_scaled(weights, size, direction)
+            shift = 0.0
+            for j in range(np.uint64(count)):
+                change = direction[j] * inverses[j]
+                direction[j], weights[j] = change, weights[j] + size * change
+                shift += change * centres[j]
+            direction[0] -= shift
+            weights[0] -= size * shift
             if control.lags:
                 add_scaled(lag, size * seen, direction)
         elif size:

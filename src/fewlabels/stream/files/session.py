@@ -153,12 +153,18 @@ class Session:
         return self.live
 
     def run(self, source: Source, *, keep_cells: bool) -> Iterator[tuple[Chunk, Decisions]]:
-        """Decide on each chunk, and learn the wanted labels that it holds."""
+        """Decide on each chunk, and learn the wanted labels that it holds.
+
+        Without `keep_cells`, a chunk in which no row can come to wait is not given out.
+        """
         empty, before = True, self.live.engine.order() if self.live else Order()
         classes = [*self._classes(), *respelled(self._new, self._classes(), {})]
         labels = LabelColumn(self.label, dict.fromkeys(classes), closed=bool(self._declared))
         for chunk in track(self._chunks(source, labels, keep_cells), "Streaming"):
             live, empty = self._live_for(chunk.X), False
+            if not keep_cells and chunk.labels.keys.min() >= 0:
+                live.engine.run(chunk.X, chunk.labels, checked=True)
+                continue
             yield chunk, live.ask(chunk.X, chunk.labels)
             # The record of all rows bought is the one thing that would grow with the stream.
             del live.bought[:], live.chances[:]
