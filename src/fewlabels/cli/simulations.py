@@ -9,12 +9,15 @@ import click
 
 from fewlabels.cli import comparisons, options
 from fewlabels.cli.comparisons import COUNT, split_names
+from fewlabels.cli.rows import answer_options
 from fewlabels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fewlabels.experiments.results import Simulation
+    from fewlabels.labels.context import Context
+    from fewlabels.labels.target import TargetName
 
 _RESULTS = ("summary.csv", "aubc.csv", "tests.csv", "curves.csv", "curves.png")
 
@@ -25,7 +28,14 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
 
 @click.command("simulate")
 @click.argument("data", type=options.EXISTING)
-@click.option("--label", metavar="COL", required=True, help="The column with the true labels.")
+@click.option("--label", metavar="COL", required=True, help="The true labels; for tags, maybe A,B.")
+@click.option(
+    "--target",
+    type=click.Choice(["class", "tags", "number"], case_sensitive=False),
+    default="class",
+    help="What each row has, as in init.",
+)
+@answer_options
 @options.expected_classes_option
 @options.column_options
 @options.embedding_option
@@ -35,10 +45,9 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
     "strategies",
     metavar="A,B",
     multiple=True,
-    default=["auto,margin"],
-    show_default=True,
     callback=split_names,
-    help="What to compare with random picks. Add +zhan or +tempered to debias one.",
+    help="What to compare with random picks. Add +zhan or +tempered to debias one.  "
+    "[default: auto and, for classes, margin]",
 )
 @click.option(
     "--model",
@@ -49,7 +58,7 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
     default=["default"],
     show_default=True,
     callback=split_names,
-    help="Any of default, logistic, svm, forest and boosting.",
+    help="Any of default, logistic (for a number, linear), svm, forest and boosting.",
 )
 @click.option(
     "--batch-size",
@@ -79,6 +88,9 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
 def simulate_command(
     data: Path,
     label: str,
+    target: TargetName,
+    decimal: str | None,
+    empty: str | None,
     classes: str,
     ignore: tuple[str, ...],
     kinds: dict[str, str],
@@ -98,59 +110,72 @@ def simulate_command(
     from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
     from fewlabels.features.featurizer import Featurizer
     from fewlabels.io.names import column_named
+    from fewlabels.labels.context import Context
 
     if output:
         comparisons.refuse_overwrite(output, _RESULTS, force)
         for name in _RESULTS:
             options.check_output(output / name, data)
     frame = options.read_rows(data, **options.pop_reading(given))
-    rows, labels = _labelled(frame, label, ignore, options.listed(classes))
+    known = options.listed(classes)
+    context = Context(known, bool(known), decimal=decimal, empty=empty, in_file=True)
+    rows, labels = _labelled(frame, label, ignore, target, context)
+    given |= {"target": target, "strategies": given["strategies"] or None}
     kinds = {column_named(name, rows): kind for name, kind in kinds.items()}
     given["featurizer"] = Featurizer(kinds=kinds, embedding=embedding or DEFAULT_EMBEDDING)
     result = simulate(rows, labels, jobs=jobs or -1, folder=output and output / "runs", **given)
     summary = result.summary()
-    _print_summary(summary, result.curves)
+    _print_summary(summary, result)
     if output:
         _write(result, summary, output)
         click.echo(f"Wrote {', '.join(_RESULTS)} to {output}.")
 
 
 def _labelled(
-    frame: pd.DataFrame, label: str, ignore: tuple[str, ...], classes: list[str]
+    frame: pd.DataFrame, label: str, ignore: tuple[str, ...], target: TargetName, context: Context
 ) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
     from fewlabels.io.names import column_named
-    from fewlabels.labels.column import column_labels
+    from fewlabels.labels.target import target_named
+    from fewlabels.project.creation import label_columns
 
     names = options.listed_columns(ignore, frame)
-    label, *names = (column_named(name, list(frame)) for name in [label, *names])
-    labels = column_labels(frame[label], classes, closed=bool(classes))
+    names, kind = [column_named(name, list(frame)) for name in names], target_named(target)
+    columns = label_columns([label], frame, kind)
+    context.check_options(target)
+    if context.classes:
+        kind.require("list of classes")
+    labels = kind.in_columns(frame[columns], context)
     if blank := len(frame) - len(labels):
         click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
-    rows = frame.iloc[list(labels)].drop(columns=[label, *names])
+    rows = frame.iloc[list(labels)].drop(columns=[*columns, *names])
     if not len(rows.columns):
         raise InputError(f"No column is left to learn from, besides {label!r}.")
     return rows, list(labels.values())
 
 
-def _print_summary(summary: pd.DataFrame, curves: pd.DataFrame) -> None:
+def _print_summary(summary: pd.DataFrame, result: Simulation) -> None:
+    from fewlabels.estimates.amount import amount_text
+    from fewlabels.experiments.metrics import TITLES
     from fewlabels.experiments.results import stars
 
     def shown(column: str, form: str = ".3f") -> pd.Series:
-        return summary[column].map(lambda value: format(value, form), na_action="ignore").fillna("")
+        text = amount_text if column.endswith(("error", "rmse")) else f"{{:{form}}}".format
+        return summary[column].map(text, na_action="ignore").fillna("")
 
     table = summary[["strategy", "model"]].assign(batch=summary["batch_size"])
-    table["accuracy"] = shown("accuracy") + summary["p"].map(stars)
-    table["F1"], table["ROC AUC"] = shown("f1"), shown("roc_auc")
-    table["log loss"], table["at the end"] = shown("log_loss"), shown("final_accuracy")
+    table = table.assign(**{TITLES[name]: shown(name) for name in result.metrics if name in TITLES})
+    curves, main = result.curves, TITLES[result.metrics[0]]
+    table[main] += summary["p"].map(stars)
+    table["at the end"] = shown(f"final_{result.metrics[0]}")
     table["saved"] = shown("labels_saved", ".0%").where(summary["strategy"] != "random", "")
     click.echo(comparisons.markdown(table))
     trials = options.plural(curves["trial"].nunique(), "trial")
     click.echo(
         f"Figures are means from {curves['labels'].min():,} to {curves['labels'].max():,} labels, "
-        f"over {trials}; 'at the end' is the last accuracy.\n"
+        f"over {trials}; 'at the end' is the last {main}.\n"
         "Against random picks: stars mark a paired t-test (* p < 0.05, ** 0.01, *** 0.001),\n"
-        "and 'saved' is the share of labels spared for the same accuracy."
+        f"and 'saved' is the share of labels spared for the same {main}."
     )
 
 

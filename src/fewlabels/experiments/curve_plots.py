@@ -8,17 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
-_TITLES = {"accuracy": "accuracy", "f1": "F1", "roc_auc": "ROC AUC", "log_loss": "log loss"}
+from fewlabels.experiments.metrics import LOSSES, TITLES
+
 _COLOURS = [colormaps["tab20"](shade) for shade in [*range(0, 20, 2), *range(1, 20, 2)]]
 
 
-def plot_simulation(curves: pd.DataFrame, by: list[str]) -> Figure:
+def plot_simulation(curves: pd.DataFrame, by: list[str], metrics: list[str]) -> Figure:
     """One line of panels for each model and batch size, and one panel for each metric."""
     settings = curves.groupby(by, sort=False)
-    figure = Figure((4.2 * len(_TITLES), 3.6 * len(settings)), layout="constrained")
-    grid = figure.subplots(len(settings), len(_TITLES), squeeze=False)
+    titles = {metric: TITLES[metric] for metric in metrics if metric in TITLES}
+    figure = Figure((4.2 * len(titles), 3.6 * len(settings)), layout="constrained")
+    grid = figure.subplots(len(settings), len(titles), squeeze=False)
     for line, ((model, batch_size), setting) in zip(grid, settings, strict=True):
-        for axes, (metric, title) in zip(line, _TITLES.items(), strict=True):
+        for axes, (metric, title) in zip(line, titles.items(), strict=True):
             # The blind guess before any label would squeeze the part that matters.
             arms = setting[setting["labels"] > 0].groupby("strategy", sort=False)
             for number, (name, arm) in enumerate(arms):
@@ -35,7 +37,7 @@ def draw_curve(axes: Axes, trials: pd.DataFrame, metric: str, **style: Any) -> N
     reach = points["sem"] * stats.t.ppf(0.975, points["count"] - 1)
     axes.plot(points["mean"], linewidth=1.4, **style)
     low, high = points["mean"] - reach, points["mean"] + reach
-    high = high if metric == "log_loss" else high.clip(upper=1)
+    high = high if metric in LOSSES else high.clip(upper=1)
     axes.fill_between(points.index, low.clip(0), high, color=style["color"], alpha=0.12, lw=0)
     axes.grid(alpha=0.25)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from fewlabels.errors import unknown_name
-from fewlabels.experiments.metrics import METRICS
+from fewlabels.experiments.metrics import LOSSES, METRICS, NUMBER_METRICS, TAG_METRICS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,8 @@ class Simulation:
     ----------
     curves
         One line for each strategy, model, batch size, trial and number of labels, with the test
-        rows' `accuracy`, `f1`, `roc_auc`, `log_loss` and `calibration_error`.
+        rows' `accuracy`, `f1`, `roc_auc`, `log_loss` and `calibration_error`. For tags they are
+        `micro_f1`, `macro_f1` and `accuracy`; for a number, `error`, `rmse` and `coverage`.
 
     Examples
     --------
@@ -42,14 +43,20 @@ class Simulation:
 
     curves: pd.DataFrame
 
+    @property
+    def metrics(self) -> list[str]:
+        """The columns of `curves` that hold figures, the main one first."""
+        known = METRICS, TAG_METRICS, NUMBER_METRICS
+        return next(list(names) for names in known if set(names) <= set(self.curves))
+
     def aubc(self) -> pd.DataFrame:
         """Each trial's area under the budget curve, which is a metric's mean over the budget."""
         lines = []
         for key, curve in self.curves.groupby([*ARM, "trial"], sort=False):
             labels = curve["labels"].to_numpy()
-            areas = np.trapezoid(curve[list(METRICS)].to_numpy(), labels, axis=0) / np.ptp(labels)
+            areas = np.trapezoid(curve[self.metrics].to_numpy(), labels, axis=0) / np.ptp(labels)
             lines.append((*key, *areas))
-        return pd.DataFrame(lines, columns=[*ARM, "trial", *METRICS])
+        return pd.DataFrame(lines, columns=[*ARM, "trial", *self.metrics])
 
     def compare(self, against: str = "random") -> pd.DataFrame:
         """Paired t-tests of each metric's AUBC, against one strategy with the same setting."""
@@ -62,25 +69,29 @@ class Simulation:
         )
         lines = []
         for key, trials in pairs.groupby(ARM, sort=False):
-            for metric in METRICS:
+            for metric in self.metrics:
                 differences = trials[metric] - trials[f"{metric}_theirs"]
                 lines.append((*key, metric, differences.mean(), *paired_test(differences)))
         return pd.DataFrame(lines, columns=[*ARM, "metric", "difference", "t", "p"])
 
     def summary(self) -> pd.DataFrame:
-        """One line for each arm: mean AUBCs, and how its accuracy compares with random picks.
+        """One line for each arm: mean AUBCs, and how its main metric compares with random picks.
 
         `p` is the paired test's. `labels_saved` is the share of random's labels that the arm does
-        without, to come within 0.005 of the best mean accuracy that both of them reach.
+        without, to come within 0.005 of the best mean that both of them reach; for an error,
+        within 0.5%.
         """
-        by_arm = self.aubc().groupby(ARM, sort=False)
-        table = by_arm[list(METRICS)].mean()
-        table.insert(1, "accuracy_sd", by_arm["accuracy"].std())
-        means = self.curves.groupby([*ARM, "labels"], sort=False)["accuracy"].mean()
+        by_arm, main = self.aubc().groupby(ARM, sort=False), self.metrics[0]
+        table = by_arm[self.metrics].mean()
+        table.insert(1, f"{main}_sd", by_arm[main].std())
+        means = self.curves.groupby([*ARM, "labels"], sort=False)[main].mean()
         curves = {arm: part.droplevel(ARM) for arm, part in means.groupby(ARM, sort=False)}
-        table["final_accuracy"] = [curves[arm].iloc[-1] for arm in table.index]
+        table[f"final_{main}"] = [curves[arm].iloc[-1] for arm in table.index]
         tests = self.compare()
-        table["p"] = tests[tests["metric"] == "accuracy"].set_index(ARM)["p"].astype(float)
+        table["p"] = tests[tests["metric"] == main].set_index(ARM)["p"].astype(float)
+        if main in LOSSES:
+            unit = max(means.min(), 1e-9 * means.max()) or 1
+            curves = {arm: -curve / unit for arm, curve in curves.items()}
         table["labels_saved"] = [
             labels_saved(curves[arm], curves["random", *arm[1:]]) for arm in table.index
         ]
@@ -90,7 +101,7 @@ class Simulation:
         """Draw the mean curves with 95% bands, and save them if a path is given."""
         from fewlabels.experiments.curve_plots import plot_simulation
 
-        figure = plot_simulation(self.curves, SETTING)
+        figure = plot_simulation(self.curves, SETTING, self.metrics)
         if path is not None:
             figure.savefig(path)
         return figure
@@ -105,7 +116,7 @@ def paired_test(differences: ArrayLike) -> tuple[float, float]:
     differences = np.asarray(differences, dtype=float)
     if len(differences) > 1 and not differences.any():
         return 0.0, 1.0
-    if not np.ptp(differences) > 1e-12:
+    if not np.ptp(differences) > 1e-10 * np.abs(differences).max():
         return np.nan, np.nan
     t = differences.mean() / stats.sem(differences)
     return float(t), float(2 * stats.t.sf(abs(t), len(differences) - 1))

@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn import ensemble
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import BayesianRidge, LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
 from fewlabels._arguments import whole_number
 from fewlabels._arrays import Data, Ints
@@ -17,15 +20,22 @@ from fewlabels.experiments.svm import SigmoidSVC
 from fewlabels.experiments.trials import Arm, make_trial, run_trials
 from fewlabels.features.featurizer import Featurizer
 from fewlabels.features.pool import as_data
-from fewlabels.labels.checking import checked_labels
+from fewlabels.labels.target import Target, TargetName, target_named
 from fewlabels.strategies.strategies import resolve
 
 MODELS = {
     "default": None,
     "logistic": LogisticRegression(max_iter=1000),
     "svm": SigmoidSVC(),
-    "forest": RandomForestClassifier(),
-    "boosting": HistGradientBoostingClassifier(min_samples_leaf=3, early_stopping=False),
+    "forest": ensemble.RandomForestClassifier(),
+    "boosting": ensemble.HistGradientBoostingClassifier(min_samples_leaf=3, early_stopping=False),
+}
+REGRESSORS = {
+    "default": None,
+    "linear": BayesianRidge(),
+    "svm": TransformedTargetRegressor(SVR(), transformer=StandardScaler()),
+    "forest": ensemble.RandomForestRegressor(),
+    "boosting": ensemble.HistGradientBoostingRegressor(min_samples_leaf=3, early_stopping=False),
 }
 _TEST_SHARE = 0.4
 _MOST_TESTED = 5000
@@ -36,7 +46,8 @@ def simulate(
     X: Data,
     y: Any,
     *,
-    strategies: Any = ("auto", "margin"),
+    target: TargetName = "class",
+    strategies: Any = None,
     models: Any = "default",
     batch_sizes: int | Iterable[int] = 10,
     trials: int = 5,
@@ -54,13 +65,15 @@ def simulate(
     ----------
     X, y
         Rows in any form that `Learner` takes, and a label for each.
+    target
+        What each row has: "class", "tags" or "number".
     strategies
         One, a list, or a dictionary from names of your own. Each is what `Learner` takes as
         `strategy`, a name such as "entropy+zhan", or a pair of `strategy` and `debias`.
-        "random" is always included, as the baseline.
+        "random" is always included, as the baseline. By default "auto" and, for classes, "margin".
     models
-        One, a list, or a dictionary from names of your own. Each is a classifier or one of
-        "default", "logistic", "svm", "forest" and "boosting".
+        One, a list, or a dictionary from names of your own. Each is a model or one of "default",
+        "logistic" ("linear" for a number), "svm", "forest" and "boosting".
     trials
         How many random splits into pool and test rows. All combinations share them.
     budget, initial
@@ -84,7 +97,9 @@ def simulate(
     """
     X = as_data(X)
     count = X.shape[0]
-    codes = _codes(y, count)
+    y, strata = _answers(y, count, kind := target_named(target))
+    if strategies is None:
+        strategies = ("auto", "margin") if target == "class" else "auto"
     if test_size is None:
         test_size = min(max(int(_TEST_SHARE * count), 1), _MOST_TESTED)
     test_size = whole_number("test_size", test_size, least=1)
@@ -100,38 +115,45 @@ def simulate(
         )
     if jobs == 0:
         raise InputError("jobs must be 1 or more, or -1 for every core; got 0.")
-    arms = _arms(strategies, models, batch_sizes, featurizer)
+    arms = _arms(strategies, models, batch_sizes, featurizer, kind)
     if len(arms) * trials > _MOST_RUNS:
         raise InputError(f"That makes {len(arms) * trials:,} runs; the limit is {_MOST_RUNS:,}.")
     sizes = {"pool": count, "test": test_size, "initial": initial, "budget": budget}
-    splits = [make_trial(codes, number, seed=seed, **sizes) for number in range(trials)]
+    splits = [make_trial(strata, number, seed=seed, **sizes) for number in range(trials)]
     runs = [(arm, split) for split in splits for arm in arms]
     folder = None if folder is None else Path(folder)
-    return Simulation(run_trials(X, codes, runs, jobs=jobs, folder=folder))
+    return Simulation(run_trials(X, y, runs, jobs=jobs, folder=folder))
 
 
-def _codes(y: Any, count: int) -> Ints:
-    labels = checked_labels(y, [])
+def _answers(y: Any, count: int, target: Target) -> tuple[np.ndarray, Ints]:
+    """What the learners are told, and the groups that the initial labels should cover."""
+    labels = target.checked(y, [])
     if len(labels) != count:
         raise InputError(f"Got {count} rows but {len(labels)} labels.")
-    classes = {label: code for code, label in enumerate(sorted(set(labels)))}
-    if len(classes) < 2:
-        raise InputError(f"A simulation needs two classes or more; the labels have {len(classes)}.")
-    return np.array([classes[label] for label in labels])
+    if None in labels:
+        raise InputError("A simulation needs a label for every row; leave out those with '?'.")
+    distinct = {label: code for code, label in enumerate(sorted(set(labels)))}
+    if len(distinct) < 2:
+        noun = "classes" if target.name == "class" else "different answers"
+        raise InputError(f"A simulation needs two {noun} or more; the labels have {len(distinct)}.")
+    if target.name == "class":
+        codes = np.array([distinct[label] for label in labels])
+        return codes, codes
+    return np.fromiter(labels, object if target.several else float), np.zeros(count, np.intp)
 
 
 def _arms(
-    strategies: Any, models: Any, batch_sizes: Any, featurizer: Featurizer | None
+    strategies: Any, models: Any, batch_sizes: Any, featurizer: Featurizer | None, target: Target
 ) -> list[Arm]:
     sizes = batch_sizes if isinstance(batch_sizes, Iterable) else [batch_sizes]
     sizes = dict.fromkeys(whole_number("A batch size", size, least=1) for size in sizes)
-    chosen = {name: _strategy(choice) for name, choice in _named(strategies).items()}
-    fitted = {name: _model(choice) for name, choice in _named(models).items()}
+    chosen = {name: _strategy(choice, target) for name, choice in _named(strategies).items()}
+    fitted = {name: _model(choice, target) for name, choice in _named(models).items()}
     if not sizes or not fitted:
         raise InputError("A simulation needs at least one model and one batch size.")
     chosen = {"random": ("random", None)} | chosen
     return [
-        Arm(name, model, size, *chosen[name], fitted[model], featurizer)
+        Arm(name, model, size, *chosen[name], fitted[model], featurizer, target.name)
         for model, size, name in product(fitted, sizes, chosen)
     ]
 
@@ -159,17 +181,18 @@ def _name(choice: Any) -> str:
     return getattr(choice, "__name__", type(choice).__name__)
 
 
-def _strategy(choice: Any) -> tuple[Any, Any]:
+def _strategy(choice: Any, target: Target) -> tuple[Any, Any]:
     if isinstance(choice, str) and "+" in choice:
         choice = tuple(choice.split("+", 1))
     strategy, debias = choice if isinstance(choice, tuple) and len(choice) == 2 else (choice, None)
-    resolve(strategy, debias)
+    resolve(strategy, debias, target)
     return strategy, debias
 
 
-def _model(choice: Any) -> Any:
+def _model(choice: Any, target: Target) -> Any:
     if not isinstance(choice, str):
         return choice
-    if choice not in MODELS:
-        raise unknown_name("model", choice, MODELS)
-    return MODELS[choice]
+    known = REGRESSORS if target.name == "number" else MODELS
+    if choice not in known:
+        raise unknown_name("model", choice, known)
+    return known[choice]

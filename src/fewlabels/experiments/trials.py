@@ -1,7 +1,7 @@
 """Running learners against known labels: in parallel, and never the same run twice."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -14,11 +14,13 @@ import pandas as pd
 
 from fewlabels._arrays import Data, Floats, Ints
 from fewlabels._parallel import in_parallel
-from fewlabels.experiments.metrics import measure
+from fewlabels.experiments.metrics import measure, measure_number, measure_tags
 from fewlabels.features.pool import take
+from fewlabels.labels.target import TargetName, target_named
 from fewlabels.learner import Learner
 
-Curve = list[dict[str, float]]
+Figures = dict[str, float]
+Curve = list[Figures]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Arm:
     debias: Any
     model: Any
     featurizer: Any = None
+    target: TargetName = "class"
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def make_trial(
 
 def run_trials(
     X: Data,
-    y: Ints,
+    y: np.ndarray,
     runs: Sequence[tuple[Arm, Trial]],
     *,
     jobs: int | None = None,
@@ -94,34 +97,54 @@ def run_trials(
     )
 
 
-def learning_curve(X: Data, y: Ints, arm: Arm, trial: Trial) -> Curve:
+def learning_curve(X: Data, y: np.ndarray, arm: Arm, trial: Trial) -> Curve:
     """Let the known labels answer one learner, and test its model after every batch."""
-    answers, truth = y[trial.pool], y[trial.test]
-    how = arm.model, arm.strategy, arm.debias
-    learner = Learner(
-        take(X, trial.pool), *how, audit=0, seed=trial.seed, featurizer=arm.featurizer
-    )
-    inputs = learner.state.trainer.new_inputs(take(X, trial.test))
+    answers = y[trial.pool]
+    tags = sorted(set().union(*y)) if arm.target == "tags" else None
+    how = arm.model, arm.strategy, arm.debias, 0, tags, trial.seed
+    learner = Learner(take(X, trial.pool), *how, target=arm.target, featurizer=arm.featurizer)
+    state, judge = learner.state, _JUDGES[arm.target]
+    inputs = state.trainer.new_inputs(take(X, trial.test))
     rows: Ints = np.arange(trial.initial)
     labels, curve = 0, []
     while True:
         learner.tell(rows, answers[rows])
         labels += len(rows)
-        probabilities = _probabilities(learner, inputs, len(truth), y.max() + 1, trial.seed)
-        curve.append({"labels": labels, **measure(probabilities, truth)})
+        # Every curve starts from the same blind guess, so that all cover the same budget.
+        outputs = state.delivered.outputs(inputs) if labels else None
+        curve.append({"labels": labels, **judge(outputs, state.classes, y, trial)})
         if not (left := trial.initial + trial.budget - labels):
             return curve
         rows = learner.ask(min(arm.batch_size, left))
 
 
-def _probabilities(learner: Learner, inputs: Data, count: int, classes: int, seed: int) -> Floats:
-    if not learner.state.history.labels:
-        # Every curve starts from the same blind guess, so that all cover the same budget.
-        return 1 / classes + 1e-9 * np.random.default_rng(seed).random((count, classes))
-    model = learner.state.delivered
-    probabilities = np.zeros((count, classes))
-    probabilities[:, model.classes_] = model.predict_proba(inputs)
-    return probabilities
+def _of_classes(outputs: Floats | None, known: list[int], y: Ints, trial: Trial) -> Figures:
+    shape = len(trial.test), y.max() + 1
+    if outputs is None:
+        probabilities = 1 / shape[1] + 1e-9 * np.random.default_rng(trial.seed).random(shape)
+    else:
+        probabilities = np.zeros(shape)
+        probabilities[:, known] = outputs
+    return measure(probabilities, y[trial.test])
+
+
+def _of_tags(outputs: Floats | None, tags: list[Any], y: np.ndarray, trial: Trial) -> Figures:
+    truth = target_named("tags").encoded(y[trial.test].tolist(), tags) == 1
+    decided = np.zeros_like(truth) if outputs is None else outputs[:, len(tags) :] == 1
+    return measure_tags(decided, truth)
+
+
+def _of_number(outputs: Floats | None, _: list[Any], y: Floats, trial: Trial) -> Figures:
+    if outputs is None:
+        outputs = np.quantile(y[trial.pool], [0.5, 0.05, 0.95])[None]
+    return measure_number(outputs, y[trial.test])
+
+
+_JUDGES: dict[str, Callable[..., Figures]] = {
+    "class": _of_classes,
+    "tags": _of_tags,
+    "number": _of_number,
+}
 
 
 def _fingerprint(data: str, arm: Arm, trial: Trial) -> str:

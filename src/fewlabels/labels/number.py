@@ -17,6 +17,8 @@ from fewlabels.labels.target import Target
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fewlabels.labels.guesses import Guesses
+
 _BY_INTERVAL = "Each prediction has a 90% interval instead."
 _BY_WIDTH = "The goal `width` says how well the error and the mean are to be known."
 # A normal error's mean size, over the width of its 90% interval.
@@ -77,6 +79,11 @@ class Number(Target):
 
     def confidence(self, outputs: Floats) -> Floats:
         return np.full(len(outputs), np.nan)
+
+    def check_guesses(self, guesses: Guesses, *classes: Any, **declared: Any) -> None:
+        from fewlabels.labels.number_guesses import check_numbers
+
+        check_numbers(guesses)
 
 
 def _numbers(answers: Sequence[Any], context: Context, skips: Callable[[str], bool]) -> list[Label]:

@@ -18,10 +18,12 @@ from fewlabels.evaluation.sample import audit_sample
 from fewlabels.evaluation.scoring import ScoredAudit, Stage, latest, scored_audit, scored_rest
 from fewlabels.evaluation.suspects import Suspect
 from fewlabels.labels.number import TARGET
+from fewlabels.models.number.warp import tamed
 from fewlabels.state.state import State
 
 if TYPE_CHECKING:
     from fewlabels.models.number.trained import FittedNumber
+    from fewlabels.models.number.training import NumberTrainer
 
 SCORE, NARROWED = "error", "the error and the mean"
 NEW_ROWS, POOL = "new rows like those in the pool", "all rows of the pool"
@@ -162,7 +164,30 @@ def suspicion(state: State) -> list[Suspect]:
 
 def guess_accuracy(state: State) -> dict[str, Amount]:
     """For each source, the mean absolute error of its guesses, from the audit."""
-    return {}
+    if state.guesses is None:
+        return {}
+    sample, data, found = audit_sample(state), state.training, {}
+    known = np.isin(sample.rows, data.rows)
+    truth = data.y[np.searchsorted(data.rows, sample.rows[known])]
+    outside = ~np.isin(data.rows, sample.rows)
+    for name, guesses in zip(
+        state.guesses.names, cast("NumberTrainer", state.trainer).guessed[0].T, strict=True
+    ):
+        losses, others = (
+            np.abs(guesses[sample.rows[known]] - truth),
+            (guesses[data.rows] - data.y)[outside],
+        )
+        given, others = ~np.isnan(losses), np.abs(tamed(others[~np.isnan(others)]))
+        value, low, high = mean_interval(
+            losses[given], sample.counts[known][given], others
+        ).tolist()
+        unknown = int(sample.counts[~known] @ ~np.isnan(guesses[sample.rows[~known]]))
+        describes = (
+            f"the rows for which {name!r} gives a number"
+            + ", but for those that get no label" * bool(unknown)
+        )
+        found[name] = Amount(value, max(low, 0.0), high, int(given.sum()), unknown, describes)
+    return found
 
 
 def _audit(state: State) -> ScoredAudit:
@@ -180,8 +205,6 @@ def _held_out(state: State) -> Floats:
 
 def _residuals_outside(state: State) -> Floats:
     """The held-out residuals of the labels that are not the audit's, without lone wild ones."""
-    from fewlabels.models.number.warp import tamed
-
     if not state.history.labels:
         return np.empty(0)
     data = state.training
@@ -228,8 +251,6 @@ def _error(audit: ScoredAudit, others: Floats, effect: float | None = None) -> A
 
 def _baseline(state: State) -> Amount:
     """The error of the audit's median, which each row is kept out of."""
-    from fewlabels.models.number.warp import tamed
-
     audit = _audit(state)
     if len(audit.y) < 2:
         return replace(error(state), value=np.nan)

@@ -21,6 +21,8 @@ _PRIOR_ROWS = 10
 _LEAST_LABELS = 10
 """With fewer, the labels cannot show a 90% quantile, nor that all values are whole or positive."""
 _TIES_AT_A_BOUND = 3
+_BAND_PARAMETERS = 5
+"""What the warp and the band itself take from the labels."""
 
 
 @part("band")
@@ -92,7 +94,9 @@ def fit_band(
     whole = shifted and count >= _LEAST_LABELS and bool((y == np.round(y)).all())
     band = Band(warp, knots, shifts, scales, ends, _bounds(y), whole)
     # Each tuned parameter makes held-out residuals smaller, and new ones larger, by its share.
-    factor = _calibrated(band, y, held_out, deviation) * (1 + (tuned + 2 * shifted) / count)
+    factor = _calibrated(band, y, held_out, deviation) * (
+        1 + (tuned + _BAND_PARAMETERS * shifted) / count
+    )
     if count < _LEAST_LABELS:
         factor *= stdtrit(max(count - 1, 1), 1 - _TAIL) / stdtrit(_LEAST_LABELS - 1, 1 - _TAIL)
     return replace(band, ends=ends * factor)

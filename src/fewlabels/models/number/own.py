@@ -1,6 +1,7 @@
 """A user's own regressor, with an interval from its cross-validated residuals."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 from fewlabels._arrays import Data, Floats
 from fewlabels.errors import InputError
 from fewlabels.features.pool import take
-from fewlabels.models.fitted import as_taken
+from fewlabels.models.fitted import as_taken, is_pipeline
 from fewlabels.models.number.band import Band, fit_band
+from fewlabels.models.number.trained import FittedNumber
 from fewlabels.models.number.warp import straight
 from fewlabels.models.parts import part
 
@@ -30,6 +32,62 @@ class OwnRegressor:
     def outputs(self, X: Data) -> Floats:
         """`[value, low, high]` for each row."""
         return _around(self.band, values_of(self.model, X))
+
+
+@part("number_teacher")
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    """A regressor that came fitted. It is asked for guesses, and never changed."""
+
+    model: Any
+    classes_ = np.empty(0)
+
+    def values(self, X: Data) -> Floats:
+        """Its guess for each row."""
+        return values_of(self.model, X)
+
+
+@part("featurized")
+@dataclass(frozen=True, eq=False)
+class Featurized:
+    """One of our models, for rows that come as a user's model takes them."""
+
+    featurizer: Any
+    model: Any
+
+    def outputs(self, X: Data) -> Floats:
+        """`[value, low, high]` for each row."""
+        return self.model.outputs(self.featurizer.transform(X))
+
+    def covariance(self, X: Data) -> Floats:
+        """The model's own."""
+        return self.model.covariance(self.featurizer.transform(X))
+
+
+def taken(given: Any) -> tuple[Any, Teacher | None]:
+    """What to train copies of, with None for our own model; and the teacher, if it came fitted."""
+    from sklearn.base import is_classifier
+    from sklearn.frozen import FrozenEstimator
+
+    model = given.estimator if isinstance(given, FrozenEstimator) else given
+    last = model[-1] if is_pipeline(model) else model
+    if isinstance(last, FittedNumber):
+        return None, Teacher(model)
+    classifies = hasattr(last, "__sklearn_tags__") and is_classifier(last)
+    if classifies or hasattr(last, "predict_proba") or not hasattr(model, "predict"):
+        raise InputError(
+            "Each row has a number, so model must be a regressor, such as SVR(); "
+            f"{type(last).__name__} is {'a classifier' if classifies else 'not one'}."
+        )
+    if model is not given or _is_fitted(last):
+        return model, Teacher(deepcopy(model))
+    return model, None
+
+
+def _is_fitted(model: Any) -> bool:
+    if hasattr(model, "__sklearn_is_fitted__"):
+        return model.__sklearn_is_fitted__()
+    return any(name.endswith("_") and name[0] != "_" for name in getattr(model, "__dict__", ()))
 
 
 def values_of(model: Any, X: Data) -> Floats:

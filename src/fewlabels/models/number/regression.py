@@ -14,7 +14,7 @@ from fewlabels.models.gaussian_process import Expansion, LocalExpansions, fit_pr
 from fewlabels.models.number.band import Band, fit_band, flat_band
 from fewlabels.models.number.tuning import MOST_ROWS, tune
 from fewlabels.models.number.views import NumberViewer, fit_number_viewer
-from fewlabels.models.number.warp import most_normal, tamed
+from fewlabels.models.number.warp import most_normal, straight, tamed
 from fewlabels.models.parts import part, require
 from fewlabels.models.pool_map import PoolMap
 from fewlabels.models.preparing import merge_copies
@@ -82,8 +82,9 @@ class Regression:
 
 
 def fit_constant(y: Floats) -> tuple[Constant, Floats]:
-    """For labels that are all the same; also the outputs for each of them."""
-    model = Constant(flat_band(y)(np.zeros(1))[0])
+    """The median and an interval around it; also the outputs for each label."""
+    band = fit_band(straight(y), y, np.zeros(len(y))) if np.ptp(y) else flat_band(y)
+    model = Constant(band(np.zeros(1))[0])
     return model, model.outputs(y)
 
 
