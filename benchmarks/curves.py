@@ -4,7 +4,8 @@ import json
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
-from functools import cache
+from functools import cache, partial
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from fewlabels.experiments.metrics import calibration_error
 CACHE = Path(__file__).parent / ".cache"
 SEEDS = 3
 LAST_LAYER = "Xenova/all-MiniLM-L6-v2"
+DIVERSE = ["Falcun", "Clue", "DropQuery", "TypiClust", "MaxHerding", "ProbCover"]
 PEER_MODELS = ["logistic", "SVM", "forest", "XGBoost"]
 
 
@@ -123,32 +125,53 @@ def cached(key: tuple, compute: Callable[[], list]) -> list:
     return json.loads(path.read_text())
 
 
+def peer_query(strategy: str, classifier: BaseEstimator, seed: int) -> Callable:
+    """Margin sampling or one of `DIVERSE`, at its defaults, given the fitted classifier."""
+    from skactiveml import pool
+
+    options = {
+        "margin": {"method": "margin_sampling"},
+        "ProbCover": {"n_classes": len(classifier.classes)},
+    }
+    kind = pool.UncertaintySampling if strategy == "margin" else getattr(pool, strategy)
+    query = kind(random_state=seed, **options.get(strategy, {})).query
+    for name in {"clf", "estimator"} & set(signature(query).parameters):
+        query = partial(query, **{name: classifier, f"fit_{name}": False})
+    return query
+
+
 def peer_curve(
-    name: str, folder: str, seed: int, protocol: Protocol, model: str, features: str = "columns"
+    name: str,
+    folder: str,
+    seed: int,
+    protocol: Protocol,
+    model: str,
+    features: str = "columns",
+    strategy: str = "margin",
 ) -> pd.DataFrame:
-    """Scikit-activeml's margin sampling, scored after each batch."""
+    """One of scikit-activeml's strategies, scored after each batch."""
 
     def compute() -> list:
         from skactiveml.classifier import SklearnClassifier
-        from skactiveml.pool import UncertaintySampling
 
         parts = cut(name, folder, seed, protocol)
         pool, test = peer_features(parts, features)
         classes = np.unique(parts.pool_y)
         classifier = SklearnClassifier(peer_model(model, seed), classes=classes, random_state=seed)
-        strategy = UncertaintySampling(method="margin_sampling", random_state=seed)
+        query = peer_query(strategy, classifier, seed)
         y = np.full(len(pool), np.nan)
         classifier.fit(pool, y)
         points, done, budget = [], 0, min(protocol.budget, len(pool))
         while done < budget:
             size = min(protocol.batch, budget - done)
-            rows = strategy.query(pool, y, classifier, fit_clf=False, batch_size=size)
+            rows = query(pool, y, batch_size=size)
             y[rows] = parts.pool_y[rows]
             done += size
             points.append(_point(done, parts.test_y, classifier.fit(pool, y).predict(test)))
         return points
 
-    return pd.DataFrame(cached((name, model, features, *astuple(protocol), seed), compute))
+    key = name, model, features, *astuple(protocol), seed
+    return pd.DataFrame(cached(key if strategy == "margin" else (*key, strategy), compute))
 
 
 def our_curve(

@@ -1,5 +1,6 @@
 """The benchmarks' data sets, and the split that they share."""
 
+import csv
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from sklearn import datasets as bundled
 PAPER = ["ex8a", "gcloudub", "r15", "d31", "clean1", "splice", "tictactoe", "vehicle"]
 TABLES = [*PAPER, "adult", "letter", "satimage", "spambase"]
 TEXTS = ["banking77", "ag_news", "trec"]
+UNSEEN_TEXT = "restaurant_reviews"
 RARE = ["mammography", "review_screening"]
 # The streams' splice and tic_tac_toe are left out: they are two of the above in another coding.
 FURTHER = [
@@ -99,6 +101,9 @@ def _read(name: str, folder: Path) -> pd.DataFrame:
     if name == "azodyn":
         frame = pd.read_csv(saved / "azodyn_semicolon.csv", sep=";", decimal=",", encoding="latin1")
         return frame.dropna(axis=1, how="all").rename(columns={"Variété": "label"})
+    if name == UNSEEN_TEXT:
+        frame = pd.read_csv(saved / f"{name}.tsv", sep="\t", quoting=csv.QUOTE_NONE)
+        return frame.set_axis(["text", "label"], axis=1)
     if name == "raisin":
         return pd.read_excel(saved / "raisin.xlsx").rename(columns={"Class": "label"})
     for subfolder in ["paper", "tables", "text", "streams", "."]:

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from ablation import ablation
 from curves import (
+    DIVERSE,
     PEER_MODELS,
     SEEDS,
     Protocol,
@@ -25,9 +26,10 @@ from curves import (
     geometric_mean,
     label_ratio,
     our_curve,
+    peer_curve,
     peer_curves,
 )
-from datasets import FURTHER, RARE, TABLES, TEXTS, UNSEEN, load, split
+from datasets import FURTHER, RARE, TABLES, TEXTS, UNSEEN, UNSEEN_TEXT, load, split
 from model_checks import confidence, many_labels, mistakes, speed
 from result_files import publish, published
 
@@ -57,7 +59,8 @@ def ours(
 
 def peer_of(name: str, folder: str, protocol: Protocol = USUAL, seeds: int = SEEDS):
     """The peer's best model and its accuracies. On texts it has our embeddings."""
-    models, features = (TEXT_MODELS, "embeddings") if name in TEXTS else (PEER_MODELS, "columns")
+    is_text = name in (*TEXTS, UNSEEN_TEXT)
+    models, features = (TEXT_MODELS, "embeddings") if is_text else (PEER_MODELS, "columns")
     models = [best_models[name]] if name in best_models else models
     return best_peer(name, folder, protocol, seeds, models, features)
 
@@ -91,14 +94,42 @@ def unseen(folder: str) -> pd.DataFrame:
     return against_best(UNSEEN, folder, audits=[SHIPPED_AUDIT])
 
 
+def peer_on_texts(name: str, folder: str) -> tuple[str, dict[str, pd.Series]]:
+    """The peer's best model, and its accuracies with margin sampling and with the best of the
+    `DIVERSE` strategies. Those are slow, so that one is chosen on the first seed."""
+    model, margin = peer_of(name, folder)
+
+    def curve(strategy: str, seeds: int) -> pd.Series:
+        runs = [
+            peer_curve(name, folder, s, USUAL, model, "embeddings", strategy) for s in range(seeds)
+        ]
+        return averaged(runs).accuracy
+
+    best = max(DIVERSE, key=lambda strategy: curve(strategy, 1).mean())
+    return model, {"margin": margin, best: curve(best, SEEDS)}
+
+
 def text(folder: str) -> pd.DataFrame:
-    """Texts, with our calibration error on the test rows at the last label."""
-    errors = {
-        name: ours(name, folder, USUAL, SEEDS, SHIPPED_AUDIT).calibration_error.iloc[-1]
-        for name in TEXTS
-    }
-    table = against_best(TEXTS, folder, audits=[SHIPPED_AUDIT])
-    return table.assign(**{"calibration error": pd.Series(errors)})
+    """Texts, against the peer's best strategy. The calibration error is at the last label."""
+    table = {}
+    for name in [*TEXTS, UNSEEN_TEXT]:
+        model, peers = peer_on_texts(name, folder)
+        strategy, peer = max(peers.items(), key=lambda item: item[1].mean())
+        row = {"best peer model": model, "best strategy": strategy}
+        row |= {"peer's mean": peer.mean(), "peer's last": peer.iloc[-1]}
+        for audit in (SHIPPED_AUDIT, 0):
+            curve = ours(name, folder, USUAL, SEEDS, audit)
+            found = {
+                "our mean": curve.accuracy.mean(),
+                "our last": curve.accuracy.iloc[-1],
+                "label ratio": label_ratio(curve.accuracy, peer),
+                "label ratio to margin": label_ratio(curve.accuracy, peers["margin"]),
+                "calibration error": curve.calibration_error.iloc[-1],
+            }
+            row |= {f"{what}, audit={audit}": value for what, value in found.items()}
+        table[name] = row
+    ratios = pd.DataFrame(table).T.loc[TEXTS].filter(like="label ratio").astype(float)
+    return pd.DataFrame(table | {"all design sets": ratios.apply(geometric_mean).to_dict()}).T
 
 
 def noise(folder: str) -> pd.DataFrame:

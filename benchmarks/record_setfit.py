@@ -19,7 +19,7 @@ from result_files import RESULTS, publish, published
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # The most steps for each set. A whole epoch is 2.5 steps a label; long texts make steps dear.
-SETS = {"trec": 750, "banking77": 200, "guessed/stance": 120, "ag_news": 80}
+SETS = {"trec": 750, "banking77": 125, "guessed/stance": 125, "ag_news": 125}
 RECORD = "texts-setfit-recorded"
 LABELS = (100, 300)
 
@@ -52,8 +52,8 @@ if __name__ == "__main__":
     parser.add_argument("--python", default=sys.executable)
     given = parser.parse_args()
     table = published(RECORD).to_dict("index") if (RESULTS / f"{RECORD}.csv").exists() else {}
-    for name, most in SETS.items():
-        for labels in LABELS:
+    for labels in LABELS:
+        for name, most in SETS.items():
             if (case := f"{name}, {labels}") not in table:
                 steps = min(most, labels * 5 // 2)
                 table[case] = run(given.python, texts(name, given.folder), labels, steps)
