@@ -59,6 +59,11 @@ def uses(project: SavedLearner) -> Counter[Label]:
     return Counter(chain.from_iterable(map(history.target.classes_in, history.labels.values())))
 
 
+def late_tags(project: SavedLearner) -> Counter[Label]:
+    """On how many labelled rows each late tag is unknown."""
+    return Counter(chain.from_iterable(project.state.unknown_tags.values()))
+
+
 def check_name(project: SavedLearner, name: Label) -> None:
     """Refuse a new name that would be read as something else when it came back in a file."""
     target, text = project.state.target, str(name)

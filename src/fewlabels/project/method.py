@@ -1,15 +1,25 @@
 """A paragraph on how a learner's figures came about, for quoting."""
 
-from importlib.metadata import version
+from __future__ import annotations
 
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from fewlabels.estimates.estimate import Estimate
 from fewlabels.evaluation.checks import checked_rows
 from fewlabels.evaluation.figures import Assessment
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.learner import Learner
 from fewlabels.state.state import State
 
+if TYPE_CHECKING:
+    from fewlabels.evaluation.targets.number import NumberAssessment
+    from fewlabels.evaluation.targets.tags import TagAssessment
 
-def method(learner: Learner, figures: Assessment | None) -> str:
+_CROSS_FITTING = "Each audit row was scored by a model trained without its label (cross-fitting)."
+
+
+def method(learner: Learner, figures: Any) -> str:
     """Say what was done, with this learner's own numbers and its `figures`, if any are given."""
     state, certificate, goal = learner.state, learner.certificate, learner.goal
     history = state.history
@@ -19,10 +29,11 @@ def method(learner: Learner, figures: Assessment | None) -> str:
         f"People labelled {len(history.labels):,} of {_count(history.size, 'row')}. Active "
         f"learning with fewlabels {version('fewlabels')} chose {len(picked):,} of those."
     ]
-    if figures and figures.accuracy.n:
-        sentences += _on_audit(state, figures)
+    if figures and (score := figures.headline[0][1]).n:
+        on_figures = {"class": _on_classes, "tags": _on_tags, "number": _on_number}
+        sentences += [*_on_audit(state, score), *on_figures[learner.target](figures)]
     else:
-        sentences.append("The accuracy of a model was not estimated.")
+        sentences.append("The quality of a model was not estimated.")
     if goal and goal.kind == "right" and goal.met:
         sentences.append(goal.text)
     if certificate and certificate.correct.n:
@@ -36,24 +47,30 @@ def method(learner: Learner, figures: Assessment | None) -> str:
     return " ".join([*sentences, "All figures take the people's labels to be correct."])
 
 
-def _on_audit(state: State, figures: Assessment) -> list[str]:
-    accuracy, sample = figures.accuracy, audit_sample(state)
+def _on_audit(state: State, score: Estimate) -> list[str]:
+    sample = audit_sample(state)
     sentences = [
-        f"The estimates rest on a uniform random sample with {_count(accuracy.n, 'label')} (the "
+        f"The estimates rest on a uniform random sample with {_count(score.n, 'label')} (the "
         "audit). Chance alone decided which rows belong to it."
     ]
     if declared := len(state.history.sampled_from):
         sentences.append(f"The user declared {_count(declared, 'row')} to be a random sample.")
     if borrowed := int(sample.counts.sum()) - len(sample.rows):
         sentences.append(f"{_count(borrowed, 'more row')} took the label of an exact copy.")
-    if accuracy.unknown:
-        sentences.append(
-            f"The intervals allow for any label on the {_count(accuracy.unknown, 'row')} of the "
-            "sample that had none."
-        )
+    return sentences
+
+
+def _on_unknown(score: Estimate) -> list[str]:
+    rows = _count(score.unknown, "row")
+    allowance = f"The intervals allow for any label on the {rows} of the sample that had none."
+    return [allowance] if score.unknown else []
+
+
+def _on_classes(figures: Assessment) -> list[str]:
+    accuracy = figures.accuracy
     return [
-        *sentences,
-        "Each audit row was scored by a model trained without its label (cross-fitting).",
+        *_on_unknown(accuracy),
+        _CROSS_FITTING,
         f"Accuracy on {accuracy.describes} was {accuracy.phrase}, and macro-F1 "
         f"{figures.macro_f1.phrase}; always guessing the commonest class would score "
         f"{figures.baseline.phrase}.",
@@ -62,6 +79,31 @@ def _on_audit(state: State, figures: Assessment) -> list[str]:
         "Ranges are approximate 95% intervals, each for one figure at one fixed time: "
         "Wilson's for proportions, and a Bayesian bootstrap's for macro-F1 and the shares. They "
         "are widened where the audit is much of the training set.",
+    ]
+
+
+def _on_tags(figures: TagAssessment) -> list[str]:
+    micro = figures.micro_f1
+    return [
+        *_on_unknown(micro),
+        _CROSS_FITTING,
+        f"Micro-F1 on {micro.describes} was {micro.phrase}, and macro-F1 {figures.macro_f1.phrase}; "
+        f"the share of rows with every tag right was {figures.accuracy.phrase}.",
+        "Tag shares are the model's mean predictions over the pool, corrected by its residuals on "
+        "the audit.",
+        "A tag that was added late is unknown on the earlier rows: its figures either leave those "
+        "rows out or allow for any answer on them.",
+        "Ranges are approximate 95% intervals, each for one figure at one fixed time: Wilson's "
+        "for proportions, and a Bayesian bootstrap's for the F1 scores and the shares.",
+    ]
+
+
+def _on_number(figures: NumberAssessment) -> list[str]:
+    error = figures.error
+    return [
+        f"The mean absolute error was {error.phrase}, where always guessing the median would give "
+        f"{figures.baseline.phrase}. The pool's mean was {figures.mean.phrase}.",
+        *figures.method,
     ]
 
 

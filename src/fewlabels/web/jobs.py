@@ -1,14 +1,13 @@
 """The slow work on an open project. Each function runs in a `Worker`, and gives plain data."""
 
-from collections import Counter
-from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from fewlabels._arrays import Label
+from fewlabels.estimates.amount import Amount
 from fewlabels.estimates.estimate import Estimate
-from fewlabels.project import Project, browsing
+from fewlabels.project import Project, browsing, class_list
 from fewlabels.web import targets
 from fewlabels.web.uploads import named_plainly
 
@@ -43,7 +42,7 @@ def figures(path: Path, handle: str) -> dict[str, Any]:
         advice = project.advice()
         measured = advice.stage != "screening" and project.counts.labeled
         estimates = targets.of(project).figures(project) if measured else []
-        late = Counter(tag for tags in project.unknown_tags.values() for tag in tags)
+        late = class_list.late_tags(project)
         found = {
             "advice": advice.text,
             "estimates": [{"name": name, **_figure(estimate)} for name, estimate in estimates],
@@ -92,4 +91,8 @@ def _goal(project: Project) -> dict[str, Any]:
 
 
 def _figure(estimate: Estimate) -> dict[str, Any]:
-    return asdict(estimate) | {"informative": bool(estimate.informative)}
+    """An amount goes in words, since JSON cannot hold the ends of one that is not known."""
+    found: dict[str, Any] = {"n": estimate.n, "informative": bool(estimate.informative)}
+    if isinstance(estimate, Amount):
+        return found | {"words": {"value": estimate.figure, "range": estimate.interval}}
+    return found | {"value": estimate.value, "low": estimate.low, "high": estimate.high}

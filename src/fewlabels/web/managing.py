@@ -47,7 +47,7 @@ class Manager:
         disputed, labels, target = project.disagreements(), project.labels, targets.of(project)
         looked_at = {*disputed, *browsing.in_review(project), *browsing.confirmed(project)}
         suspects = {
-            suspect.row: {"suggested": target.suggested(suspect.suggested)}
+            suspect.row: target.suggestion(suspect)
             for suspect in supply.suspects or []
             if suspect.row in labels
             and suspect.row not in looked_at
@@ -56,7 +56,10 @@ class Manager:
         first = views.listed(project, list(suspects)[:most], self._desk.images)
         return {
             "disagreements": views.listed(project, list(disputed)[:most], self._desk.images),
-            "suspects": [item | suspects[item["row"]] for item in first],
+            "suspects": [
+                item | {"suggested": target.shown(label), "usable": usable}
+                for item, (label, usable) in zip(first, suspects.values(), strict=False)
+            ],
             "counts": {"disagreements": len(disputed), "suspects": len(suspects)},
             "in_review": len(browsing.in_review(project)),
             "judged": supply.suspects is not None,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.evaluation.suspects import Suspect
 from fewlabels.labels.spelling import as_class
 from fewlabels.project import Project, answering, class_list
 from fewlabels.web.body import Body
@@ -21,6 +22,13 @@ class Answer(NamedTuple):
 
     label: Label
     new: tuple[Label, ...] = ()
+
+
+class Suggestion(NamedTuple):
+    """What a suspect label looks like instead, and whether that could take its place."""
+
+    label: Label
+    usable: bool
 
 
 class PageTarget(ABC):
@@ -42,9 +50,12 @@ class PageTarget(ABC):
     def shown(self, label: Label) -> Any:
         """A label as the page's scripts get it, and send it back."""
 
-    def suggested(self, label: Label) -> Any:
-        """What a suspect label looks like instead."""
-        return self.shown(label)
+    def words(self, label: Label) -> str:
+        """A label as people read it."""
+        return str(label)
+
+    def suggestion(self, suspect: Suspect) -> Suggestion:
+        return Suggestion(suspect.suggested, usable=True)
 
     @abstractmethod
     def figures(self, project: Project) -> Figures:
@@ -79,6 +90,9 @@ class _Tags(PageTarget):
     def shown(self, label: Label) -> list[str]:
         return list(map(str, label))
 
+    def words(self, label: Label) -> str:
+        return "; ".join(self.shown(label)) or "no tag"
+
     def figures(self, project: Project) -> Figures:
         figures = project.assess()
         return [("The model’s micro-F1", figures.micro_f1), *_commonest(figures.prevalence)]
@@ -96,8 +110,14 @@ class _Number(PageTarget):
     def shown(self, label: Label) -> float:
         return float(label)
 
-    def suggested(self, label: Label) -> float:
-        return float(f"{label:.3g}")
+    def words(self, label: Label) -> str:
+        return f"{label:.15g}"
+
+    def suggestion(self, suspect: Suspect) -> Suggestion:
+        """The same digits with the point moved may mend a slip. A prediction is no measurement."""
+        digits = {f"{value:.12e}".partition("e")[0] for value in (suspect.label, suspect.suggested)}
+        moved = len(digits) == 1
+        return Suggestion(float(f"{suspect.suggested:.{13 if moved else 3}g}"), usable=moved)
 
     def figures(self, project: Project) -> Figures:
         figures = project.assess()

@@ -1,7 +1,7 @@
 // Late tags to look for, disagreements to settle, and labels that the model finds unlikely.
 
 import { openRow } from "../labelling/loop.js";
-import { attempt, call, state, target, update, watch } from "../labelling/state.js";
+import { attempt, call, state, update, watch } from "../labelling/state.js";
 import { $, button, element, fill, text } from "../shared/dom.js";
 import { count, plural, quotedLabel, votes } from "../shared/words.js";
 import * as late from "./late-tags.js";
@@ -53,8 +53,7 @@ function disagreement(item) {
 const suspect = (item) =>
   entry(item, `Labelled ${quotedLabel(item.label)}, but looks like ${quotedLabel(item.suggested)}.`, [
     decision(`Keep ${quotedLabel(item.label)}`, item, item.label),
-    // A prediction is no measurement.
-    target !== "number" && decision(`Change to ${quotedLabel(item.suggested)}`, item, item.suggested),
+    item.usable && decision(`Change to ${quotedLabel(item.suggested)}`, item, item.suggested),
     decision("Send back to the labellers", item, null),
   ]);
 
