@@ -87,8 +87,8 @@ def _on_tags(figures: TagAssessment) -> list[str]:
     return [
         *_on_unknown(micro),
         _CROSS_FITTING,
-        f"Micro-F1 on {micro.describes} was {micro.phrase}, and macro-F1 {figures.macro_f1.phrase}; "
-        f"the share of rows with every tag right was {figures.accuracy.phrase}.",
+        f"Micro-F1 on {micro.describes} was {micro.phrase}, and macro-F1 "
+        f"{figures.macro_f1.phrase}; every tag was right on {figures.accuracy.phrase} of rows.",
         "Tag shares are the model's mean predictions over the pool, corrected by its residuals on "
         "the audit.",
         "A tag that was added late is unknown on the earlier rows: its figures either leave those "
