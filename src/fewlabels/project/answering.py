@@ -1,14 +1,14 @@
 """One person answering rows one at a time, among others who do the same."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
-from fewlabels.labels.checking import checked_labels
 from fewlabels.project.class_list import check_name, offered
 from fewlabels.project.handouts import Handouts
 from fewlabels.project.saved_learner import SavedLearner
+from fewlabels.state.answers import context_of, left_open, preamble
 from fewlabels.state.history import Entry, History
 from fewlabels.state.late_tags import introductions
 
@@ -20,6 +20,18 @@ _FEWEST_NUMBERS, _ENOUGH_NUMBERS = 5, 10
 
 class UnusualNumberError(InputError):
     """A number that is more likely a slip than a measurement, until the person confirms it."""
+
+
+class Answer(NamedTuple):
+    """A label as a person gave it.
+
+    Of the classes or tags that the project lacks, it may name only the `new`. A number of which
+    the person is not yet `sure` is questioned if it is unusual.
+    """
+
+    label: Any
+    new: Collection[Label] = ()
+    sure: bool = True
 
 
 class Seat:
@@ -46,27 +58,20 @@ class Seat:
         """Let others have the row."""
         self._handouts.release(self._name)
 
-    def answer(
-        self, row: int, label: Label, *, who: str, seen: int | None, new: Collection[Label] = ()
-    ) -> int | None:
-        """Record a label, or with None a skip, and give its position.
+    def answer(self, row: int, answer: Answer | None, *, who: str, seen: int | None) -> int | None:
+        """Record an answer, or with None a skip, and give its position.
 
-        Of the classes or tags that the project lacks, the label may name only the `new`. The skip
-        of a row that has been labelled meanwhile is not recorded, and gives None.
+        The skip of a row that has been labelled meanwhile is not recorded, and gives None.
         """
-        project, history = self._project, self._project.state.history
+        history = self._project.state.history
         with history.writing() as entries:
             self._check_row(history, row)
+            label, before = (None, []) if answer is None else _read(self._project, answer)
             if (position := _given_already(history, row, label, who, seen)) is not None:
                 return position
             if label is None and row in history.labels and row not in history.in_review:
                 return None
-            if label is None:
-                entries.append(Entry("skip", row, who=who))
-            else:
-                entries += _additions(project, label, new)
-                detail = {"settles": True} if _only_completes(project, row, label) else None
-                entries.append(Entry("label", row, label, who=who, detail=detail))
+            entries += [*before, Entry("skip" if label is None else "label", row, label, who=who)]
             position = len(history.entries) + len(entries) - 1
             # Taking the next row here lets one write to the disk serve both.
             self.next(besides=[row])
@@ -90,17 +95,29 @@ class Seat:
             raise InputError(f"Row {id} has been taken out of the project.")
 
 
-def as_stored(project: SavedLearner, answer: Any) -> Label:
-    """One answer, checked."""
-    [label] = project.state.target.checked([answer], offered(project))
+def _read(project: SavedLearner, answer: Answer) -> tuple[Label, list[Entry]]:
+    """The answer's label as it is stored, and the entries for its new classes, tags or unit."""
+    history, known = project.state.history, offered(project)
+    target, context = history.target, context_of(history, known)
+    [label] = target.checked([answer.label], known, context)
     if label is None:
-        raise InputError("To pass a row over, use Skip.")
-    return label
+        raise InputError("That is no label. To pass a row over, use Skip.")
+    if not answer.sure:
+        _check_usual(history, label)
+    added = [name for name in target.classes_in(label) if name not in known]
+    for name in added:
+        if name not in answer.new:
+            raise InputError(f"There is no {'tag' if target.several else 'class'} {name!r} now.")
+        check_name(name)
+    # As with `add_classes`, a new tag is unknown on the earlier rows. But an open list stays open.
+    entries = introductions(history, added, declared=True)
+    if added and history.declared:
+        entries.append(Entry("classes", detail={"classes": added}))
+    return label, entries + preamble(history, [], context)
 
 
-def check_usual(project: SavedLearner, value: float) -> None:
+def _check_usual(history: History, value: float) -> None:
     """Question a number far outside those so far, where a lost digit or mark would put it."""
-    history = project.state.history
     if len(values := history.labels.values()) < _FEWEST_NUMBERS:
         return
     low, high = min(values), max(values)
@@ -110,34 +127,6 @@ def check_usual(project: SavedLearner, value: float) -> None:
     if tiny or not low - margin <= value <= high + margin:
         value, low, high = map(history.target.text, (value, low, high))
         raise UnusualNumberError(f"{value} is far from the answers so far: {low} to {high}.")
-
-
-def _additions(project: SavedLearner, label: Label, new: Collection[Label]) -> list[Entry]:
-    """The entries that add the label's new classes or tags, as `add_classes` makes them."""
-    history, known = project.state.history, offered(project)
-    added = [name for name in history.target.classes_in(label) if name not in known]
-    for name in added:
-        if name not in new:
-            raise InputError(f"There is no {_noun(history)} {name!r} now.")
-        check_name(project, name)
-    if not added:
-        return []
-    checked_labels(added, known)
-    declaration = [Entry("classes", detail={"classes": added})] if history.declared else []
-    return introductions(history, added, declared=True) + declaration
-
-
-def _only_completes(project: SavedLearner, row: int, label: Label) -> bool:
-    """Whether a label just adds tags that were unknown on the row, which contradicts nobody."""
-    state = project.state
-    if row not in state.history.labels or row not in state.unknown_tags:
-        return False
-    judged = set(label).difference(state.unknown_tags[row])
-    return all(judged == set(vote) for vote in state.history.votes[row].values())
-
-
-def _noun(history: History) -> str:
-    return "tag" if history.target.several else "class"
 
 
 def _given_already(
@@ -162,9 +151,7 @@ def decide(project: SavedLearner, row: int, label: Label, *, who: str, seen: int
         if label is None:
             entries.append(Entry("review", row, who=who))
         else:
-            detail: dict[str, Any] = {"settles": True}
+            label, _ = _read(project, Answer(label))
             # Choosing among labels says nothing of a tag that came after them.
-            if unknown := project.state.unknown_tags.get(row):
-                detail["unknown"] = unknown
-            entries += _additions(project, label, new=())
+            detail = {"settles": True} | (left_open(project.state.unknown_tags.get(row)) or {})
             entries.append(Entry("label", row, label, who=who, detail=detail))

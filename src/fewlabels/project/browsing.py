@@ -13,6 +13,7 @@ from fewlabels._arrays import Label, blocks
 from fewlabels.io.references import OTHER_FIELDS
 from fewlabels.labels.target import Target
 from fewlabels.project.saved_learner import SavedLearner
+from fewlabels.state.answers import is_disputed
 
 PAGE = 30
 _LONGEST_LIST = 16
@@ -44,13 +45,10 @@ class Standing:
     who: str | None
     skipped: bool
     votes: dict[str | None, Label]
+    disputed: bool
     in_review: bool
     blind: bool
     seen: int | None
-
-    @property
-    def disputed(self) -> bool:
-        return len(set(self.votes.values())) > 1
 
 
 class Found(NamedTuple):
@@ -118,9 +116,10 @@ def standings(project: SavedLearner, rows: Sequence[int]) -> list[Standing]:
         skipped = row in history.skipped
         who = history.entries[answers[-1]].who if skipped else next(reversed(votes), None)
         label, seen = history.labels.get(row), answers[-1] if answers else None
+        disputed = len(set(votes.values())) > 1 and is_disputed(history, row)
         review = row in history.in_review
         blind = review and not (history.entries[answers[-1]].detail or {}).get("late tag")
-        found.append(Standing(row, id, label, who, skipped, votes, review, blind, seen))
+        found.append(Standing(row, id, label, who, skipped, votes, disputed, review, blind, seen))
     return found
 
 

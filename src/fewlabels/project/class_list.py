@@ -53,24 +53,15 @@ def offered(project: SavedLearner) -> list[Label]:
     return list(dict.fromkeys([*project.declared_classes, *wanted, *project.classes]))
 
 
-def uses(project: SavedLearner) -> Counter[Label]:
-    """How many rows have each class or tag."""
-    history = project.state.history
-    return Counter(chain.from_iterable(map(history.target.classes_in, history.labels.values())))
-
-
 def late_tags(project: SavedLearner) -> Counter[Label]:
     """On how many labelled rows each late tag is unknown."""
     return Counter(chain.from_iterable(project.state.unknown_tags.values()))
 
 
-def check_name(project: SavedLearner, name: Label) -> None:
-    """Refuse a new name that would be read as something else when it came back in a file."""
-    target, text = project.state.target, str(name)
-    if is_skip(text):
-        raise InputError(f"{text!r} cannot be a name. To pass a row over, use Skip.")
-    if target.several and target.checked([text], []) != [(text,)]:
-        raise InputError(f"{text!r} cannot be a tag: in a file it would mean several, or none.")
+def check_name(name: Label) -> None:
+    """Refuse a new name that would be read as a skip when it came back in a file."""
+    if is_skip(str(name)):
+        raise InputError(f"{name!r} cannot be a name. To pass a row over, use Skip.")
 
 
 def _new_keys(project: SavedLearner) -> dict[Label, str]:

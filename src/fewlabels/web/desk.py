@@ -10,7 +10,7 @@ from typing import Any
 
 from fewlabels.errors import InputError
 from fewlabels.project import Project, browsing, class_list
-from fewlabels.project.answering import Seat
+from fewlabels.project.answering import Answer, Seat
 from fewlabels.project.handouts import FILES
 from fewlabels.web import targets, views
 from fewlabels.web.body import Body
@@ -80,7 +80,7 @@ class Desk:
         return self._answer(visit, answer if may_add else answer._replace(new=()))
 
     def skip(self, visit: Visit) -> Reply:
-        return self._answer(visit, targets.Answer(None))
+        return self._answer(visit, None)
 
     def undo(self, visit: Visit) -> Reply:
         seat = self._seat(visit)
@@ -119,10 +119,10 @@ class Desk:
         cell = cells.get(visit.body["column"])
         return self.images.find(cell) if self.images and cell else None
 
-    def _answer(self, visit: Visit, answer: targets.Answer) -> Reply:
+    def _answer(self, visit: Visit, answer: Answer | None) -> Reply:
         row, seen = visit.body.number("row"), visit.body.number_if_any("seen")
         position = self._seat(visit).answer(
-            self._open_to(visit, row), answer.label, who=visit.who, seen=seen, new=answer.new
+            self._open_to(visit, row), answer, who=visit.who, seen=seen
         )
         return self.next(visit) | {"position": position, "answered": self._said(row)}
 
@@ -176,6 +176,7 @@ class Desk:
             "who": visit.name,
             "counts": asdict(counts),
             "closed": bool(project.declared_classes),
+            "unit": project.unit,
             "stage": stage,
             "in_files": len(in_files.rows) if in_files else 0,
             "aim": aim and asdict(aim),

@@ -66,16 +66,19 @@ def append(path: Path, handle: str, source: Path) -> dict[str, Any]:
     return {"added": len(rows), "notes": project.notes}
 
 
-def export(path: Path, handle: str, people_only: bool, target: Path) -> dict[str, Any]:
+def export(
+    path: Path, handle: str, people_only: bool, tag_columns: bool, file: Path
+) -> dict[str, Any]:
     """Write the rows with their labels."""
-    return {"note": _opened(path, handle).export(target, people_only=people_only)}
+    project = _opened(path, handle)
+    return {"note": project.export(file, people_only=people_only, tag_columns=tag_columns)}
 
 
-def report(path: Path, handle: str, target: Path) -> dict[str, Any]:
+def report(path: Path, handle: str, file: Path) -> dict[str, Any]:
     """Write the report."""
     from fewlabels.web.report import write_report
 
-    write_report(_opened(path, handle), target)
+    write_report(_opened(path, handle), file)
     return {}
 
 

@@ -94,7 +94,7 @@ class Manager:
         return {}
 
     def classes(self, visit: Visit) -> Reply:
-        counts = class_list.uses(self._project)
+        counts = self._project.class_counts()
         listed = [
             {"name": str(label), "key": key, "description": description, "count": counts[label]}
             for label, key, description in class_list.choices(self._project)
@@ -105,7 +105,7 @@ class Manager:
         classes = class_list.offered(self._project)
         if (label := as_class(visit.body.text("name"), classes)) in classes:
             raise InputError(f"There is a {self._noun} {label!r} already.")
-        class_list.check_name(self._project, label)
+        class_list.check_name(label)
         self._project.add_classes([*classes, label])
         return self.classes(visit)
 
@@ -117,7 +117,7 @@ class Manager:
         if new in others and not visit.body.get("merge"):
             raise InputError(f"There is a {self._noun} {new!r} already. To join them, use Merge.")
         if new not in others:
-            class_list.check_name(self._project, new)
+            class_list.check_name(new)
         self._declare_if_guessed(old)
         self._project.rename_class(old, new)
         return self.classes(visit)
@@ -145,9 +145,10 @@ class Manager:
 
     def export(self, visit: Visit) -> Reply:
         ending = table_format(f"rows{visit.body.text('ending')}")
+        tag_columns = bool(visit.body.get("tag_columns"))
         if not (people_only := bool(visit.body.get("people_only"))):
             self._check_prepared()
-        return self._errand(f"labelled{ending}", jobs.export, people_only)
+        return self._errand(f"labelled{ending}", jobs.export, people_only, tag_columns)
 
     def report(self, visit: Visit) -> Reply:
         self._check_prepared()
@@ -163,7 +164,7 @@ class Manager:
 
     def _declare_if_guessed(self, label: Label) -> None:
         """A class that only guesses or the goal name has to be declared to be changed."""
-        if not self._project.declared_classes and label not in class_list.uses(self._project):
+        if not self._project.declared_classes and not self._project.class_counts()[label]:
             self._project.add_classes(class_list.offered(self._project))
 
     def _class(self, body: Body, key: str) -> Label:

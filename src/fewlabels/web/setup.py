@@ -1,5 +1,6 @@
 """From the start page's choices to a project. `preview` and `create` run in a `Worker`."""
 
+import re
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,15 @@ from fewlabels.web.uploads import named_plainly
 
 _ROWS, _MOST_COLUMNS, _LONGEST_CELL = 5, 200, 200
 _SPECIAL = ("id", "label", "guess", "confidence")
+_CHOICES = {
+    "--target class": "One class",
+    "--target tags": "Tags",
+    "--target number": "A number",
+    "--decimal point": "Decimal point",
+    "--decimal comma": "Decimal comma",
+    "--empty no-tag": "No tag applies",
+    "--empty unanswered": "Not answered yet",
+}
 
 
 def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> dict[str, Any]:
@@ -35,7 +45,7 @@ def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> d
             if table is None:
                 raise
             first, notes = table.frame, table.notes
-            found |= {"count": len(first), "classes": [], "fault": str(error)}
+            found |= {"count": len(first), "classes": [], "fault": _without_options(error)}
             columns = [_column(name, "", "") for name in first]
     first = first.iloc[:_ROWS, :_MOST_COLUMNS]
     rows = [[cell[:_LONGEST_CELL] for cell in row.values()] for row in browsing.as_text(first)]
@@ -67,14 +77,17 @@ def _made(path: Path, source: Path, choices: Body, images: Path | None, **more: 
     return Project.create(
         path,
         source,
+        target=choices.get("target", "class"),
         id=next(iter(named["id"]), None),
-        label=next(iter(named["label"]), None),
+        label=named["label"] or None,
         guesses=named["guess"],
         guess_confidence=named["confidence"],
         kinds={name: use for name, use in uses.items() if use not in _SPECIAL},
         classes=choices.texts("classes") or None,
         images=images,
         prepare=False,
+        decimal=choices.get("decimal") or None,
+        empty=choices.get("empty") or None,
         **_reading(choices),
         **more,
     )
@@ -82,6 +95,14 @@ def _made(path: Path, source: Path, choices: Body, images: Path | None, **more: 
 
 def _reading(choices: Body) -> dict[str, Any]:
     return {name: value for name, value in choices.part("reading").items() if value != ""}
+
+
+def _without_options(error: InputError) -> str:
+    """A refusal that names the page's choices, and not a command's options."""
+    words = re.sub(r" \(in Python, [^)]*\)", "", str(error))
+    for option, choice in _CHOICES.items():
+        words = words.replace(option, f"“{choice}”")
+    return words
 
 
 def _column(name: str, kind: str, reason: str) -> dict[str, Any]:

@@ -9,19 +9,13 @@ from fewlabels.errors import InputError
 from fewlabels.estimates.estimate import Estimate
 from fewlabels.evaluation.suspects import Suspect
 from fewlabels.labels.spelling import as_class
-from fewlabels.project import Project, answering, class_list
+from fewlabels.project import Project, class_list
+from fewlabels.project.answering import Answer
 from fewlabels.web.body import Body
 
 _MOST_SHARES = 4
 
 Figures = list[tuple[str, Estimate]]
-
-
-class Answer(NamedTuple):
-    """A label as it is stored, and the classes or tags in it that the person means to add."""
-
-    label: Label
-    new: tuple[Label, ...] = ()
 
 
 class Suggestion(NamedTuple):
@@ -85,7 +79,7 @@ class _Tags(PageTarget):
         known = class_list.offered(project)
         tags = {name: as_class(name, known) for name in body.texts("label")}
         new = tuple(tags[name] for name in body.texts("new") if name in tags)
-        return Answer(answering.as_stored(project, list(tags.values())), new)
+        return Answer(list(tags.values()), new)
 
     def shown(self, label: Label) -> list[str]:
         return list(map(str, label))
@@ -101,11 +95,9 @@ class _Tags(PageTarget):
 class _Number(PageTarget):
     def answer(self, project: Project, body: Body) -> Answer:
         """A text is what a person typed. A number is one that the page was given."""
-        typed = isinstance(body.get("label"), str)
-        value = answering.as_stored(project, body.text("label") if typed else body.get("label"))
-        if typed and not body.get("sure"):
-            answering.check_usual(project, value)
-        return Answer(value)
+        if isinstance(given := body.get("label"), int | float):
+            return Answer(given)
+        return Answer(body.text("label"), sure=bool(body.get("sure")))
 
     def shown(self, label: Label) -> float:
         return float(label)

@@ -22,7 +22,7 @@ def card(project: Project, row: int, folder: Folder | None) -> dict[str, Any]:
         if (picture := _picture(folder, value)) or name != id_column
     ]
     if standing.blind:
-        standing = replace(standing, label=None, who=None, votes={})
+        standing = replace(standing, label=None, who=None, votes={}, disputed=False)
     unknown = [] if standing.label is None else project.unknown_tags.get(row, [])
     return said(project, standing) | {"fields": fields, "unknown": list(map(str, unknown))}
 

@@ -45,7 +45,7 @@ def _contents(project: Project) -> dict[str, Any]:
         "name": project.path.name,
         "date": f"{today.day} {today:%B %Y, %H:%M %Z}",
         "counts": project.counts,
-        "labels": class_list.uses(project),
+        "labels": +project.class_counts() if project.classes else None,
         "goal": goal,
         "advice": advice,
         "search": search,

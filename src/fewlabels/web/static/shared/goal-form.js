@@ -53,7 +53,7 @@ export function goalForm(goal, target) {
 
   const node = element("div", { className: "goals", role: "radiogroup", ariaLabel: "Goal" }, known);
   for (const [kind, [title, sentence]] of Object.entries(kinds)) {
-    const checked = kind === (goal?.kind ?? "none");
+    const checked = kind === (goal?.kind in kinds ? goal.kind : "none");
     const radio = element("input", { type: "radio", name: "goal", value: kind, checked });
     const details = element("span", { oninput: () => radio.click() }, sentence);
     node.append(element("label", {}, radio, text("b", title), details));

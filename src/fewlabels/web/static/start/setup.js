@@ -19,7 +19,8 @@ const USES = {
   confidence: "How sure the machine was",
 };
 const SCREENING = { kind: "find", target: 0.95, wanted: "include" };
-const ONLY_ONE = ["id", "label"];
+// The choice that says how a target's labels are to be read, if the file has any.
+const LABEL_READING = { tags: "empty", number: "decimal" };
 let goal;
 
 // One class alone makes no sense, so a single line is a list with commas.
@@ -34,7 +35,10 @@ function offerGoal(first) {
   fill($("goal-choice"), goal.node);
 }
 
+const labelReading = () => [...state.uses.values()].includes("label") && LABEL_READING[state.target];
+
 const choices = () => ({
+  ...(labelReading() && { [labelReading()]: $(labelReading()).value }),
   source: state.source,
   target: state.target,
   reading: state.reading,
@@ -55,13 +59,14 @@ function look() {
 }
 
 export function begin(source) {
-  $("project-name").value = $("class-names").value = "";
+  $("setup").reset();
   update({ source, target: "class", reading: {}, uses: new Map(), preview: null });
   look();
 }
 
 function setUse(name, use) {
-  const others = [...state.uses].filter(([, old]) => old !== use || !ONLY_ONE.includes(use));
+  const onlyOne = use === "id" || (use === "label" && state.target !== "tags");
+  const others = [...state.uses].filter(([, old]) => old !== use || !onlyOne);
   update({ uses: new Map([...others, [name, use]]) });
   look();
 }
@@ -173,6 +178,10 @@ export function start() {
     goal.suggest([...new Set([...classNames(), ...state.preview.classes])]),
   );
   $("setup").onsubmit = create;
+  for (const id of Object.values(LABEL_READING)) {
+    $(id).onchange = look;
+    watch(labelReading, () => Object.assign($(`${id}-field`), { hidden: labelReading() !== id }));
+  }
   $("targets").onchange = (event) => setTarget(event.target.value);
   watch(
     ({ target }) => target,

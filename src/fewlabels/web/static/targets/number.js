@@ -23,7 +23,8 @@ async function save(input) {
 
 export const action = (key) => (key === "Enter" ? () => save("key") : undefined);
 
-function draw({ row, objection }) {
+function draw({ row, objection, status }) {
+  $("unit").textContent = status?.unit ? `, in ${status.unit}` : "";
   const again = objection?.confirms && " If it is right, save it again.";
   say($("question"), objection && withQuotes(objection.words), again);
   $("search").ariaInvalid = String(Boolean(objection) && !objection.confirms);
@@ -35,5 +36,5 @@ export function start() {
     update({ typed: $("search").value, objection: null, hint: "" }),
   );
   $("save").onclick = onClick(save);
-  watch(({ row, objection }) => [Boolean(row), objection], draw);
+  watch(({ row, objection, status }) => [Boolean(row), objection, status?.unit], draw);
 }

@@ -66,7 +66,13 @@ export function enter() {
 
 export function start() {
   $("export").onclick = () =>
-    attempt(() => make("export", { ending: $("format").value, people_only: $("people-only").checked }));
+    attempt(() =>
+      make("export", {
+        ending: $("format").value,
+        people_only: $("people-only").checked,
+        tag_columns: $("tag-columns").checked,
+      }),
+    );
   $("make-report").onclick = () => attempt(() => make("report"));
   $("share-link").onfocus = () => $("share-link").select();
   watch(({ options }) => options, drawOptions);
