@@ -40,18 +40,19 @@ def preview(source: Path, choices: Body, images: Path | None, folder: Path) -> d
                 found["labeled"] = draft.counts.labeled
                 columns = [_column(use.name, use.kind, use.reason) for use in draft.columns]
                 first = table.frame if table else draft.table(range(min(_ROWS, found["count"])))
-                notes = table.notes if table else draft.notes
+                on_choices = [note for note in draft.notes if _in_page_words(note) != note]
+                notes = [*table.notes, *on_choices] if table else draft.notes
         except InputError as error:
             if table is None:
                 raise
             first, notes = table.frame, table.notes
-            found |= {"count": len(first), "classes": [], "fault": _without_options(error)}
+            found |= {"count": len(first), "classes": [], "fault": _in_page_words(str(error))}
             columns = [_column(name, "", "") for name in first]
     first = first.iloc[:_ROWS, :_MOST_COLUMNS]
     rows = [[cell[:_LONGEST_CELL] for cell in row.values()] for row in browsing.as_text(first)]
     found["references"] = OTHER_FIELDS in first
     shown = {"columns": columns[:_MOST_COLUMNS], "header": list(first), "rows": rows}
-    return found | shown | {"width": len(columns), "notes": notes}
+    return found | shown | {"width": len(columns), "notes": list(map(_in_page_words, notes))}
 
 
 def create(source: Path, choices: Body, images: Path | None, path: Path) -> dict[str, Any]:
@@ -97,9 +98,9 @@ def _reading(choices: Body) -> dict[str, Any]:
     return {name: value for name, value in choices.part("reading").items() if value != ""}
 
 
-def _without_options(error: InputError) -> str:
-    """A refusal that names the page's choices, and not a command's options."""
-    words = re.sub(r" \(in Python, [^)]*\)", "", str(error))
+def _in_page_words(message: str) -> str:
+    """A message that names the page's choices, and not a command's options."""
+    words = re.sub(r" \(in Python, [^)]*\)", "", message)
     for option, choice in _CHOICES.items():
         words = words.replace(option, f"“{choice}”")
     return words
