@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fewlabels import Project
-from fewlabels.web.report import write_report
+from fewlabels.web.report import plots, write_report
 
 
 def report(project):
@@ -64,3 +64,36 @@ def test_every_figure_is_in_sight_beside_long_names(browser, tmp_path, width):
         page.set_content(text)
         cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
         assert page.locator("html, td, th, .card").evaluate_all(cut) == []
+
+
+@pytest.mark.parametrize("target", ["tags", "number"])
+def test_tags_and_numbers_are_reported_from_the_first_label_on(tmp_path, target):
+    rng, odd = np.random.default_rng(0), "<script>%s"
+    x = rng.random((300, 2))
+    y = [[odd] * int(a > 0.5) + ["b"] * int(b > 0.7) for a, b in x]
+    y = y if target == "tags" else list(50 + 100 * x[:, 0] + rng.normal(size=300))
+    with Project.create(tmp_path / "p.fl", x, target=target, audit=0.5) as project:
+        for n in (0, 1, 120):
+            rows = project.ask(n, audit_only=n == 1) if n else []
+            project.tell(rows, [y[row] for row in rows])
+            page = report(project)
+            assert not re.search(r"\b(nan|inf|None)\b|<script", page) and ("<b>" in page) == (n > 1)
+        figures = project.assess()
+        assert all(estimate.interval in page for _, estimate in figures.headline)
+        assert "Learning curve" in page
+        if target == "number":
+            assert page.count("<circle") == len(figures.true)
+        else:
+            assert "&lt;script&gt;%s" in page and figures.recall["b"].interval in page
+            project.add_classes(["newcomer"])
+            assert re.search(r"Late tags.*newcomer</th><td>121<", report(project), re.DOTALL)
+
+
+def test_plots_stay_in_their_box_at_any_scale():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        values = rng.lognormal(0, rng.choice([1e-6, 0.5, 4]), (2, 9)) - rng.choice([0, 1])
+        plot = plots.predicted_against_true(*values * 10.0 ** rng.integers(-12, 13))
+        places = [*np.ravel(plot.dots), *(place for place, _ in plot.x_ticks)]
+        assert 0 <= min(places) <= max(places) <= 100
+        assert len({words for _, words in plot.x_ticks}) == len(plot.x_ticks) > 0

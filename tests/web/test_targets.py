@@ -103,7 +103,7 @@ def test_a_number_stays_in_its_field_until_it_is_read_and_meant(serve, visit, ma
     assert list(project.labels.values())[6:] == [4.5]
     tab["#search"].fill("450")
     tab.keys.press("Enter")
-    tab.says("450 is far from the answers so far: 3 to 6", "#question")
+    tab.says("450 is far from the usual answers: 3 to 6", "#question")
     tab.keys.press("Enter")
     tab.says("Ignored", "#hint")
     assert len(project.labels) == 7

@@ -14,8 +14,7 @@ from fewlabels.state.late_tags import introductions
 
 # A hidden tab reports about once a minute; one that has been silent for longer is gone.
 HOLD_SECONDS = 90.0
-# So many numbers say what is usual; and from so many on, their range needs no further margin.
-_FEWEST_NUMBERS, _ENOUGH_NUMBERS = 5, 10
+_FEWEST_NUMBERS, _ENOUGH_NUMBERS = 5, 20
 
 
 class UnusualNumberError(InputError):
@@ -71,6 +70,8 @@ class Seat:
                 return position
             if label is None and row in history.labels and row not in history.in_review:
                 return None
+            if answer is not None and not answer.sure:
+                _check_usual(history, label)
             entries += [*before, Entry("skip" if label is None else "label", row, label, who=who)]
             position = len(history.entries) + len(entries) - 1
             # Taking the next row here lets one write to the disk serve both.
@@ -102,8 +103,6 @@ def _read(project: SavedLearner, answer: Answer) -> tuple[Label, list[Entry]]:
     [label] = target.checked([answer.label], known, context)
     if label is None:
         raise InputError("That is no label. To pass a row over, use Skip.")
-    if not answer.sure:
-        _check_usual(history, label)
     added = [name for name in target.classes_in(label) if name not in known]
     for name in added:
         if name not in answer.new:
@@ -118,15 +117,17 @@ def _read(project: SavedLearner, answer: Answer) -> tuple[Label, list[Entry]]:
 
 def _check_usual(history: History, value: float) -> None:
     """Question a number far outside those so far, where a lost digit or mark would put it."""
-    if len(values := history.labels.values()) < _FEWEST_NUMBERS:
+    if len(values := sorted(history.labels.values())) < _FEWEST_NUMBERS:
         return
-    low, high = min(values), max(values)
-    margin = (high - low) * max(_ENOUGH_NUMBERS / len(values), 1)
+    # The range of a few says little, and one earlier slip must not make room for others.
+    few = len(values) < _ENOUGH_NUMBERS
+    low, high = (values[0], values[-1]) if few else (values[1], values[-2])
+    margin = (high - low) * (2 if few else 1)
     # Where all have one sign, a tenth of the smallest is far out, however wide their range.
     tiny = value < low / 10 if low > 0 else high < 0 and value > high / 10
     if tiny or not low - margin <= value <= high + margin:
         value, low, high = map(history.target.text, (value, low, high))
-        raise UnusualNumberError(f"{value} is far from the answers so far: {low} to {high}.")
+        raise UnusualNumberError(f"{value} is far from the usual answers: {low} to {high}.")
 
 
 def _given_already(

@@ -182,8 +182,7 @@ class Desk:
             "aim": aim and asdict(aim),
             "goal": None if outdated else supply.goal,
             "figures": None if counts.finished and not supply.fresh else supply.figures,
-            "to_review": len(supply.suspects or [])
-            + (supply.figures or {}).get("disagreements", 0),
+            "to_review": (supply.figures or {}).get("to_review", 0),
             "fresh": supply.fresh,
             "progress": supply.progress,
             "trouble": supply.trouble,

@@ -43,13 +43,16 @@ def figures(path: Path, handle: str) -> dict[str, Any]:
         measured = advice.stage != "screening" and project.counts.labeled
         estimates = targets.of(project).figures(project) if measured else []
         late = class_list.late_tags(project)
+        suspects = project.suspects() if browsing.labels_differ(project) else None
+        doubted = {suspect.row for suspect in suspects or []}.difference(
+            browsing.in_review(project)
+        )
         found = {
             "advice": advice.text,
             "estimates": [{"name": name, **_figure(estimate)} for name, estimate in estimates],
-            "disagreements": len(project.disagreements()),
+            "to_review": len(doubted.union(project.disagreements())),
             "late_tags": [{"name": str(tag), "rows": rows} for tag, rows in late.most_common()],
         }
-        suspects = project.suspects() if browsing.labels_differ(project) else None
         return _goal(project) | {"figures": found, "suspects": suspects}
 
 

@@ -115,7 +115,7 @@ class _Number(PageTarget):
         figures = project.assess()
         return [
             ("The model’s mean error", figures.error),
-            ("Always guessing the median", figures.baseline),
+            ("The median’s error", figures.baseline),
             ("Mean of all rows", figures.mean),
         ]
 
