@@ -91,8 +91,8 @@ def _on_tags(figures: TagAssessment) -> list[str]:
         f"{figures.macro_f1.phrase}; every tag was right on {figures.accuracy.phrase} of rows.",
         "Tag shares are the model's mean predictions over the pool, corrected by its residuals on "
         "the audit.",
-        "A tag that was added late is unknown on the earlier rows: its figures either leave those "
-        "rows out or allow for any answer on them.",
+        "A tag that was added late is judged on the rows answered since, or on all rows with the "
+        "unknown ones taken at their worst, whichever gives the narrower interval.",
         "Ranges are approximate 95% intervals, each for one figure at one fixed time: Wilson's "
         "for proportions, and a Bayesian bootstrap's for the F1 scores and the shares.",
     ]
