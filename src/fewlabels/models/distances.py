@@ -7,10 +7,10 @@ from scipy import sparse
 
 from fewlabels._arrays import Floats, Ints, Matrix, blocks
 
-_GROUPS = 64
+GROUPS = 64
 _WORK_THAT_REPAYS_NUMBA = 5e8
 """Absolute differences that NumPy sums, ten times slower, in the time that Numba takes to load."""
-_WORK_A_CALL = 5_000
+_WORK_A_CALL, _WORK_A_NEIGHBOUR = 5_000, 4
 
 _work_done = 0
 
@@ -84,26 +84,28 @@ def nearest(X: Floats, Z: Floats, count: int) -> tuple[Ints, Floats]:
     """
     # With the lengths as one more column, a single product ranks the neighbours.
     left = np.column_stack([X, np.ones(len(X), X.dtype)])
-    right = np.zeros((left.shape[1], len(Z) + -len(Z) % _GROUPS), X.dtype)
+    right = np.zeros((left.shape[1], len(Z) + -len(Z) % GROUPS), X.dtype)
     right[-1] = np.finfo(X.dtype).max
     right[:-1, : len(Z)], right[-1, : len(Z)] = -2 * Z.T, squared_norms(Z)
-    rows, ranks = np.empty((len(X), count), np.intp), np.empty((len(X), count), X.dtype)
-    for block in blocks(len(X), max(16, 2**18 // len(Z))):
-        rows[block], ranks[block] = _smallest(left[block] @ right, count)
+    rows, ranks = np.zeros((len(X), count), np.intp), np.full((len(X), count), np.inf, X.dtype)
+    loops = _compiled_loops(_WORK_A_NEIGHBOUR, len(X) * len(Z))
+    keep_smallest = loops.keep_smallest if loops else _keep_smallest
+    for block in blocks(len(X), max(16, 2**17 // len(Z))):
+        keep_smallest(left[block] @ right, rows[block], ranks[block])
     # Where the products overflow, the padding can seem nearest.
-    ranks[np.isnan(ranks)] = np.inf
     return rows.clip(max=len(Z) - 1), np.maximum(ranks + squared_norms(X)[:, None], 0)
 
 
-def _smallest(values: Floats, count: int) -> tuple[Ints, Floats]:
-    """The places and values of each line's smallest, several times faster than `argpartition`.
+def _keep_smallest(values: Floats, where: Ints, smallest: Floats) -> None:
+    """Fill in the places and values of each line's smallest. Among equals, the first place wins.
 
     The least values of groups of places give a bound, below which little is left to sort.
     """
-    least = values.reshape(len(values), -1, _GROUPS).min(axis=1)
-    bound = np.sort(least, axis=1)[:, count - 1, None] if count <= _GROUPS else np.inf
+    count = where.shape[1]
+    least = values.reshape(len(values), -1, GROUPS).min(axis=1)
+    bound = np.sort(least, axis=1)[:, count - 1, None] if count <= GROUPS else np.inf
     lines, places = np.divmod(np.flatnonzero(~(values > bound)), values.shape[1])
     kept = values[lines, places]
     firsts = np.searchsorted(lines, np.arange(len(values)))
     chosen = np.lexsort((kept, lines))[firsts[:, None] + np.arange(count)]
-    return places[chosen], kept[chosen]
+    where[:], smallest[:] = places[chosen], np.fmin(kept[chosen], np.inf)
