@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from itertools import islice
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -333,6 +334,9 @@ class Learner(Measuring):
     def _label_entries(self, rows: Any, labels: Any, who: str | None) -> list[Entry]:
         history = self._state.history
         classes = history.classes
+        is_list = isinstance(labels, list | tuple | set) and len(labels) != 1
+        if history.target.several and isinstance(rows, Integral) and is_list:
+            labels = [labels]  # They are the one row's tags.
         rows = self._rows(rows)
         context = context_of(history, classes)
         labels = history.target.checked(in_order_of(rows, labels), classes, context)

@@ -252,3 +252,25 @@ def test_appended_rows_bring_their_tags(make):
     project.append(pd.DataFrame({"size": [41.0], "kind": "u", "said": "Rude;late"}), label="said")
     assert [project.labels[12], project.labels[13]] == [["late"], ["late", "rude"]]
     assert project.unknown_tags == {12: ["dirty"]}
+
+
+def test_one_row_may_be_told_its_tags_and_numbered_tags_may_be_typed():
+    learner = Learner(ROWS, target="tags")
+    learner.tell(0, [1, 3])
+    learner.tell(1, [])
+    learner.tell(2, "3;4")
+    assert learner.labels == {0: [1, 3], 1: [], 2: [3, 4]}
+
+
+@pytest.mark.parametrize(
+    "answers, target",
+    [
+        ([[], []], "tags"),
+        (["a;b", "c;d", "a;c"], "tags"),
+        (pd.DataFrame({"a": [1, 0], "b": [0, 1]}), "tags"),
+        ([f"{n}.5 mmol/L" for n in range(12)], "number"),
+    ],
+)
+def test_a_class_project_names_the_target_that_answers_look_like(answers, target):
+    with pytest.raises(InputError, match=f'target="{target}"'):
+        Learner(ROWS).tell(range(len(answers)), answers)

@@ -205,7 +205,9 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
 def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
     from pyarrow import parquet
 
-    with parquet.ParquetWriter(path, schema) as writer:
+    # Floats seldom repeat, and finding that out takes longer than writing them.
+    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with parquet.ParquetWriter(path, schema, use_dictionary=repeating) as writer:
         for table in tables:
             try:
                 table = table.cast(schema)

@@ -22,11 +22,23 @@ def checked_answers(answers: Any, known: Collection[Label]) -> list[Label]:
     >>> checked_answers([1, "?", 0], [])
     [1, None, 0]
     """
-    answers = listed(answers)
+    answers = one_for_each_row(answers)
     skips = [isinstance(a, str) and a.strip() == SKIP and SKIP not in known for a in answers]
     given = [answer for answer, skip in zip(answers, skips, strict=True) if not skip]
     labels = iter(checked_labels(given, known))
     return [None if skip else next(labels) for skip in skips]
+
+
+def one_for_each_row(answers: Any) -> list[Any]:
+    """Answers as a list. Of a frame they are the cells of its only column, not its headers."""
+    if not hasattr(answers, "columns"):
+        return listed(answers)
+    if len(names := list(answers.columns)) != 1:
+        raise InputError(
+            f"The labels have the columns {examples(names)}, and here a row has one label. A "
+            'column for each tag needs target="tags".'
+        )
+    return listed(answers[names[0]])
 
 
 def checked_labels(labels: Any, known: Collection[Label]) -> list[Label]:
@@ -46,7 +58,7 @@ def checked_classes(classes: Any, known: Collection[Label]) -> list[Label]:
 def _plain(labels: Any, known: Collection[Label]) -> list[Label]:
     plain = [label.item() if isinstance(label, np.generic) else label for label in listed(labels)]
     if unfit := [label for label in plain if not _is_class(label)]:
-        if lists := [items for label in unfit if (items := as_list(label))]:
+        if lists := [items for label in unfit if (items := as_list(label)) is not None]:
             raise InputError(tags_refused(lists))
         raise InputError(
             f"A label is a text, a boolean or a number; got {examples(unfit)}. "

@@ -13,6 +13,7 @@ import numpy as np
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.labels.keys import class_key
+from fewlabels.labels.units import split_unit
 
 MOST_CLASSES = 1_000
 _DECLARE = "If they are classes after all, declare them: --classes, or `fewlabels classes --add`."
@@ -127,10 +128,14 @@ def unseen_marks(labels: Collection[Label]) -> list[Label]:
     return [label for label in labels if is_mark(class_key(label))]
 
 
+def _amount(label: Label) -> re.Match[str] | None:
+    return _AMOUNT.fullmatch(text := str(label)) or _AMOUNT.fullmatch(split_unit(text)[0])
+
+
 def _are_measurements(new: list[Label], known: set[Label], *, seldom_repeat: bool) -> bool:
     """Half stars are a few fractions, and class numbers are small or come again and again."""
-    amounts = [found for label in [*new, *known] if (found := _AMOUNT.fullmatch(str(label)))]
-    if 2 * len(amounts) <= len(new) + len(known) or not any(map(_AMOUNT.fullmatch, map(str, new))):
+    amounts = [found for label in [*new, *known] if (found := _amount(label))]
+    if 2 * len(amounts) <= len(new) + len(known) or not any(map(_amount, new)):
         return False
     fractions = sum(bool((found[2] or "").strip("0")) for found in amounts)
     if fractions >= (10 if seldom_repeat else 30):
@@ -160,5 +165,5 @@ def _lists_of_tags(new: list[Label], known: set[Label]) -> list[Label]:
     return [
         text
         for text, parts in joined.items()
-        if alone.issuperset(parts) or (len(moving) > 1 and moving.intersection(parts))
+        if alone.issuperset(parts) or (len(moving) > (";" not in text) and moving & {*parts})
     ]

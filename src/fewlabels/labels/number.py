@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from fewlabels._arguments import listed
 from fewlabels._arrays import Floats, Label
-from fewlabels.labels.checking import SKIP
+from fewlabels.labels.checking import SKIP, one_for_each_row
 from fewlabels.labels.context import Context
 from fewlabels.labels.spelling import is_skip
 from fewlabels.labels.target import Target
@@ -52,7 +51,8 @@ class Number(Target):
         >>> TARGET.checked([3, "2,5 kg", "?"], [])
         [3.0, 2.5, None]
         """
-        return _numbers(listed(answers), context or Context(), lambda text: text.strip() == SKIP)
+        answers = one_for_each_row(answers)
+        return _numbers(answers, context or Context(), lambda text: text.strip() == SKIP)
 
     def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
         return _numbers(texts, context, is_skip)

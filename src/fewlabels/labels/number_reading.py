@@ -65,7 +65,7 @@ def read_numbers(texts: Sequence[str], context: Context) -> list[float]:
     cells = pa.array(numerals, pa.string())
     read = by_decimal_mark(cells)
     point, comma = read["point"], read["comma"]
-    if len(unread := np.flatnonzero(np.isnan(point) & np.isnan(comma))):
+    if unread := np.flatnonzero(np.isnan(point) & np.isnan(comma)).tolist():
         raise _no_numbers([texts[at] for at in unread], context)
     values = np.where(np.isnan(point), comma, point)
     if (mark := _decimal_mark(texts, point, comma, context)) == "comma":
@@ -148,10 +148,10 @@ def _decimal_mark(
 ) -> str | None:
     """The mark that the texts show; or else the one by which such as 1,234 can safely be read."""
     shown = [mark for mark, other in [("point", comma), ("comma", point)] if np.isnan(other).any()]
-    unsure = np.flatnonzero((point != comma) & ~np.isnan(point + comma))
+    unsure = np.flatnonzero((point != comma) & ~np.isnan(point + comma)).tolist()
     if context.decimal or len(shown) == 1:
         return context.decimal or shown[0]
-    if not len(unsure):
+    if not unsure:
         return "both" if shown else None
     dotted = not shown and all("," not in texts[at] for at in unsure)
     if dotted and set(context.labels).issuperset(point[unsure]):

@@ -16,6 +16,7 @@ from fewlabels.labels.column import LabelColumn
 from fewlabels.labels.context import Context, doccano_notes
 from fewlabels.labels.gaps import GAP
 from fewlabels.labels.keys import class_key
+from fewlabels.labels.no_classes import check_are_classes
 from fewlabels.labels.spelling import ClassFinder, is_skip, read_labels
 from fewlabels.labels.tag_columns import holds_marks, read_marks, tag_of
 from fewlabels.labels.tag_splitting import split_tags
@@ -48,9 +49,14 @@ def told_tags(answers: Any, context: Context) -> list[Label]:
     if SKIP in given and SKIP not in context.classes:
         raise InputError(f"{SKIP} skips a whole row, so it cannot stand beside tags.")
     spelled, finder = {}, ClassFinder(context.classes, context.renamed)
-    for tag, plain in zip(given, checked_classes(given, context.classes), strict=True):
+    # Where the tags are numbers, "2;3" names two of them.
+    typed = ClassFinder(context.classes or [tag for tag in given if not isinstance(tag, str)][:1])
+    values = [typed.new(tag) if isinstance(tag, str) else tag for tag in given]
+    values = checked_classes(values, context.classes)
+    check_are_classes(values, context.classes, several=True)
+    for tag, plain in zip(given, values, strict=True):
         if tag not in spelled:
-            found = finder.find(str(plain))
+            found = finder.find(str(tag))
             spelled[tag] = finder.add(plain) if found is None else found
     context.unknown = {at: [spelled[tag] for tag in tags] for at, tags in unknown.items()}
     return _labels(cells, split, spelled)
@@ -61,7 +67,7 @@ def typed_tags(texts: Sequence[Any], context: Context) -> list[Label]:
     counts = Counter(texts)
     split = _split(counts, context, skips=True)
     tags = [str(tag) for cell, count in counts.items() for tag in [*(split[cell] or ())] * count]
-    past = {"closed": context.closed, "renamed": context.renamed, "new": context.new}
+    past: Any = {"closed": context.closed, "renamed": context.renamed, "new": context.new}
     meaning = read_labels(tags, context.classes, several=True, **past)
     if skips := [tag for tag, label in meaning.items() if label is None]:
         raise InputError(f"{skips[0]} skips a whole row, so it cannot stand beside tags.")
@@ -72,6 +78,7 @@ def column_tags(frame: pd.DataFrame, context: Context) -> dict[int, Label]:
     """The tags in a table's own column, or in several, by its index. A blank is no answer."""
     named: list[Label] = []
     unknown: dict[int, Sequence[Label]] = {}
+    lists: Mapping[int, Sequence[Label]]
     if _stand_for_tags(frame):
         marked = dict(zip(frame.index.tolist(), read_marks(frame), strict=True))
         lists = {at: row.tags for at, row in marked.items() if row and (row.tags or row.absent)}

@@ -116,7 +116,8 @@ def _with_label(pool: StoredPool, frame: pd.DataFrame, labels: list[str], target
             raise InputError(
                 f"Column {name!r} has another use in the project, so it holds no labels."
             )
-    return replace(pool.layout, **{"tag_columns": ()} | creation.label_uses(names))
+    uses = creation.label_uses(names)
+    return replace(pool.layout, label=uses["label"], tag_columns=uses.get("tag_columns", ()))
 
 
 def _not_stored(layout: Layout, table: pa.Table, labels: list[str]) -> list[str]:

@@ -138,7 +138,7 @@ def _by_machine(
         values, *ends = _significant(outputs).T
         return values, dict(zip(ENDS, ends, strict=True)), _ON_ENDS
     machine = project.machine_labels(certified=certified, threshold=threshold)
-    extra = {"confidence": machine.confidence.round(4)}
+    extra: dict[str, np.ndarray] = {"confidence": machine.confidence.round(4)}
     if state.pursues("right"):
         # A column of the user's keeps this name, under which `add` knows it again.
         taken = find_column("proved", project.pool.layout.columns)
