@@ -1,4 +1,4 @@
-"""The default strategy for tags: rows that the model is unsure of, in the tags with fewest rows."""
+"""The default strategy for tags: label where the model is unsure of a tag that has few rows."""
 
 from dataclasses import replace
 
@@ -7,27 +7,80 @@ import numpy as np
 from fewlabels._arrays import Floats, Ints
 from fewlabels._parallel import one_thread
 from fewlabels.strategies import auto
-from fewlabels.strategies.choosing import some
+from fewlabels.strategies.choosing import highest, some
 from fewlabels.strategies.round import Picks, Round
 
-_SAMPLE = 3_000
+_LEAST_SAMPLE, _MOST_SAMPLE = 3_000, 30_000
+_SHORTLIST, _MOST_INFORMED = 400, 200
+_SHARPNESS = 3
+"""The power of a row's need to which its chance of being on the shortlist is proportional."""
+_EXPLORED, _EXPLORED_PER_UNMET = 0.05, 0.3
+_OWN_SHARE = 0.5
+"""A row stands for others that are like it, but its label is its own."""
 
 
 @one_thread()
 def pick(round: Round, n: int) -> Picks:
-    """Choose up to `n` candidates."""
-    if not (round.y == 1).any():
-        return auto.pick(replace(round, classes=[]), n)
-    rows = some(round.candidates, max(_SAMPLE, 20 * n), round.rng)
-    counts = (round.y == 1).sum(axis=0) + 1.0
-    return Picks(rows[_neediest(round.probabilities(rows), counts, min(n, len(rows)))])
+    """Choose up to `n` candidates. A few cover the pool, and more while tags keep turning up."""
+    n, marks = min(n, len(round.candidates)), round.y == 1
+    explored = n
+    if marks.any() or (round.trainer.guesses is not None and len(round.classes)):
+        # Good and Turing's chance of a new tag: the share of the rows with one that was met once.
+        unmet = marks[:, marks.sum(axis=0) == 1].any(axis=1).sum() / max(len(marks), 1)
+        explored = min(int(n * (_EXPLORED + _EXPLORED_PER_UNMET * unmet) + round.rng.random()), n)
+    rows = _neediest(round, n - explored)
+    if not explored:
+        return Picks(rows)
+    # Without classes, the default strategy only covers the pool.
+    left, taken = np.setdiff1d(round.candidates, rows), np.append(round.pending, rows)
+    covering = auto.pick(replace(round, classes=[], candidates=left, pending=taken), explored)
+    return Picks(np.append(rows, covering.rows))
 
 
-def _neediest(chances: Floats, counts: Floats, n: int) -> Ints:
+def _neediest(round: Round, n: int) -> Ints:
+    """A row's need is the sum over tags of its label's variance over the tag's number of rows."""
+    if not n:
+        return round.candidates[:0]
+    size = max(int(np.clip(len(round.candidates) // 20, _LEAST_SAMPLE, _MOST_SAMPLE)), 20 * n)
+    rows, waiting = some(round.candidates, size, round.rng), round.pending[-_MOST_INFORMED:]
+    chances = round.probabilities(rows)
+    counts = 1.0 + (round.y == 1).sum(axis=0)
+    need = (chances * (1 - chances)) @ (1 / counts) + 1e-12
+    drawn = _SHARPNESS * np.log(need) + round.rng.gumbel(size=len(rows))
+    informed = min(n, _MOST_INFORMED)
+    order = highest(drawn, max(_SHORTLIST, 2 * informed) + n - informed, round.rng)
+    short, rest = np.split(order, [len(order) - (n - informed)])
+    shown = np.append(waiting, rows[short])
+    chances = np.vstack([round.probabilities(waiting), chances[short]])
+    covariance = np.eye(len(shown))
+    if (covariance_of := round.model.estimator.score_covariance) is not None:
+        covariance = covariance_of(round.trainer.inputs(shown))
+    return np.append(
+        shown[_greedy(covariance, chances, counts, len(waiting), informed)], rows[rest]
+    )
+
+
+def _greedy(covariance: Floats, chances: Floats, counts: Floats, waiting: int, n: int) -> Ints:
+    """Pick rows one by one, for their need times the variance they take from rows of like need.
+
+    Each pick, like the first `waiting` rows, lowers the covariance and adds to its likely tags.
+
+    >>> chances = np.array([[0.5, 0], [0.5, 0], [0, 0.4], [0.1, 0]])
+    >>> _greedy(np.eye(4), chances, np.ones(2), 0, 2).tolist()
+    [0, 2]
+    """
+    variances = chances * (1 - chances)
+    worth = (variances / counts) @ variances.T / np.sqrt(covariance.diagonal().clip(1e-9))
+    worth[np.diag_indices_from(worth)] *= _OWN_SHARE
     picks: list[int] = []
-    for _ in range(n):
-        gain = (chances * (1 - chances)) @ (1 / counts)
-        gain[picks] = -1
-        picks.append(int(gain.argmax()))
-        counts = counts + chances[picks[-1]]
-    return np.array(picks, np.intp)
+    for turn in range(waiting + n):
+        spread, best = 1 + covariance.diagonal().clip(0), turn
+        if turn >= waiting:
+            taught = np.einsum("ij,ij,ij->i", covariance, covariance, worth) / spread
+            gain = variances @ (1 / counts) * np.sqrt(taught)
+            gain[picks] = -1
+            best = int(gain.argmax())
+        picks.append(best)
+        counts = counts + chances[best]
+        covariance -= np.outer(covariance[best], covariance[best] / spread[best])
+    return np.array(picks[waiting:], np.intp)

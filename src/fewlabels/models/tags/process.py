@@ -13,6 +13,7 @@ from fewlabels.models.gaussian_process import (
     LocalExpansions,
     fit_process,
 )
+from fewlabels.models.guess_model import GuessedRows
 from fewlabels.models.kernel import Kernel, invert, tune
 from fewlabels.models.parts import part
 from fewlabels.models.pool_map import PoolMap
@@ -50,8 +51,8 @@ class Covariance:
     def __init__(self, viewer: Viewer, process: GaussianProcess) -> None:
         self._viewer, self._process = viewer, process
 
-    def __call__(self, X: Matrix) -> Floats:
-        rows = self._viewer(X)
+    def __call__(self, X: Matrix | GuessedRows) -> Floats:
+        rows = self._viewer(X.X if isinstance(X, GuessedRows) else X)
         return self._process.covariance(rows, rows)[1] / self._process.kernel.noise
 
 

@@ -52,7 +52,7 @@ class Space:
         self.is_vector = groups[0].is_vector
         self.sample = self._placed(sample)
         self.mean = np.asarray(self.sample.mean(axis=0), np.float32).ravel()
-        basis = block_diag(*(_unit(group.components) for group in groups))
+        basis = block_diag(*(np.linalg.qr(group.components)[0] for group in groups))
         points = self.sample @ basis - self.mean @ basis
         variances, axes = np.linalg.eigh(points.T @ points / len(points))
         total = dense(self.sample[:_ROWS_FOR_SPREAD]).var(axis=0).sum() + 1e-9
