@@ -81,3 +81,5 @@ def test_labels_in_another_column_are_pointed_out(run):
     assert "Took 0 labels" in run("stream", "--state", "s", "--answers", "wanted.csv")
     pd.read_csv("wanted.csv").assign(mine="spam").to_csv("wanted.csv", index=False)
     assert "in 'mine', move" in run("stream", "--state", "s", "--answers", "wanted.csv", fails=True)
+    again = "stream", "a.csv", "--state", "s", "-o", "wanted.csv", "--force"
+    assert "in its column 'mine'" in run(*again, fails=True)

@@ -125,6 +125,16 @@ def test_force_spares_answers_that_were_never_taken(encoding):
         run("stream day.csv --state s -o wanted.csv --force")
 
 
+def test_force_spares_answers_on_a_second_sheet():
+    count = filled(table(500))
+    with pd.ExcelWriter("wanted.xlsx") as book:
+        pd.DataFrame({"note": ["See the next sheet."]}).to_excel(book, sheet_name="read me")
+        pd.read_csv("wanted.csv").to_excel(book, sheet_name="rows", index=False)
+    assert f"holds {count} label(s)" in run("stream day.csv --state s -o wanted.xlsx --force", 1)
+    run("stream --state s --answers wanted.xlsx --sheet rows")
+    run("stream day.csv --state s -o wanted.xlsx --force")
+
+
 def test_force_tells_typed_labels_from_copied_ones():
     filled(table(500), "")
     assert "never taken" in run("stream day.csv -o wanted.csv --force", 1)

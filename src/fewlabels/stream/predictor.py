@@ -34,16 +34,12 @@ class LossPredictor:
         self.classes = [*self.classes[1 - _MOST_ROWS :], label]
         self.wait -= 1
         if self.wait <= 0:
-            rows = self.stacked(width)
+            rows = sparse.vstack([widened(row, width) for row in self.rows], format="csr")
             self.training, self._fitted = (
                 (rows, probabilities_of(rows), np.array(self.classes)),
                 None,
             )
             self.wait = int(self.refit_every or max(1, len(self.classes) // 5))
-
-    def stacked(self, width: int) -> Any:
-        rows = [widened(row, width) for row in self.rows]
-        return sparse.vstack([sparse.csr_matrix((0, width)), *rows], format="csr")
 
     def utilities(self, X: Matrix, probabilities: Floats) -> Floats:
         if self.training is None:

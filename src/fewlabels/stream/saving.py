@@ -40,7 +40,7 @@ class Saved(NamedTuple):
 
 
 def _stored(name: str, rows: list[Any], width: int) -> dict[str, Any]:
-    blocks = [sparse.csr_matrix(block, dtype=float) for block in rows]
+    blocks = [sparse.csr_matrix(widened(block, width), dtype=float) for block in rows]
     matrix = sparse.vstack([sparse.csr_matrix((0, width)), *blocks], format="csr")
     return {f"{name}_{part}": getattr(matrix, part) for part in _PARTS}
 
@@ -69,16 +69,14 @@ def save(
     arrays["history"] = engine.history()
     arrays |= {"bought": np.array(live.bought), "chances": np.array(live.chances)}
     arrays["waiting"] = np.array([(row, *each[1:]) for row, each in waiting.items()], float)
-    arrays |= _stored(
-        "waiting", [widened(each[0], engine.width) for each in waiting.values()], engine.width
-    )
+    arrays |= _stored("waiting", [each[0] for each in waiting.values()], engine.width)
     if engine.cold_start:
         # Format 1 gave the cold start's arrays these names.
         arrays |= {f"review_{name}": value for name, value in vars(engine.cold_start).items()}
     if predictor := engine.predictor:
         header["predictor"] = {"classes": predictor.classes, "wait": predictor.wait}
         header["own_regressor"] = predictor.regressor is not None
-        arrays |= _stored("predictor", [predictor.stacked(engine.width)], engine.width)
+        arrays |= _stored("predictor", predictor.rows, engine.width)
         if predictor.training:
             rows, arrays["lesson_probabilities"], arrays["lesson_classes"] = predictor.training
             arrays |= _stored("lesson", [rows], rows.shape[1])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -76,7 +77,7 @@ class Answers:
         from fewlabels.io.answers import read_answers
 
         returned = read_answers(path, layout, **reading)
-        if not self._wrote(returned.marks):
+        if not self.wrote(returned.marks):
             raise InputError(
                 f"{path} was written for another stream. Give it that stream's --state. If its "
                 f"row_ids are right for this one too, delete the column {MARK}."
@@ -104,7 +105,8 @@ class Answers:
         skipped = len(typed) - len(given)
         return Taken(len(rows), repeated, changed, skipped, unawaited, new_classes, returned.notes)
 
-    def _wrote(self, marks: Iterable[str]) -> bool:
+    def wrote(self, marks: Iterable[str]) -> bool:
+        """Whether none of these marks is another stream's."""
         return all(mark.lower().startswith(self.name) for mark in marks if mark)
 
     def _row_of(self, answer: Answer, live: LiveStream, path: Path) -> int:
@@ -118,11 +120,13 @@ class Answers:
             )
         return row
 
-    def took(self, answer: Answer, live: LiveStream) -> bool:
-        """Whether the line is about a row of this stream that waits no longer."""
-        row = _row_seen(answer, live)
-        ours = self._wrote([answer.origin.get("batch", "")])
-        return ours and row is not None and row not in live.waiting
+
+class Asker(NamedTuple):
+    """A stream that has asked for labels, and the columns of the files that it writes."""
+
+    answers: Answers
+    live: LiveStream
+    layout: Layout
 
 
 def _row_seen(answer: Answer, live: LiveStream) -> int | None:
@@ -131,43 +135,46 @@ def _row_seen(answer: Answer, live: LiveStream) -> int | None:
     return int(text) if is_number and int(text) < live.engine.count("seen") else None
 
 
-def check_no_answers(
-    path: Path, *, took: Callable[[Answer], bool] = lambda _: False, from_data: bool = True
-) -> None:
-    """Refuse to overwrite labels that people gave, unless this run's stream `took` them.
+def check_no_answers(path: Path, *, stream: Asker | None = None, from_data: bool = True) -> None:
+    """Refuse to overwrite labels that people gave, unless this run's `stream` has taken them.
 
     `from_data` says that this run copies labels from its rows, as the last one then did too.
     """
-    from fewlabels.io.answers import has_mark
+    from fewlabels.io.answers import has_mark, tables_in
 
-    if not path.is_file():
-        return
-    advice = "Take them with `fewlabels stream --answers`, or delete the file."
-    # Any bytes can be read as Latin-1, and it matters only which cells are filled.
-    for reading in {}, {"encoding": "latin-1"}:
-        try:
-            count = sum(not took(answer) for answer in _typed(path, from_data, **reading))
-        except InputError:
-            continue
-        if count:
+    for sheet in tables_in(path) if path.is_file() else []:
+        # Any bytes can be read as Latin-1, and it matters only which cells are filled.
+        for encoding in None, "latin-1":
+            with suppress(InputError):
+                loss = _loss(path, stream, from_data, sheet=sheet, encoding=encoding)
+                break
+        else:
+            loss = "may hold labels, but cannot be read" * has_mark(path, MARK, sheet)
+        if loss:
             raise InputError(
-                f"{path} holds {count:,} label(s) that this run's state has never taken, so it is "
-                f"not overwritten. {advice}"
+                f"{path} {loss}, so it is not overwritten. Take them with `fewlabels stream "
+                "--answers`, or delete the file."
             )
-        return
-    if has_mark(path, MARK):
-        raise InputError(f"{path} may hold labels, but cannot be read. {advice}")
 
 
-def _typed(path: Path, from_data: bool, **reading: Any) -> Iterator[Answer]:
+def _loss(path: Path, stream: Asker | None, from_data: bool, **reading: Any) -> str:
     from fewlabels.io.answers import table_answers
     from fewlabels.io.layout import Layout
     from fewlabels.io.reading import read_chunks
 
+    count, layout = 0, stream.layout if stream else Layout([], mark=MARK)
     for frame in read_chunks(path, **reading):
         if MARK in frame:  # Only a blank label got a mark, so one beside a mark was typed.
             frame = frame[frame[MARK].fillna("") != ""]
         elif from_data and "chance" in frame:
-            return
-        answers = table_answers(frame, Layout([], mark=MARK), path.name).answers
-        yield from (answer for answer in answers if not is_skip(str(answer.label)))
+            break
+        returned = table_answers(frame, layout, path.name)
+        answers = [answer for answer in returned.answers if not is_skip(str(answer.label))]
+        if stream and stream.answers.wrote(returned.marks):
+            if returned.beside:
+                return f"may hold labels in its column {returned.beside[0]!r} in place of label"
+            rows = (_row_seen(answer, stream.live) for answer in answers)
+            count += sum(row is None or row in stream.live.waiting for row in rows)
+        else:
+            count += len(answers)
+    return f"holds {count:,} label(s) that this run's state has never taken" if count else ""

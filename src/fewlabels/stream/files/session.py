@@ -15,7 +15,7 @@ from fewlabels.estimates.estimate import Estimate
 from fewlabels.labels.column import LabelColumn
 from fewlabels.labels.spelling import respelled
 from fewlabels.stream import running
-from fewlabels.stream.files.answers import MARK, Answers, Taken, check_no_answers
+from fewlabels.stream.files.answers import MARK, Answers, Asker, Taken, check_no_answers
 from fewlabels.stream.files.labels import check_labels
 from fewlabels.stream.files.source import Chunk, Source
 from fewlabels.stream.live import LiveStream, new_stream
@@ -101,29 +101,27 @@ class Session:
         met = self.live.engine.classes if self.live else []
         return list(dict.fromkeys([*met, *self._declared]))
 
-    def answer(self, path: Path, **reading: Any) -> Taken:
-        """Learn a filled file of wanted rows, and save them before anything else can fail."""
+    def _asker(self) -> Asker | None:
         from fewlabels.io.layout import Layout, headers_beside
 
         if self.live is None or self._answers is None:
-            raise InputError("--answers needs the --state of the run that asked for them.")
+            return None
         ours = ["chance", "wanted", "guess"]
         theirs = headers_beside(self.features.names if self.features else [], ours)
-        layout = Layout([*ours, *theirs.values()], mark=MARK)
-        taken = self._answers.take(
-            path, self.live, layout, classes=self._classes(), new=self._new, **reading
-        )
+        return Asker(self._answers, self.live, Layout([*ours, *theirs.values()], mark=MARK))
+
+    def answer(self, path: Path, **reading: Any) -> Taken:
+        """Learn a filled file of wanted rows, and save them before anything else can fail."""
+        if not (asker := self._asker()):
+            raise InputError("--answers needs the --state of the run that asked for them.")
+        answers, live, layout = asker
+        taken = answers.take(path, live, layout, classes=self._classes(), new=self._new, **reading)
         self.save()
         return taken
 
     def check_output(self, path: Path, source: Source) -> None:
         """Refuse to write over answers that were never taken."""
-        answers, live = self._answers, self.live
-        check_no_answers(
-            path,
-            took=lambda answer: bool(answers and live and answers.took(answer, live)),
-            from_data=bool(self.label) or source.is_libsvm,
-        )
+        check_no_answers(path, stream=self._asker(), from_data=bool(self.label) or source.is_libsvm)
 
     def accuracy(self) -> Estimate:
         assert self.live is not None
