@@ -33,6 +33,8 @@ class Amount(Estimate):
     @property
     def figure(self) -> str:
         """The value, to as many digits as the interval bears out."""
+        if not self.width:
+            return f"{self.value:,.7g}" if abs(self.value) < 1e7 else amount_text(self.value, 1)
         return amount_text(self.value, self._step) if math.isfinite(self.value) else "not known"
 
     @property
@@ -40,6 +42,8 @@ class Amount(Estimate):
         """Its two ends, rounded outwards so that they never claim more than the exact ones."""
         if not self.known:
             return "not known"
+        if not self.width:
+            return "exact"
         low = amount_text(self.low, self._step, math.floor)
         return f"{low} to {amount_text(self.high, self._step, math.ceil)}"
 

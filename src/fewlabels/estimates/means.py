@@ -13,8 +13,8 @@ from fewlabels._arrays import Floats
 from fewlabels.estimates.estimate import TAIL, Z
 
 LEAST_LABELS = 3
-_RARITY = 4.0
-"""The added row is one that a sample so many times larger would hold."""
+_TIMES_LARGER, _ROWS_LARGER = 1.5, 20
+"""The added row is the extreme of a sample that is larger by this factor, and by so many rows."""
 _TAIL_ROWS = 5
 
 
@@ -47,8 +47,8 @@ def mean_interval(
 
 
 def _extreme(seen: Floats, size: float) -> float:
-    """The value that one row in `_RARITY * size` exceeds, if the tail is exponential."""
-    ranked, rank = np.sort(seen)[::-1], len(seen) / (_RARITY * size)
+    """The likely top of a sample larger than `size`. Past what is `seen`, the tail is exponential."""
+    ranked, rank = np.sort(seen)[::-1], len(seen) / (_TIMES_LARGER * size + _ROWS_LARGER)
     if rank >= 1:
         return float(np.interp(rank - 1, np.arange(len(ranked)), ranked))
     top = ranked[: _TAIL_ROWS + 1]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 
-from fewlabels._arrays import Floats, Matrix, blocks
+from fewlabels._arrays import Floats, Ints, Matrix, blocks
 from fewlabels._parallel import one_thread
 from fewlabels.models.gaussian_process import Expansion, LocalExpansions, fit_process
 from fewlabels.models.number.band import Band, fit_band, flat_band
@@ -19,6 +19,9 @@ from fewlabels.models.parts import part, require
 from fewlabels.models.pool_map import PoolMap
 from fewlabels.models.preparing import merge_copies
 from fewlabels.models.views import Views
+
+_WEIGHT_IF_WILD = 1e-3
+_COPIES_IF_FEW_KINDS = 5
 
 
 @part("constant")
@@ -99,7 +102,9 @@ def fit_regression(
     if not np.ptp(y):
         return fit_constant(y)
     rng, tame = np.random.default_rng(seed), tamed(y)
-    rows, given, merged = merge_copies(X, np.unique(y, return_inverse=True)[1], np.ones(len(y)))
+    rows, given, merged = _distinct(X, y, pool_map.sample)
+    # A lone wild label teaches nothing, so the rows around it stay worth asking about.
+    given = np.where(tame[rows] == y[rows], given, _WEIGHT_IF_WILD)
     X, warp = X[rows], most_normal(tame)
     viewer = fit_number_viewer(X, warp(tame[rows]), pool_map)
     tuning = tune(viewer, viewer(X), tame[rows], warp, given, rng)
@@ -120,3 +125,14 @@ def fit_regression(
     held_out, deviation = held_out[merged], deviation[merged]
     band = fit_band(tuning.warp, y, held_out, deviation, tuned=tuning.parameters)
     return Regression(tuning.viewer, sample, model.root, mean, band), band(held_out, deviation)
+
+
+def _distinct(X: Matrix, y: Floats, sample: Matrix) -> tuple[Ints, Floats, Ints]:
+    """As `merge_copies`; but where a pool has few kinds of row, new rows will be copies too."""
+    size, each = sample.shape[0], np.arange(len(y))
+    if (
+        len(merge_copies(sample, np.zeros(size, np.intp), np.ones(size))[0]) * _COPIES_IF_FEW_KINDS
+        <= size
+    ):
+        return each, np.ones(len(y)), each
+    return merge_copies(X, np.unique(y, return_inverse=True)[1], np.ones(len(y)))

@@ -6,12 +6,12 @@ from fewlabels._arrays import Floats
 from fewlabels.models.number.warp import most_normal, typical_deviation
 
 _LEAST_LABELS = 10
-_WRONG = 0.005
+_WRONG = 0.01
 """The share of labels that is taken to be wrong, before any is seen."""
 _SLIPS = 10.0 ** np.array([-3, -2, -1, 1, 2, 3])
-_DEGREES_OF_FREEDOM, _HALF_INTERVAL = 5, 2.015
+_DEGREES_OF_FREEDOM, _HALF_INTERVAL = 8, 1.86
 """Of the Student t distribution of a right label, and its 95th percentile."""
-_T_DENSITY, _SLIP_SHARE = 0.3796, 0.7
+_T_DENSITY, _SLIP_SHARE = 0.3867, 0.7
 
 
 def suspicion(y: Floats, held_out: Floats) -> tuple[Floats, Floats]:
@@ -20,10 +20,13 @@ def suspicion(y: Floats, held_out: Floats) -> tuple[Floats, Floats]:
     A right label is a draw from the held-out prediction. A wrong one is such a draw times a power
     of ten, or any value at all, from a distribution far wider than the labels'.
     """
-    if len(y) < _LEAST_LABELS:
+    if len(y) < _LEAST_LABELS or not np.ptp(y):
         return np.zeros(len(y)), y
-    warp = most_normal(y)
-    value, low, high = (warp(column)[:, None] for column in held_out.T)
+    reach = held_out[:, 2] - held_out[:, 1]
+    warp = most_normal(np.where(np.abs(y - held_out[:, 0]) <= 3 * reach, y, held_out[:, 0]))
+    # Counts come in steps, and an interval from 0 to 0 does not rule out a 1.
+    step = min(np.diff(np.unique(y)).min(), np.ptp(held_out) or 1)
+    value, low, high = (warp(ends)[:, None] for ends in (held_out + step * np.array([0, -1, 1])).T)
     least = max(0.5 * np.median(high - low), 0.25 * np.mean(high - low), 1e-6) / 2
     below, above = (
         np.maximum(side, least) / _HALF_INTERVAL for side in (value - low, high - value)
