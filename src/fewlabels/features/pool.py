@@ -131,8 +131,8 @@ class Pool:
         """Vectors for a few texts, by the model that read the pool's."""
         return self.featurizer.embed(texts)
 
-    def kept(self, name: str, compute: Callable[[], bytes]) -> bytes:
-        """Something that follows from the features alone. A project keeps it in its file."""
+    def kept(self, name: str, compute: Callable[[], Any], key: str = "") -> Any:
+        """Arrays or stored parts that follow from the rows and `key`. A project keeps them."""
         return compute()
 
     def scan(

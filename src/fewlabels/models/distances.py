@@ -34,7 +34,8 @@ def squared(X: Matrix, Z: Matrix) -> Floats:
     [[25.0]]
     """
     Z = Z.astype(X.dtype, copy=False)
-    result = np.asarray(dense(X @ (-2 * Z).T), order="C")
+    result = np.asarray(dense(X @ Z.T), order="C")
+    result *= -2
     result += squared_norms(X)[:, None]
     result += squared_norms(Z)
     return np.maximum(result, 0, out=result)
@@ -57,11 +58,14 @@ def manhattan(X: Floats, Z: Floats) -> Floats:
 def weighted_differences(columns: Floats, pairs: Floats) -> Floats:
     """For each column, its absolute differences summed with the symmetric weights `pairs`."""
     sums = np.zeros(columns.shape, columns.dtype)
-    if loops := _compiled_loops(2 * len(pairs), columns.size // 2):
+    if loops := _compiled_loops(len(columns), pairs.size):
         loops.add_weighted_differences(columns, pairs, sums)
     else:
-        for i, line in enumerate(pairs):
-            sums[:, :i] += line[:i] * np.abs(columns[:, i, None] - columns[:, :i])
+        below = np.tril(pairs, -1)
+        for values, total in zip(columns, sums, strict=True):
+            differences = values[:, None] - values
+            np.abs(differences, out=differences)
+            np.multiply(differences, below, out=differences).sum(axis=0, out=total)
     return 2 * sums.sum(axis=1, dtype=np.float64)
 
 

@@ -8,6 +8,7 @@ from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
 from fewlabels._arrays import Floats, Ints, blocks
+from fewlabels._parallel import threaded
 from fewlabels.models.kernel import Kernel, invert
 from fewlabels.models.parts import part, require
 from fewlabels.models.pca_tree import PCATree, split
@@ -16,6 +17,7 @@ from fewlabels.models.views import Views
 MOST_EXACT = 3_000
 INDUCING_POINTS = 600
 MOST_IN_A_CELL = 1_200
+_BLOCK = 256
 
 
 @part("kernel_expansion")
@@ -90,7 +92,7 @@ def fit_process(
     """Condition on the rows; also return the mean at each row when that row is left out."""
     if len(X) > MOST_EXACT:
         return _fit_pic(kernel, X, targets, weights, rng)
-    inverse = invert(_exactly(kernel, X, X), kernel.noise / weights)
+    inverse = invert(_within(kernel, X), kernel.noise / weights)
     dual = inverse @ targets
     process = GaussianProcess(Expansion(kernel, X, dual), kernel, X, inverse)
     return process, targets - dual / np.diag(inverse)[:, None]
@@ -104,17 +106,21 @@ def _fit_pic(
     The kernel is exact within a cell, and passes through the inducing points between cells.
     """
     shared = _inducing_rows(targets, INDUCING_POINTS, rng)
-    basis = _inverse_root(_exactly(kernel, X[shared], X[shared]), 1e-4 * kernel.variance)
+    basis = _inverse_root(_within(kernel, X[shared]), 1e-4 * kernel.variance)
     tree, members = split(X.columns, np.sqrt(kernel.rbf), MOST_IN_A_CELL)
-    gram, moments, solved = np.zeros_like(basis), np.zeros((len(basis), targets.shape[1])), []
-    for rows in members:
+
+    def solve(rows: Ints) -> tuple[Floats, ...]:
         broad = dtrmm(1.0, basis, _exactly(kernel, X[rows], X[shared]).T, lower=True).T
-        detail = _exactly(kernel, X[rows], X[rows]) - broad @ broad.T
+        detail = _within(kernel, X[rows]) - broad @ broad.T
         inverse = invert(detail, kernel.noise / weights[rows])
         through, own = inverse @ broad, inverse @ targets[rows]
-        gram += broad.T @ through
+        return broad.T @ through, broad, through, own, np.diag(inverse).copy()
+
+    gram, moments, solved = np.zeros_like(basis), np.zeros((len(basis), targets.shape[1])), []
+    for share, broad, through, own, diagonal in threaded(solve, members):
+        gram += share
         moments += broad.T @ own
-        solved.append((broad, through, own, np.diag(inverse).copy()))
+        solved.append((broad, through, own, diagonal))
     root = _inverse_root(gram, 1.0)
     shape = root.T @ (root @ moments)
     held_out, cells = np.empty_like(targets), []
@@ -138,7 +144,16 @@ def _inducing_rows(targets: Floats, count: int, rng: np.random.Generator) -> Int
 def _exactly(kernel: Kernel, X: Views, Z: Views) -> Floats:
     """The kernel in double precision."""
     X, Z = X.astype(np.float64), Z.astype(np.float64)
-    return np.vstack([kernel(X[block], Z) for block in blocks(len(X), 256)])
+    return np.vstack([kernel(X[block], Z) for block in blocks(len(X), _BLOCK)])
+
+
+def _within(kernel: Kernel, X: Views) -> Floats:
+    """`_exactly` among the same rows, of which only one triangle is worked out."""
+    X, result = X.astype(np.float64), np.empty((len(X), len(X)))
+    for block in blocks(len(X), _BLOCK // 2):
+        result[block, : block.stop] = part = kernel(X[block], X[: block.stop])
+        result[: block.start, block] = part[:, : block.start].T
+    return result
 
 
 def _inverse_root(matrix: Floats, ridge: float) -> Floats:

@@ -144,11 +144,14 @@ class StoredPool(Pool):
                 self._ledger.offer_cache(f"text {text}", kept[text])
         return np.array([from_bytes(kept[text])[0] for text in texts])
 
-    def kept(self, name: str, compute: Callable[[], bytes]) -> bytes:
-        def basis() -> bytes:
-            return f"{len(self)} {self.identity()}".encode() + _CACHE_VERSION
+    def kept(self, name: str, compute: Callable[[], Any], key: str = "") -> Any:
+        from fewlabels.models.parts import pack, unpack
 
-        return sealed(self._ledger, f"{feature_cache.NAME} {name}", basis, compute)
+        def basis() -> bytes:
+            return json.dumps([len(self), self.identity(), key]).encode() + _CACHE_VERSION
+
+        name = f"{feature_cache.NAME} {name}"  # So that it is dropped with them.
+        return unpack(sealed(self._ledger, name, basis, lambda: pack(compute())))
 
     def inputs_of(self, X: Data) -> pd.DataFrame:
         """New rows as a frame, once it is known that they have every column in use."""

@@ -99,7 +99,8 @@ def _words(round: Round, query: Query) -> Matrix:
 
     key = query.about, None if query.guessed is None else query.guessed.tobytes()
     if round.memo.get("words", [None])[0] != key:
-        words = word_matrix(round.trainer.pool.texts, query.about)
+        pool = round.trainer.pool
+        words = pool.kept("words", lambda: word_matrix(pool.texts, query.about), query.about)
         if query.guessed is not None:
             guesses = _GUESS_SCALE * np.append(query.guessed, 1)
             words = sparse.hstack([words, sparse.csr_matrix(guesses[:, None])], format="csr")
