@@ -222,6 +222,8 @@ def test_a_late_tag_is_empty_in_the_export_and_can_be_filled_in(make, tmp_path):
     assert make(out, label="label").unknown_tags == {row: ["loud"] for row in range(7)}
 
     fill(out, **{"label:loud": ["1", "0", *[""] * 5, "1"]})
+    with pytest.raises(InputError, match="2 label"):
+        project.export(out, people_only=True, force=True)
     project.add_batch(out, who="ben")
     assert project.labels[0] == ["dirty", "late", "loud"] and project.labels[1] == []
     assert sorted(project.unknown_tags) == [2, 3, 4, 5, 7] and not project.disagreements()

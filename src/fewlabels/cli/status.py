@@ -112,8 +112,10 @@ def _of_tags(project: Project, sources: Estimates) -> Figures:
     found = project.assess()
     lines = _headline(found.headline)
     lines += [f"Whole rows right in the guesses of {n!r}: {e.phrase}" for n, e in sources.items()]
-    lines.append(_basis(found.accuracy))
-    lines += _shares(found.prevalence) if found.accuracy.n or project.finished else []
+    # With a late tag, no row may be known whole, though most tags are known on it.
+    fullest = max([found.accuracy, *found.prevalence.values()], key=lambda estimate: estimate.n)
+    lines.append(_basis(fullest))
+    lines += _shares(found.prevalence) if fullest.n or project.finished else []
     figures = {name: asdict(getattr(found, name)) for name in ("micro_f1", "macro_f1", "accuracy")}
     figures |= {n: _by_name(getattr(found, n)) for n in ("prevalence", "precision", "recall")}
     unknown = Counter(str(tag) for tags in project.unknown_tags.values() for tag in tags)

@@ -1,6 +1,7 @@
 """What each of the user's columns is for, and what it is called in the files that we write."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -48,14 +49,16 @@ class Layout:
     id_is_picture: bool = False
     mark: str = MARK
     tag_columns: Sequence[str] = ()
+    has_tags: bool = False
 
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Layout":
         """The layout that a project's settings describe."""
         guessed = settings.get("guesses", ()), settings.get("guess_confidence", ())
         pictured = settings["kinds"].get(settings["id"]) == "picture"
+        has_tags = settings.get("target") == "tags"
         uses = settings["id"], settings["label"], *guessed, pictured
-        return cls(settings["columns"], *uses, tag_columns=settings.get("tag_columns", ()))
+        return cls(settings["columns"], *uses, MARK, settings.get("tag_columns", ()), has_tags)
 
     @property
     def label_columns(self) -> list[str]:
@@ -86,12 +89,21 @@ class Layout:
             name for name in self.written(self.columns) if self.special.get(name) in (None, "id")
         ]
 
-    def guesses_in(self, frame: pd.DataFrame) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    def guesses_in(self, frame: pd.DataFrame) -> tuple[Any, pd.DataFrame | None]:
         """The guess columns that a frame has, and their confidences under the same names."""
         has = [name for name in self.guesses if name in frame]
         pairs = zip(self.guesses, self.confidences, strict=False)
         sure = {name: frame[column] for name, column in pairs if name in has and column in frame}
-        return frame[has] if has else None, pd.DataFrame(sure) if sure else None
+        guesses = frame[has] if has else None
+        if has and self.has_tags:
+            from fewlabels.labels.tag_guesses import listed_guesses
+
+            # A text file's marks and chances are texts.
+            with suppress(ValueError, TypeError):
+                marks = frame[has].astype("str").replace("", None).astype(float)
+                guesses = marks if len(has) > 1 and marks.max(axis=None) <= 1 else guesses
+            guesses = listed_guesses(guesses)
+        return guesses, pd.DataFrame(sure) if sure else None
 
     def widened(self, columns: list[str]) -> "Layout":
         """The layout once an append has added columns."""

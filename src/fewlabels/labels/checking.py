@@ -58,11 +58,13 @@ def checked_classes(classes: Any, known: Collection[Label]) -> list[Label]:
 def _plain(labels: Any, known: Collection[Label]) -> list[Label]:
     plain = [label.item() if isinstance(label, np.generic) else label for label in listed(labels)]
     if unfit := [label for label in plain if not _is_class(label)]:
-        if lists := [items for label in unfit if (items := as_list(label)) is not None]:
+        if lists := [items for label in unfit if (items := as_list(label))]:
             raise InputError(tags_refused(lists))
         raise InputError(
             f"A label is a text, a boolean or a number; got {examples(unfit)}. "
             "Leave out rows that have no label, or pass them to skip()."
+            + ' For lists of tags, give target="tags".'
+            * (as_list(unfit[0]) == [])
         )
     if known and all(isinstance(label, str) and _SPELLED.fullmatch(label) for label in known):
         plain = list(map(str, plain))  # Files gave these classes as text, so 1 means "1".

@@ -19,7 +19,7 @@ from fewlabels.io.writing import Choices, atomic_write, check_target, table_form
 from fewlabels.labels.context import Context
 from fewlabels.labels.tag_columns import PREFIX
 from fewlabels.project.matching import match_rows
-from fewlabels.project.reading import batch_moment, labels_of
+from fewlabels.project.reading import batch_moment, fills_in, labels_of
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.answers import confirmed, file_context, left_open, preamble
 from fewlabels.state.history import Entry, History
@@ -99,7 +99,7 @@ def write_batch(
 ) -> None:
     """Write `row_id`, an empty `label` and the rows' columns; to `.json`, Label Studio tasks.
 
-    Each of `tags` gets an empty column too.
+    Each of `tags` gets an empty column too. If they are not all the tags, only they are asked for.
     """
     check_format(project, path)
     history, several = project.state.history, project.state.target.several
@@ -112,9 +112,14 @@ def write_batch(
     if (config := config_path(path)) is None:
         # In JSON, an empty text or list might be taken for an answer.
         blank = None if several else ""
-        ours = {"row_id": ids, "label": blank} | {f"{PREFIX}{tag}": blank for tag in tags}
-        frame = pd.concat([pd.DataFrame(ours), cells], axis=1).assign(**{MARK: mark})
-        choices = Choices("label", classes + [history.target.text(())] * several, several)
+        asked = [f"{PREFIX}{tag}" for tag in tags]
+        if 0 < len(tags) < len(classes):
+            choices = Choices(asked[0], ["1", "0"], several)
+        else:
+            asked.insert(0, "label")
+            choices = Choices("label", classes + [history.target.text(())] * several, several)
+        ours = pd.DataFrame({"row_id": ids, **dict.fromkeys(asked, blank)})
+        frame = pd.concat([ours, cells], axis=1).assign(**{MARK: mark})
         write_table(frame, path, force=force, choices=choices, relevant=relevant_class(project))
         return
     # Every field is text: Label Studio refuses a null, and a browser rounds long numbers.
@@ -175,6 +180,11 @@ def _check_source(project: SavedLearner, returned: Returned) -> None:
             f"It has the columns {examples(returned.strange)} and none of this project's, so it "
             "seems to be from another project. If it is not, keep only row_id and label."
         )
+    if project.state.target.several and not returned.answers and returned.beside:
+        raise InputError(
+            f"Its column label is empty. If {returned.beside[0]!r} holds tags, move them there; if "
+            f"it marks one new tag, call it {PREFIX + returned.beside[0]!r}."
+        )
     returned.check_label_column()
     if not returned.answers:
         raise InputError(" ".join(["It holds no labels. Was it saved?", *returned.notes]))
@@ -191,7 +201,6 @@ def _record(
     """Fill `entries` with what is news in the answers."""
     state, history = project.state, project.state.history
     labels = labels_of(state, rows, answers, context)
-    # A mark for a tag that was unknown is news, even if the label stays the same.
     filled_in = set()
     by_row = defaultdict(list)
     added = Added(withdrawn=sorted(history.withdrawn.keys() & rows))
@@ -203,8 +212,8 @@ def _record(
         unknown = context.unknown.get(at, []) if label is not None else []
         detail = answer.origin | (left_open(unknown) or {})
         by_row[row].append(Entry(kind, row, label, who=person, detail=detail))
-        is_same = answer.marked and label is not None and label == history.labels.get(row)
-        if is_same and set(state.unknown_tags.get(row, ())).difference(unknown):
+        is_same = label is not None and label == history.labels.get(row)
+        if is_same and fills_in(state, row, answer, unknown):
             filled_in.add(row)
     earlier = defaultdict(list)
     for entry in history.entries:

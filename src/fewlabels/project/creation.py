@@ -156,6 +156,7 @@ def fill(
             store_table(ledger, table)
         ledger.add_entries(first_entries(ledger.row_count(), target.name), 0)
         if target.name != "class":
+            ledger.save_settings({"target": target.name})
             mark_target(ledger)
     return None if source.folder else table.to_pandas()
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
-from fewlabels.io.answers import EXPORT, Answer, Returned, has_mark, tables_in
+from fewlabels.io.answers import EXPORT, Returned, has_mark, tables_in
 from fewlabels.io.reading import read_table
 from fewlabels.io.records import as_text
 from fewlabels.io.tag_answers import prefixed
@@ -20,7 +20,7 @@ from fewlabels.labels.spelling import is_skip
 from fewlabels.project.batches import answers_review, context_for, returned_by
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
-from fewlabels.project.reading import labels_of
+from fewlabels.project.reading import fills_in, labels_of
 from fewlabels.project.saved_learner import SavedLearner
 
 _LARGE_BYTES = 2**22
@@ -131,11 +131,14 @@ def _unadded(project: SavedLearner, returned: Returned) -> int:
     except InputError:
         return len(answers)
 
-    def is_new(answer: Answer, row: int, label: Label) -> bool:
-        return label not in {None, *had[row]} or answers_review(history, row, answer.origin)
+    def is_new(at: int) -> bool:
+        answer, row, label = answers[at], rows[at], labels[at]
+        if label is None or row in history.withdrawn:
+            return False
+        completes = fills_in(project.state, row, answer, context.unknown.get(at, ()))
+        return label not in had[row] or completes or answers_review(history, row, answer.origin)
 
-    lines = zip(answers, rows, labels, strict=True)
-    return sum(is_new(*line) for line in lines if line[1] not in history.withdrawn)
+    return sum(map(is_new, range(len(rows))))
 
 
 def _is_history(path: Path, sheet: str | None) -> bool:

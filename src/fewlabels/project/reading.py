@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from fewlabels._arrays import Label
@@ -48,6 +48,11 @@ def labels_of(
                 labels[at], unknown = _by_marks(state, row, marked, set(finder.all))
         context.unknown[at] = list(unknown.difference(labels[at] or (), [None]))
     return labels
+
+
+def fills_in(state: State, row: int, answer: Answer, left_open: Collection[Label]) -> bool:
+    """Whether an answer marks a tag that was unknown, which is news even if the label stays."""
+    return bool(answer.marked and set(state.unknown_tags.get(row, ())).difference(left_open))
 
 
 def batch_moment(origin: dict[str, str]) -> int | None:

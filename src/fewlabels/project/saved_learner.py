@@ -257,8 +257,9 @@ class SavedLearner(Learner):
         """Remove a class that no row has. To empty one, merge it with `rename_class`."""
         history = self._having("list of classes").history
         with history.writing() as entries:
+            noun = "tag" if history.target.several else "class"
             if label not in self.classes:
-                raise unknown_name("class", label, self.classes)
+                raise unknown_name(noun, label, self.classes)
             if label not in history.classes:
                 raise InputError(
                     f"Only the guesses name {label!r}. Merge it into another class by renaming "
@@ -266,8 +267,8 @@ class SavedLearner(Learner):
                 )
             if count := self.class_counts()[label]:
                 raise InputError(
-                    f"{count:,} row(s) have the class {label!r}. Correct them first, or merge it "
-                    "into another class by renaming it."
+                    f"{count:,} row(s) have the {noun} {label!r}. Correct them first, or merge it "
+                    f"into another {noun} by renaming it."
                 )
             if history.pursuit and history.pursuit.wanted == label:
                 raise InputError(f"The goal is to find {label!r}. Clear the goal first.")
