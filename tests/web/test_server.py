@@ -244,3 +244,60 @@ def test_classes_that_only_guesses_name_can_be_managed(site, tmp_path, orders):
         post("remove_class", name="tiny")
         post("add_class", name="other")
         assert project.classes == ["large", "other", "small"]
+
+
+def test_tags_are_added_renamed_and_merged(site, tmp_path, orders):
+    with Project.create(tmp_path / "p.fl", orders[0], target="tags", strategy="random") as project:
+        rows = project.ask(3).tolist()
+        made = site(project, shared=True)
+        owner, guest = caller(made), caller(made, made.desk.token)
+        for bad in ({}, {"label": "a"}, {"label": ["a"]}, {"label": ["?"], "new": ["?"]}):
+            assert guest("label", row=rows[0], who="ben", **bad).status_code == 400
+        for row, tags in zip(rows, (["a"], ["b", "A"], ["c;d"]), strict=True):
+            assert guest("label", row=row, who="ben", label=tags, new=tags).status_code == 200
+        assert project.unknown_tags == {rows[0]: ["b", "c;d"], rows[1]: ["c;d"]}
+        owner("add_class", name="e")
+        assert guest("label", row=rows[0], who="ben", label=["f"], new=["f"]).status_code == 400
+        owner("rename_class", name="c;d", to="c")
+        owner("rename_class", name="b", to="a", merge=True)
+        listed = owner("remove_class", name="e").json["classes"]
+        assert {tag["name"]: tag["count"] for tag in listed} == {"a": 2, "c": 1}
+        assert list(project.labels.values()) == [["a"], ["a"], ["c"]]
+
+
+def test_a_number_shows_no_prediction_and_has_no_classes(site, tmp_path, orders):
+    frame = orders[0].assign(llm=777.25)
+    with Project.create(tmp_path / "p.fl", frame, target="number", guesses="llm") as project:
+        project.tell(project.ask(1, audit_only=True), [3])
+        post = caller(site(project))
+        until(post, "next", lambda reply: reply["row"] and reply["figures"])
+        reply = post("next")
+        assert "777.25" not in str(reply.json["row"]) and reply.json["row"]["label"] is None
+        assert "NaN" not in reply.text and "Infinity" not in reply.text
+        for bad in (None, True, [1], "", "?", "1e999"):
+            assert post("label", row=0, label=bad).status_code == 400
+        assert "each row has a number" in post("add_class", name="a").json["error"]
+        goal = {"kind": "right", "target": 0.9}
+        assert "each row has a number" in post("set_goal", goal=goal).json["error"]
+
+
+@pytest.mark.parametrize(
+    ("so_far", "usual", "wild"),
+    [
+        ([1, 2, 3], [1e6], []),
+        ([100, 104, 110, 113, 120], [70, 150], [11.3, 1130, -110]),
+        ([*range(1000, 9000, 300), 80_000], [500, 12_000], [3.5, 35_000]),
+        ([0] * 30 + [1, 2, 5], [0, 4], [40]),
+    ],
+)
+def test_a_wild_number_is_questioned_once(site, tmp_path, orders, so_far, usual, wild):
+    options = {"target": "number", "strategy": "random"}
+    with Project.create(tmp_path / "p.fl", orders[0], **options) as project:
+        project.tell(range(len(so_far)), so_far)
+        post = caller(site(project))
+        for value in usual + wild:
+            reply = post("label", row=99, label=str(value))
+            assert reply.status_code == (200 if value in usual else 422)
+            assert post("label", row=99, label=str(value), sure=True).status_code == 200
+            assert project.labels[99] == value
+            project.undo([99], who="ana")

@@ -128,5 +128,8 @@ def of(project: Project) -> PageTarget:
 
 
 def _commonest(shares: Mapping[Label, Estimate]) -> Figures:
-    ranked = sorted(shares, key=lambda label: -shares[label].value)
+    """The shares that are surely largest, which a late tag's vague one is not."""
+    ranked = sorted(
+        shares, key=lambda label: (shares[label].low, shares[label].value), reverse=True
+    )
     return [(f"Share of {label}", shares[label]) for label in ranked[:_MOST_SHARES]]

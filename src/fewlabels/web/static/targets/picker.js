@@ -63,12 +63,11 @@ function optionWords({ name, fit }) {
 function option(offer, position) {
   const key = hasKeys() && usableKey(offer, listed());
   const lit = position === state.highlighted || (state.highlighted < 0 && offer.fit === "exact");
-  const unknown = ["new", "joined"].includes(offer.fit);
   return element(
     "button",
     {
       id: `option-${position}`,
-      className: `${unknown ? "new" : ""} ${lit ? "lit" : ""}`,
+      className: `${offer.fit ?? ""} ${lit ? "lit" : ""}`,
       role: "option",
       ariaSelected: String(target.isOn ? target.isOn(offer.name) : lit),
       tabIndex: -1,

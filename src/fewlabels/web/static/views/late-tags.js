@@ -1,22 +1,23 @@
 // Tags that were added after some rows were labelled, and the offer to look for them on those rows.
 
+import { focusBox } from "../labelling/box.js";
 import { goToFirstInLine } from "../labelling/loop.js";
 import { attempt, call, project, state, update, watch } from "../labelling/state.js";
 import { finish } from "../shared/api.js";
 import { $, button, element, progress, say, text } from "../shared/dom.js";
 import { count, plural, quoted } from "../shared/words.js";
 
-const OFFERED = `late tags of ${project}`;
+const DISMISSED = `late tags of ${project}`;
 
 // Each has its `name`, and the number of `rows` on which it is unknown; the most first.
 export const lateTags = () => (state.status?.owner && state.status.figures?.late_tags) || [];
 
-// The banner offers each tag once. The Review view offers it for as long as it is unknown on any row.
-const offeredBefore = () => JSON.parse(localStorage.getItem(OFFERED) ?? "[]");
+// The banner offers a tag until it is told not to. The Review view does while any row lacks an answer.
+const dismissed = () => JSON.parse(localStorage.getItem(DISMISSED) ?? "[]");
 
 function dismiss() {
-  const names = new Set([...offeredBefore(), ...lateTags().map(({ name }) => name)]);
-  localStorage.setItem(OFFERED, JSON.stringify([...names]));
+  const names = new Set([...dismissed(), ...lateTags().map(({ name }) => name)]);
+  localStorage.setItem(DISMISSED, JSON.stringify([...names]));
   update({});
 }
 
@@ -26,7 +27,7 @@ async function seek(name) {
   try {
     await finish(await call("seek_tag", { name }), () => {});
     await goToFirstInLine();
-    dismiss();
+    focusBox();
   } finally {
     update({ seeking: null });
   }
@@ -58,7 +59,9 @@ export function section() {
 
 export function start() {
   const next = () =>
-    state.view !== "review" && lateTags().find(({ name }) => !offeredBefore().includes(name));
+    state.view !== "review" &&
+    !state.row?.in_review &&
+    lateTags().find(({ name }) => !dismissed().includes(name));
   watch(
     ({ seeking }) => [next(), seeking],
     () => say($("late-tag"), next() && [...offer(next()), button("Not now", dismiss, "link")]),
