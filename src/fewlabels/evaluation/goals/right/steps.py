@@ -77,8 +77,8 @@ def obstacle(state: State, target: float) -> str:
         tags = sorted({tag for tags in unknown.values() for tag in tags})
         return (
             f"{len(unknown):,} rows were labelled before {examples(tags)} came, and count as wrong "
-            f"where {allowed - skipped:,} may be. Review them: `next --review --find TAG`, or "
-            "ask(review=True, find=tag) in Python."
+            f"where {allowed - skipped:,} may be. Review them: on the page, with "
+            "`next --review --find TAG`, or with ask(review=True, find=tag) in Python."
         )
     return (skipped > allowed) * (
         f"Skipped rows count as wrong, and there are {skipped:,} where {allowed:,} may be. "
