@@ -17,6 +17,9 @@ MOST_COLUMNS = 256
 _COMPONENTS_AS_COLUMNS = 16
 _COMPONENT_SCALE = 4.0
 """Brings the leading principal components to about the spread of a standardised column."""
+_SIGNALS = np.array([0.1, 0.3, 1.0, 3.0])
+"""How much of the labels a useful embedding may explain, over what it leaves."""
+_LEAST_ODDS = 0.5
 
 
 @part("views")
@@ -87,7 +90,7 @@ def _is_wide(projection: Projection) -> bool:
 
 
 def fit_viewer(X: Matrix, y: Ints, pool_map: PoolMap) -> Viewer:
-    """Choose the columns and the whitening from the labelled rows."""
+    """Choose the columns, the embeddings and the whitening from the labelled rows."""
     X, projections = pool_map.transform(X), pool_map.projections
     usable = np.ones(X.shape[1], bool)
     for projection in projections:
@@ -97,12 +100,38 @@ def fit_viewer(X: Matrix, y: Ints, pool_map: PoolMap) -> Viewer:
     if len(columns) > MOST_COLUMNS:
         telling = np.argsort(-_between_classes(X, y)[columns], kind="stable")
         columns = np.sort(columns[telling[:MOST_COLUMNS]])
+    if not all(group.is_vector for group in projections):
+        projections = [g for g in projections if not g.spherical or _may_tell(g.pca(X), y)]
     # Slow features have their scales already.
     whitenings = [
         np.eye(len(group.centre)) if group.spherical else whitening(group.pca(X))
         for group in projections
     ]
     return Viewer(pool_map.transform, projections, columns, whitenings)
+
+
+def _may_tell(points: Floats, y: Ints) -> bool:
+    """Whether the labels are likelier if they depend linearly on the points than if they do not.
+
+    The kernel's tuning would fade a useless embedding too, but only over hundreds of labels.
+    """
+    # A class of one row looks like noise, wherever it lies.
+    shared = np.bincount(y)[y] > 1
+    _, y, sizes = np.unique(y[shared], return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return True
+    points, count = points[shared], len(y)
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    variances, directions = np.linalg.eigh(centred.T @ centred)
+    variances = variances.clip(1e-12)
+    targets = np.eye(len(sizes))[y] - sizes / count
+    along = ((directions.T @ (centred.T @ targets)) ** 2).sum(axis=1) / variances
+    signal = np.outer(_SIGNALS, variances * count / variances.sum())
+    left = 1 - signal / (1 + signal) @ along / (targets**2).sum()
+    logs = -((count - 1) * np.log(left) + np.log1p(signal).sum(axis=1)) / 2
+    # As in the kernel's tuning, the classes' evidence counts less than in full.
+    logs *= np.sqrt(len(sizes) - 1)
+    return bool(np.exp(logs.clip(max=50)).mean() > _LEAST_ODDS)
 
 
 def _between_classes(X: Matrix, y: Ints) -> Floats:
