@@ -243,6 +243,28 @@ class Learner(Measuring):
             [new] = checked_classes([new], others)
             entries.append(Entry("rename", label=new, detail={"old": old}))
 
+    def describe_class(self, label: Label, description: str) -> None:
+        """Say what a class or tag means. Labellers see it, and on texts the model learns from it.
+
+        An empty description removes the old one.
+        """
+        history = self._having("list of classes").history
+        if not isinstance(description, str):
+            raise InputError(f"A description must be a text, not {description!r}.")
+        with history.writing() as entries:
+            sought = history.pursuit and history.pursuit.wanted
+            classes = list({*self._state.classes, sought} - {None})
+            if label not in classes:
+                raise unknown_name("class", label, self._state.classes)
+            own, text = classes[classes.index(label)], description.strip()
+            if text != history.descriptions.get(own, ""):
+                entries.append(Entry("describe", label=own, detail={"description": text}))
+
+    @property
+    def descriptions(self) -> dict[Label, str]:
+        """The description of each class or tag that has one."""
+        return {label: text for label, text in self.state.history.descriptions.items() if text}
+
     def set_goal(
         self,
         *,

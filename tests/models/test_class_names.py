@@ -1,11 +1,13 @@
-"""On texts, a class's name is its first example."""
+"""On texts, a class's name and description are its first examples."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from fewlabels import Featurizer, Learner, Project
-from fewlabels.errors import EmbeddingError
+from fewlabels.cli import main
+from fewlabels.errors import EmbeddingError, InputError
 from fewlabels.features.encoders import text
 
 TOPICS = ["lost_card", "ExchangeRate", "refund"]
@@ -50,6 +52,35 @@ def test_a_renamed_class_goes_by_its_new_name():
     renamed.tell([0, 1], Y[:2])
     renamed.rename_class("other", "refund")
     assert np.mean(renamed.predict(ROWS) == Y) > 0.9
+
+
+def test_a_description_helps_where_the_name_is_a_number_until_it_is_removed():
+    coded, y = learner(classes=[0, 1, 2]), np.arange(120) % 3
+    coded.tell([0, 1], y[:2])
+    assert 2 not in coded.predict(ROWS)
+    for code in np.arange(3):
+        coded.describe_class(code, f" about {WORDS[code]} ")
+    assert coded.descriptions[2] == "about refund"
+    assert np.mean(coded.predict(ROWS) == y) > 0.9
+    coded.describe_class(2, "")
+    assert 2 not in coded.predict(ROWS) and 2 not in coded.descriptions
+
+
+@pytest.mark.parametrize(("label", "words"), [("refunds", "money"), ([], "money"), ("refund", 3)])
+def test_a_description_needs_a_class_and_a_text(label, words):
+    with pytest.raises(InputError):
+        learner(classes=TOPICS).describe_class(label, words)
+
+
+def test_the_command_describes_a_class(tmp_path):
+    path = tmp_path / "p.fl"
+    with Project.create(path, ROWS, classes=[*TOPICS[:2], "C"], kinds={"note": "text"}) as project:
+        project.tell([0, 1], Y[:2])
+        assert "C" not in project.machine_labels().labels
+    result = CliRunner().invoke(main, ["classes", str(path), "--describe", "C", "A refund"])
+    assert "C: A refund" in result.output
+    with Project(path) as project:
+        assert np.mean(project.predict(ROWS[2::3]) == "C") > 0.9
 
 
 def test_suspects_name_real_rows_and_labelled_classes():

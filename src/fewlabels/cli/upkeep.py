@@ -143,10 +143,21 @@ def duplicates_command(path: Path, merge: bool) -> None:
     help="Rename a class. If NEW is a class already, the two are merged.",
 )
 @click.option("--remove", metavar="CLASS", multiple=True, help="Remove a class that no row has.")
+@click.option(
+    "--describe",
+    metavar="CLASS TEXT",
+    nargs=2,
+    multiple=True,
+    help="Say what a class means. Labellers see it, and on texts the model learns from it.",
+)
 def classes_command(
-    path: Path, new: tuple[str, ...], rename: tuple[str, str] | None, remove: tuple[str, ...]
+    path: Path,
+    new: tuple[str, ...],
+    rename: tuple[str, str] | None,
+    remove: tuple[str, ...],
+    describe: tuple[tuple[str, str], ...],
 ) -> None:
-    """List the classes or tags with their label counts; add, rename, merge or remove them.
+    """List the classes or tags with their label counts; add, rename, merge, describe or remove.
 
     \b
     Example:
@@ -164,10 +175,13 @@ def classes_command(
         project.rename_class(old, as_class(rename[1], others))
     for name in remove:
         project.remove_class(as_class(name, project.classes))
+    for name, text in describe:
+        project.describe_class(as_class(name, project.classes), text)
+    meanings = {label: f": {text}" for label, text in project.descriptions.items()}
     unknown = Counter(tag for tags in project.unknown_tags.values() for tag in tags)
     for label, count in project.class_counts().items():
         late = f"  (unknown on {options.plural(unknown[label], 'earlier row')})"
-        click.echo(f"{count:>7,}  {label}{late * (label in unknown)}")
+        click.echo(f"{count:>7,}  {label}{meanings.get(label, '')}{late * (label in unknown)}")
     if not project.classes:
         click.echo(f"No {'tags' if project.target == 'tags' else 'classes'} yet.")
     show_late_tags(project)

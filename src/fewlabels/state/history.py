@@ -174,7 +174,7 @@ class History:
                 self._apply_to_pool(entry, entry.detail or {})
             else:
                 self._apply_to_row(entry, entry.row)
-            self.version += entry.kind not in _NOT_TRAINING
+            self.version += entry.kind not in _NOT_TRAINING or "description" in (entry.detail or ())
             self.entries.append(entry)
 
     def _apply_to_pool(self, entry: Entry, detail: dict[str, Any]) -> None:
