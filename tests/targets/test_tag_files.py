@@ -179,6 +179,14 @@ def test_a_mistyped_tag_is_refused_until_confirmed(make, tmp_path):
     assert project.add_batch(batch, new_classes=["drity"]).new_classes == ["drity"]
 
 
+def test_in_a_batch_a_blank_beside_zeros_is_an_absent_tag(make, tmp_path):
+    project, batch = make(classes=["a", "b"]), tmp_path / "b.csv"
+    project.write_batch(range(3), batch, tag_columns=True)
+    fill(batch, **{"label:a": ["0", "0", "1"], "label:b": ["0", "0", ""]})
+    project.add_batch(batch)
+    assert project.labels == {0: [], 1: [], 2: ["a"]} and not project.unknown_tags
+
+
 def test_a_stray_full_stop_makes_no_tag(make):
     with pytest.raises(InputError, match=r"'late\.'.*a slip for 'late'"):
         make(ROWS.assign(tags=padded(["late", "late;rude", "rude;late."])), label="tags")

@@ -88,11 +88,13 @@ def read_answers(
     *,
     tags: Collection[Label] | None = None,
     empty: str | None = None,
+    number: bool = False,
     **reading: Any,
 ) -> Returned:
     """Read the lines that have an answer.
 
     `tags` are given if a row may have several, and `empty` is as a `Context` has it.
+    `number` says that each row has one.
     """
     with opened(path, whole=True) as source:
         text, encoding = (None, "") if source.is_binary else source.text(reading.get("encoding"))
@@ -100,7 +102,7 @@ def read_answers(
             objects = read_objects(text)
             first = next(objects, {})
             if label_studio.is_task(first):
-                return _from_tasks(list(chain([first], objects)), layout, tags, empty)
+                return _from_tasks(list(chain([first], objects)), layout, tags, empty, number)
     table = read_table(path, **reading)
     frame = table.frame
     if table.ending == ".ris":
@@ -151,7 +153,11 @@ def _strange(filled: list[str], own: dict[str, str]) -> list[str]:
 
 
 def _from_tasks(
-    tasks: list[dict[str, Any]], layout: Layout, tags: Collection[Label] | None, empty: str | None
+    tasks: list[dict[str, Any]],
+    layout: Layout,
+    tags: Collection[Label] | None,
+    empty: str | None,
+    number: bool,
 ) -> Returned:
     if not all(map(label_studio.is_task, tasks)):
         raise InputError("Some of its objects are Label Studio tasks, and some are not.")
@@ -164,7 +170,7 @@ def _from_tasks(
         returned.marks.add(data.get(layout.mark, ""))
         cells = {name: data.get(header, "") for header, name in own.items()}
         id = data.get("row_id", cells.get(layout.id or ""))
-        for found in label_studio.annotations(task):
+        for found in label_studio.annotations(task, number=number):
             if found.values is None:
                 label = None
             elif tags is not None and (found.values or empty != "unanswered"):
@@ -244,7 +250,8 @@ def table_answers(
     ids, labels, marks = column["row_id"], column["label"], column[layout.mark]
     returned = Returned(marks=set(marks), strange=_strange(filled, own))
     returned.are_typed = "label" in frame and frame["label"].dtype.kind == "f"
-    marked = read_marks(frame[ticks]) if ticks else [None] * len(frame)
+    # Our batches ask only for the tags that apply.
+    marked = read_marks(frame[ticks], ticks=any(marks)) if ticks else [None] * len(frame)
     if exported:
         labels = _studio_labels(column, several=tags is not None)
         people, times = column["annotator"], column["updated_at"]

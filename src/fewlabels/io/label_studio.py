@@ -98,13 +98,13 @@ def annotation_key(number: Any, created: str) -> str:
     return f"Label Studio {number} {created}".strip()
 
 
-def annotations(task: dict[str, Any]) -> list[Annotation]:
+def annotations(task: dict[str, Any], *, number: bool = False) -> list[Annotation]:
     """List a task's answers and skips, oldest first. Predictions are neither."""
     found = []
     try:
         for annotation in task.get("annotations") or []:
             # A skip may still hold what was selected before it.
-            values = None if annotation.get("was_cancelled") else _values(annotation)
+            values = None if annotation.get("was_cancelled") else _values(annotation, number)
             key = annotation_key(annotation.get("id"), annotation.get("created_at") or "")
             at = str(annotation.get("updated_at") or annotation.get("created_at") or "")
             found.append(Annotation(values, person(annotation.get("completed_by")), key, at))
@@ -113,8 +113,8 @@ def annotations(task: dict[str, Any]) -> list[Annotation]:
     return sorted(found, key=lambda annotation: annotation.at)
 
 
-def _values(annotation: dict[str, Any]) -> list[Any]:
-    """What was chosen or typed; failing that, a number or a rating."""
+def _values(annotation: dict[str, Any], number: bool) -> list[Any]:
+    """What was chosen or typed. Where a `number` is wanted, one or a rating goes first."""
     given, numbers = [], []
     for result in annotation.get("result") or []:
         control, value = result.get("from_name", LISTED), result.get("value", {})
@@ -122,8 +122,9 @@ def _values(annotation: dict[str, Any]) -> list[Any]:
         labels = [*labels, *(path[-1] for path in value.get("taxonomy", []))]
         given += [(control, str(label)) for label in labels if str(label).strip()]
         numbers += [(control, value[n]) for n in ("number", "rating") if value.get(n) is not None]
-    ours = [pair for pair in given + numbers if pair[0] in (LISTED, TYPED)]
-    return [value for _, value in ours or given or numbers]
+    given = numbers if number and numbers else given
+    ours = [pair for pair in given if pair[0] in (LISTED, TYPED)]
+    return [value for _, value in ours or given]
 
 
 def only_value(values: list[Any], task: Any) -> str:
@@ -145,7 +146,9 @@ def task_rows(tasks: Iterable[dict[str, Any]], notes: list[str]) -> Iterator[dic
     columns, tasks = set(), list(tasks)
     if not all(map(is_task, tasks)):
         raise InputError("Some of its objects are Label Studio tasks, and some are not.")
-    given = [[a.values for a in annotations(task) if a.values is not None] for task in tasks]
+    number = not any(a.values for task in tasks for a in annotations(task))
+    found = (annotations(task, number=number) for task in tasks)
+    given = [[a.values for a in answers if a.values is not None] for answers in found]
     several = any(len(answers[-1]) > 1 for answers in given if answers)
     for task, answers in zip(tasks, given, strict=True):
         row = dict(task["data"])

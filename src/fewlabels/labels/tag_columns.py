@@ -52,10 +52,10 @@ def holds_marks(frame: pd.DataFrame, share: float = 0.9) -> bool:
     return bool(np.sum(marks == _OTHER) <= (1 - share) * np.sum(marks != _BLANK))
 
 
-def read_marks(frame: pd.DataFrame) -> list[Marked | None]:
+def read_marks(frame: pd.DataFrame, *, ticks: bool = False) -> list[Marked | None]:
     """What each row's cells say, or None where all are blank.
 
-    In a table of ticks, a blank is an absent tag. In one that spells out its noes, it is unknown.
+    In a table of `ticks`, a blank is an absent tag. In one that spells out its noes, it is unknown.
 
     >>> import pandas as pd
     >>> ticks = pd.DataFrame({"a": ["x", "", ""], "b": ["", "X", ""]})
@@ -74,7 +74,7 @@ def read_marks(frame: pd.DataFrame) -> list[Marked | None]:
     noes, blanks = answered == _NO, answered == _BLANK
     spelled_out = noes.sum() > blanks.sum() or (noes.any(axis=0) & ~blanks.any(axis=0)).any()
     gaps = (marks == _BLANK) & (marks != _BLANK).any(axis=1, keepdims=True)
-    marks[gaps] = _UNSURE if spelled_out else _NO
+    marks[gaps] = _UNSURE if spelled_out and not ticks else _NO
     tags = np.array([tag_of(header) for header in frame.columns], object)
     lines, codes = np.unique(marks, axis=0, return_inverse=True)
     found = [

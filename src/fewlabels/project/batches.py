@@ -136,7 +136,8 @@ def write_batch(
 def returned_by(project: SavedLearner, path: Path, **reading: Any) -> Returned:
     """The answers in a file, as the project's target has them."""
     tags = project.classes if project.state.target.several else None
-    return read_answers(path, project.pool.layout, tags=tags, **reading)
+    number = project.target == "number"
+    return read_answers(path, project.pool.layout, tags=tags, number=number, **reading)
 
 
 def context_for(project: SavedLearner, returned: Returned, **said: Any) -> Context:
