@@ -232,6 +232,20 @@ def test_the_accuracy_is_that_of_the_present_model_after_a_change(sharpness):
     assert held >= runs - 4
 
 
+def test_the_first_batch_of_answers_gives_a_useful_interval():
+    runs, held, widths = 40, 0, []
+    for seed in range(runs):
+        (X, y), stream = make(2000, seed), StreamClassifier(seed=seed)
+        stream.ask(X)
+        stream.tell(stream.pending_, y[stream.pending_])
+        accuracy = stream.accuracy()
+        held += accuracy.low <= stream.score(*make(5000, 99)) <= accuracy.high
+        widths.append(accuracy.high - accuracy.low)
+    # At 95%, more than 6 misses in 40 have a chance of 0.3%.
+    assert held >= runs - 6
+    assert np.median(widths) < 0.2
+
+
 def test_a_steady_streams_accuracy_rests_on_its_later_half():
     streams = (StreamClassifier(seed=seed).fit(*make(20_000, seed, 1)) for seed in range(20))
     assert sum(stream.accuracy().n < 900 for stream in streams) <= 3

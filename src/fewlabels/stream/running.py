@@ -19,6 +19,7 @@ from scipy.special import betaincinv, gammaincinv
 from fewlabels._arrays import Label
 from fewlabels.errors import NoLabelsError
 from fewlabels.estimates.estimate import TAIL, Estimate
+from fewlabels.estimates.proportions import proportion
 from fewlabels.stream.live import LiveStream
 from fewlabels.stream.order import Runs
 
@@ -83,19 +84,25 @@ def accuracy(live: LiveStream, *, time_ordered: bool = False) -> Estimate:
     # The answers for a sorted block are shuffled to be learned, but its last rows are of one class.
     if time_ordered or not Runs.of(history["label"][labeled].tolist()).sorted():
         history = history[-_since_change(history) :]
-    first, last, unknown = history["row"][0], history["row"][-1], history["label"] < 0
-    rows, wrong, blank = int(last - first + 1), _wrong(history), _sums(history["chance"][unknown])
-    value = wrong[1] * len(history) / (len(history) - blank[0])
-    low, heaviest = _gamma_quantile(wrong[1], wrong[2], TAIL), _heaviest(live)
-    worst = wrong + blank + [1, heaviest, heaviest**2]
-    high = max(_gamma_quantile(worst[1], worst[2], 1 - TAIL), value)
-    return _share(
-        _Count(rows - value, high - value, value - low),
-        rows,
-        n=len(history) - int(blank[0]),
-        unknown=int(blank[0]),
-        describes=f"today's model on rows like the recent ones ({first:,} to {last:,})",
-    )
+    first, last, known = history["row"][0], history["row"][-1], history["label"] >= 0
+    n, blank = int(known.sum()), _sums(history["chance"][~known])
+    wrong, blind = _wrong(history), engine.count("seen") - engine.model.per_class["guessed"].sum()
+    if last < blind and engine.settings.rule in ("margin", "uniform"):
+        # Before any label these rules choose without a look at the row: a uniform sample.
+        error, low, high = proportion(wrong[0], n - wrong[0], may_hit=blank[0], may_miss=blank[0])
+    else:
+        rows, heaviest = last - first + 1, _heaviest(live)
+        worst = wrong + blank + [1, heaviest, heaviest**2]
+        error, low = (
+            wrong[1] * len(history) / n / rows,
+            _gamma_quantile(wrong[1], wrong[2], TAIL) / rows,
+        )
+        high = max(_gamma_quantile(worst[1], worst[2], 1 - TAIL) / rows, error)
+    # The model has learned more since, and its error may fall with the root of the labels.
+    low *= math.sqrt(1 - n / 2 / engine.count("answered"))
+    about = f"today's model on rows like the recent ones ({first:,} to {last:,})"
+    right = _Count(1 - error, high - error, error - low)
+    return _share(right, 1, n=n, unknown=int(blank[0]), describes=about)
 
 
 def _wrong(history: Any) -> Any:
