@@ -47,7 +47,7 @@ def mean_interval(
 
 
 def _extreme(seen: Floats, size: float) -> float:
-    """The likely top of a sample larger than `size`. Past what is `seen`, the tail is exponential."""
+    """The likely top of a larger sample. Past what is `seen`, the tail is exponential."""
     ranked, rank = np.sort(seen)[::-1], len(seen) / (_TIMES_LARGER * size + _ROWS_LARGER)
     if rank >= 1:
         return float(np.interp(rank - 1, np.arange(len(ranked)), ranked))
