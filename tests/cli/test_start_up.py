@@ -37,7 +37,11 @@ def rows(tmp_path):
     return frame
 
 
-LABELS = {"class": lambda rows: np.where(rows.a > 0, "high", "low").tolist()}
+LABELS = {
+    "class": lambda rows: np.where(rows.a > 0, "high", "low").tolist(),
+    "tags": lambda rows: [["high"] * (row.a > 0) + [row.town] for row in rows.itertuples()],
+    "number": lambda rows: (rows.a + rows.b).tolist(),
+}
 
 
 def test_init_loads_nothing_slow(tmp_path, rows):
@@ -46,7 +50,7 @@ def test_init_loads_nothing_slow(tmp_path, rows):
 
 @pytest.mark.parametrize("target", LABELS)
 def test_the_main_job_loads_nothing_slow(tmp_path, rows, target):
-    with Project.create(tmp_path / "p.fl", rows) as project:
+    with Project.create(tmp_path / "p.fl", rows, target=target) as project:
         asked = project.ask(100)
         project.tell(asked, LABELS[target](rows.iloc[asked]))
     commands = "next p.fl -o batch.csv", "status p.fl", "export p.fl -o all.csv"

@@ -1,9 +1,12 @@
 """Features come back from the project file exactly, however they were packed."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
+from fewlabels import Project
+from fewlabels.models import pool_map
 from fewlabels.project import feature_cache
 
 
@@ -46,3 +49,20 @@ def test_columns_of_one_type(width, precision):
     features = features.astype(precision).astype(np.float32)
     assert np.array_equal(round_trip(features)[0][:], features)
     assert np.array_equal(round_trip(sparse.csr_matrix(features))[0].toarray(), features)
+
+
+def test_the_pools_map_is_kept_until_rows_are_appended(tmp_path, monkeypatch):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 3)), columns=["a", "b", "c"])
+    path, made = tmp_path / "p.fl", []
+    mapped = pool_map._mapped
+    monkeypatch.setattr(pool_map, "_mapped", lambda *given: made.append(1) or mapped(*given))
+    Project.create(path, X[:100]).close()
+    maps = []
+    for _ in range(2):
+        with Project(path) as project:
+            maps.append(pool_map.map_of(project.pool))
+    assert len(made) == 1
+    assert np.array_equal(*(found.projections[0].embedding for found in maps))
+    with Project(path) as project:
+        project.append(X[100:])
+        assert len(pool_map.map_of(project.pool).projections[0].landmarks) == 120

@@ -80,13 +80,20 @@ def map_of(pool: Any) -> PoolMap:
     """The map of a pool, made once. It depends on the rows alone."""
     if pool not in _maps:
         vectors = [block for column in pool.featurizer.columns_ for block in column.blocks]
-        _maps[pool] = fit_map(pool.features, vectors)
+        features = pool.features
+        transform, projections, rows = pool.kept("map", lambda: _mapped(features, vectors))
+        _maps[pool] = PoolMap(transform, projections, features[rows])
     return _maps[pool]
 
 
-@one_thread()
 def fit_map(X: Matrix, vectors: Sequence[tuple[int, int]] = ()) -> PoolMap:
     """Map scaled rows, reading only a sample of them. `vectors` are ranges of columns."""
+    transform, projections, rows = _mapped(X, vectors)
+    return PoolMap(transform, projections, X[rows])
+
+
+@one_thread()
+def _mapped(X: Matrix, vectors: Sequence[tuple[int, int]]) -> tuple[Asinh, list[Projection], Ints]:
     rng = np.random.default_rng(0)
     rows = np.sort(rng.choice(X.shape[0], min(X.shape[0], MOST_LANDMARKS), replace=False))
     sample = X[rows]
@@ -97,7 +104,7 @@ def fit_map(X: Matrix, vectors: Sequence[tuple[int, int]] = ()) -> PoolMap:
     others = np.delete(np.arange(X.shape[1]), np.concatenate([rows[:0], *groups]))
     if len(others):
         projections.append(_project(sample, others, rng, is_vector=False))
-    return PoolMap(transform, projections, X[np.sort(rng.permutation(rows)[:_KEPT_ROWS])])
+    return transform, projections, np.sort(rng.permutation(rows)[:_KEPT_ROWS])
 
 
 def _project(
