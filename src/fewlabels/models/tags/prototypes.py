@@ -9,22 +9,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import expit
 
 from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels.models.asinh import Asinh
 from fewlabels.models.distances import dense
 from fewlabels.models.parts import part
-from fewlabels.models.pool_map import PoolMap, Projection
+from fewlabels.models.pool_map import PoolMap, Projection, select
 from fewlabels.models.tags.stacking import Prior
 from fewlabels.models.tags.tagger import Learnt
 
-_PRIORS = [Prior(0.8, 0.5, 0.15), Prior(-0.4, 0.4, 0.1)]
+_PRIORS = [Prior(1.0, 0.4, 0.15), Prior(-0.5, 0.3, 0.1)]
 _FOLDS = 4
-_RIDGE = 1 / 40
+_RIDGE = 1 / 120
 """A share of the total variance. Only the directions that have more are flattened much."""
-_NAME_IN_ROWS, _PRIOR_ROWS = 2.0, 5
+_NAME_IN_ROWS, _PRIOR_ROWS = 3.0, 5
 _ROWS_FOR_SPREAD = 400
 _MOST_SCORE = 8.0
 
@@ -41,18 +40,20 @@ class Prototypes:
 
     def terms(self, X: Matrix) -> list[Floats]:
         """Each tag's score, and how strongly the other tags claim the row."""
-        return _with_rivals(self.transform(X)[:, self.columns] @ self.slopes + self.intercepts)
+        return _with_rivals(self.transform(select(X, self.columns)) @ self.slopes + self.intercepts)
 
 
 class Space:
-    """Some groups of columns, as a sample of the pool's rows fills them."""
+    """A group of columns, as a sample of the pool's rows fills it."""
 
-    def __init__(self, sample: Matrix, transform: Asinh, groups: list[Projection]) -> None:
-        self.transform, self.columns = transform, np.concatenate([g.columns for g in groups])
-        self.is_vector = groups[0].is_vector
+    def __init__(self, sample: Matrix, pool_map: PoolMap, group: Projection) -> None:
+        self.transform, self.columns = _part_of(pool_map.transform, group.columns), group.columns
+        # Groups tend to say the same, so each counts less.
+        share = len(pool_map.projections) ** -0.5
+        self._priors = [Prior(p.mean * share**2, p.deviation, p.spread * share) for p in _PRIORS]
         self.sample = self._placed(sample)
         self.mean = np.asarray(self.sample.mean(axis=0), np.float32).ravel()
-        basis = block_diag(*(np.linalg.qr(group.components)[0] for group in groups))
+        basis = np.linalg.qr(group.components)[0]
         points = self.sample @ basis - self.mean @ basis
         variances, axes = np.linalg.eigh(points.T @ points / len(points))
         total = dense(self.sample[:_ROWS_FOR_SPREAD]).var(axis=0).sum() + 1e-9
@@ -66,7 +67,7 @@ class Space:
         # A row with several tags is less like any one of them.
         marks /= np.sqrt(marks.sum(axis=1, keepdims=True).clip(1))
         whole = self._sums(X, marks)
-        if names is not None and self.is_vector:
+        if names is not None:
             whole += self._named(*names, X, marks)
         held_out = np.empty(y.shape, np.float32)
         for start in range(min(_FOLDS, len(y))):
@@ -75,7 +76,7 @@ class Space:
             held_out[fold] = self._scores(X[fold], slopes)
         slopes = self._slopes(whole)
         member = Prototypes(self.transform, self.columns, slopes, -self.mean @ slopes)
-        return Learnt(member, _with_rivals(held_out), _PRIORS)
+        return Learnt(member, _with_rivals(held_out), self._priors)
 
     def _named(self, rows: Floats, tags: Ints, X: Matrix, marks: Floats) -> Floats:
         """What each name has that the others lack. Names that fit no labelled row fade out."""
@@ -111,13 +112,13 @@ class Space:
         return vectors - self._axes @ (self._lost * (self._axes.T @ vectors))
 
     def _placed(self, X: Matrix) -> Matrix:
-        return self.transform(X)[:, self.columns].astype(np.float32)
+        return self.transform(select(X, self.columns)).astype(np.float32)
 
 
-def spaces(sample: Matrix, pool_map: PoolMap) -> list[Space]:
-    """One for the vectors and one for the other columns, so that neither drowns the other."""
-    kinds = ([g for g in pool_map.projections if g.is_vector == kind] for kind in (True, False))
-    return [Space(sample, pool_map.transform, groups) for groups in kinds if groups]
+def _part_of(transform: Asinh, columns: Ints) -> Asinh:
+    if not len(transform.knee):
+        return transform
+    return Asinh(transform.middle[columns], transform.knee[columns], transform.gain[columns])
 
 
 def _with_rivals(scores: Floats) -> list[Floats]:

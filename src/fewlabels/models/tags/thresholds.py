@@ -4,7 +4,7 @@ import numpy as np
 
 from fewlabels._arrays import Floats
 
-_LEAST = 0.1
+_LEAST = 0.05
 """No tag is given on a smaller chance, whatever that would do for an F1."""
 _STEPS = 6
 

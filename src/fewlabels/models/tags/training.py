@@ -18,7 +18,7 @@ from fewlabels.models.preparing import merge_copies
 from fewlabels.models.tags.guessing import SourceReader, Sources
 from fewlabels.models.tags.own import checked_classifier, fit_classifiers
 from fewlabels.models.tags.process import Covariance, fit_tag_process
-from fewlabels.models.tags.prototypes import Space, spaces
+from fewlabels.models.tags.prototypes import Space
 from fewlabels.models.tags.stacking import Prior, chances, stack
 from fewlabels.models.tags.tagger import Learnt, Tagged, Tagger
 from fewlabels.models.tags.thresholds import best_thresholds
@@ -74,7 +74,10 @@ class TagTrainer(Trainer):
         # A tag that only a held-out row has must not be known by its name either.
         wanted = met | np.isnan(y).any(axis=0) | [tag in self.naming.foreseen for tag in classes]
         names = named_rows(self.pool, classes, np.flatnonzero(wanted), self.naming.descriptions)
-        learnt, covariance = [space.fit(X, y, names) for space in self._spaces], None
+        learnt = [
+            space.fit(X, y, names if self._is_text(space) else None) for space in self._spaces
+        ]
+        covariance = None
         if (met & (y == 0).any(axis=0)).any():
             rng = np.random.default_rng(self.seed)
             process, covariance = fit_tag_process(X, y, weights, map_of(self.pool), rng)
@@ -108,6 +111,11 @@ class TagTrainer(Trainer):
         found[trained] = tagger.held_out_[at]
         return best_thresholds(found)
 
+    def _is_text(self, space: Space) -> bool:
+        return any(
+            c.start <= space.columns[0] < c.stop for c in self.pool.featurizer.embedded_columns
+        )
+
     def _sources(self, classes: Sequence[Label]) -> Sources | None:
         return self._reader(classes, self.naming.renamed) if self._reader else None
 
@@ -127,7 +135,8 @@ class TagTrainer(Trainer):
     def _spaces(self) -> list[Space]:
         rows = np.sort(self._sample)
         features = self.pool.features[rows][np.searchsorted(rows, self._sample)]
-        return spaces(features, map_of(self.pool))
+        pool_map = map_of(self.pool)
+        return [Space(features, pool_map, group) for group in pool_map.projections]
 
 
 def _usual_share(classes: Sequence[Label]) -> float:
