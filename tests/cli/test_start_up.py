@@ -54,4 +54,4 @@ def test_the_main_job_loads_nothing_slow(tmp_path, rows, target):
         asked = project.ask(100)
         project.tell(asked, LABELS[target](rows.iloc[asked]))
     commands = "next p.fl -o batch.csv", "status p.fl", "export p.fl -o all.csv"
-    assert not slow_modules(tmp_path, *commands)
+    assert not slow_modules(tmp_path, *commands, "predict p.fl rows.csv -o new.csv")

@@ -178,7 +178,10 @@ def predictions(
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
     if project.state.trainer.uses_features:
         pool.check_model()
-    model = pipeline(project, certified=certified)
+    if certified or not project.state.trainer.uses_features:
+        model = [step for _, step in pipeline(project, certified=certified).steps]
+    else:  # The same two steps, without loading scikit-learn.
+        model = [pool.featurizer, project.state.delivered]
     work = partial(_predicted, model, form, pool.layout, headers, triage, threshold)
     if isinstance(rows, pd.DataFrame):
         pieces: list[Any] = [rows.iloc[block] for block in blocks(len(rows), 65_536)]
@@ -200,7 +203,7 @@ def _predicted(
     named = frame.set_axis(headers, axis=1)
     guesses, sure = layout.guesses_in(named)
     guessed = {} if guesses is None else {"guesses": guesses, "guess_confidence": sure}
-    (_, reading), (_, trained) = model.steps
+    reading, trained = model
     inputs = named if reading == "passthrough" else reading.transform(named)
     outputs = trained.outputs(inputs, **guessed)
     if form.target.name == "number":
