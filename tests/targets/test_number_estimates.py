@@ -102,3 +102,11 @@ def test_advice_and_the_curve_speak_of_the_error():
 )
 def test_an_amount_prints_the_digits_that_count(figure, text):
     assert str(Amount(*figure, 40)) == text
+
+
+def test_labels_that_are_all_zero_so_far_prove_nothing_about_the_rest():
+    learner = Learner(X[POOL], target="number")
+    learner.tell(learner.ask(60), np.zeros(60))
+    assert not learner.error().known and not learner.mean().known
+    learner.tell(np.setdiff1d(np.arange(400), learner.state.split.audit_order)[:1], [50])
+    assert 1 < learner.mean().high < 50 and 1 < learner.error().high < 50

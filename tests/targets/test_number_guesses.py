@@ -114,3 +114,11 @@ def test_an_export_takes_guesses_as_they_were_written_and_can_teach_another(tmp_
     for _ in range(2):
         learner.tell(asked := learner.ask(15), Y[asked])
     assert np.abs(learner.predict(rows) - Y[:100]).mean() < 3
+
+
+def test_intervals_hold_without_any_noise():
+    y = 10 * X[:, 0] - 5
+    learner = Learner(X[POOL], target="number", guesses=0.9 * y[POOL] + 1)
+    learner.tell(range(60), y[:60])
+    low, high = learner.predict_interval(X[NEW], guesses=0.9 * y[NEW] + 1).T
+    assert np.mean((low <= y[NEW]) & (y[NEW] <= high)) > 0.75

@@ -19,31 +19,35 @@ _TAIL_ROWS = 5
 
 
 def mean_interval(
-    values: Floats, counts: Floats, others: Floats, design_effect: float = 1.0
+    values: Floats, counts: Floats, others: Floats, design_effect: float = 1.0, usual: float = 0.0
 ) -> Floats:
     """Value, low and high. Each of `values` stands for `counts` rows.
 
     `others` are further values of the kind, perhaps not random ones; they show how far out values
-    can lie. `design_effect` is a factor on the variance.
+    can lie. `design_effect` is a factor on the variance. If all are equal, they show nothing:
+    the added row then lies `usual` away, and without that the interval has no ends.
 
     >>> values = np.array([1.0, 1, 2, 2, 3, 3, 4, 5, 8, 21])
     >>> mean, low, high = mean_interval(values, np.ones(10), np.empty(0))
     >>> float(mean), bool(high - mean > mean - low)
     (5.0, True)
     """
-    if len(values) < LEAST_LABELS:
+    spread = float(np.ptp(np.append(values, others))) if len(values) else 0.0
+    if len(values) < LEAST_LABELS or not (spread or usual):
         return np.array(
             [values @ counts / counts.sum() if len(values) else np.nan, -np.inf, np.inf]
         )
     mean = values @ counts / counts.sum()
     size = counts.sum() ** 2 / (counts @ counts)
     centred, seen = values - mean, np.append(values, others) - mean
-    low, high = (
-        side * _reach(side * centred, counts * size / counts.sum(), _extreme(side * seen, size))
-        for side in (-1, 1)
-    )
+    ends = [0.0]
+    for side in -1, 1:
+        extreme = _extreme(side * seen, size)
+        # Where nearly all values are the same, such as zero, the few others are the only guide.
+        extreme = extreme if extreme > 1e-9 * spread > 0 else spread or usual
+        ends.append(side * _reach(side * centred, counts * size / counts.sum(), extreme))
     stretch = np.sqrt(design_effect) * stdtrit(len(values) - 1, 1 - TAIL) / Z
-    return mean + stretch * np.array([0, low, high])
+    return mean + stretch * np.array(ends)
 
 
 def _extreme(seen: Floats, size: float) -> float:

@@ -119,7 +119,9 @@ def mean(state: State) -> Amount:
     residuals = audit.y - _as_new(audit, lambda outputs: outputs[:, 0])[known]
     # The rows that are left are themselves a sample, of the rows that the audit speaks for.
     effect = _design_effect(audit) + count / left
-    figure = mean_interval(residuals, audit.rows[known], _residuals_outside(state), effect)
+    figure = mean_interval(
+        residuals, audit.rows[known], _residuals_outside(state), effect, _usual(y)
+    )
     correction = figure[0] if count else 0.0
     reach = np.hypot(figure[1:] - correction, Z * scatter) * [-1, 1]
     reach += _reach_of_unknown(audit)
@@ -240,7 +242,9 @@ def _error(audit: ScoredAudit, others: Floats, effect: float | None = None) -> A
     truth[known] = audit.y
     losses = _as_new(audit, lambda outputs: np.abs(outputs[:, 0] - truth))[known]
     effect = _design_effect(audit) if effect is None else effect
-    value, low, high = mean_interval(losses, audit.rows[known], np.abs(others), effect).tolist()
+    value, low, high = mean_interval(
+        losses, audit.rows[known], np.abs(others), effect, _usual(audit.y)
+    ).tolist()
     if unknown and count:
         lines, share = audit.kept_in[~known], unknown / audit.rows.sum()
         worst = np.abs(lines[:, 1:] - lines[:, :1]).max(axis=1) @ audit.rows[~known] / unknown
@@ -276,6 +280,11 @@ def _coverage(audit: ScoredAudit) -> Estimate:
     )
     value, low, high = figure.tolist()
     return Estimate(value, low, high, count, unknown, NEW_ROWS)
+
+
+def _usual(y: Floats) -> float:
+    """How far off a model that has made no error yet may still be."""
+    return float(np.abs(y - np.median(y)).mean()) if len(y) else 0.0
 
 
 def _deviation(values: Floats) -> float:

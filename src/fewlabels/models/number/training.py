@@ -106,22 +106,29 @@ class NumberTrainer(Trainer):
     def _fit_guessed(self, rows: Ints, y: Floats) -> tuple[GuessedNumber, Floats]:
         assert self.guesses is not None
         (students, _, samples), guesses = zip(*self._students, strict=True), self.guessed[0][rows]
-        imitated = self._imitated(rows)
-        factors = unit_factors(np.where(np.isnan(guesses), imitated, guesses), y)
+        students_say = self._imitated(rows)
+        factors = unit_factors(np.where(np.isnan(guesses), students_say, guesses), y)
         spread = np.concatenate(
             [y, *(f * sample for f, sample in zip(factors, samples, strict=True))]
         )
         warp = most_normal(spread)
         of_guesses, guessed = fit_consensus(warp, factors, guesses, y)
-        of_students, imitated = fit_consensus(warp, factors, imitated, y)
+        of_students, imitated = fit_consensus(warp, factors, students_say, y)
         base = correction = None
+        drift = np.zeros((len(y), 1))
         terms, given = Terms(guessed, *np.zeros((2, len(y), 3))), ~np.isnan(guessed)
         if len(y) >= _LEAST_TO_CORRECT:
             base, alone = self._fit_labels(rows, y)
             given = is_plausible(guessed, warp(alone))
-            correction, errors = self._fit_ours(rows, warp(y) - np.where(given, guessed, imitated))
+            # The correction learns the errors of the very lines that new rows will go through.
+            fitted = np.where(given, of_guesses(guesses), of_students(students_say))
+            correction, errors = self._fit_ours(rows, warp(y) - fitted)
             terms = Terms(guessed, warp(alone), errors)
-        without = terms._replace(guessed=imitated)
+            drift = (fitted - np.where(given, guessed, imitated))[:, None]
+        without = terms._replace(
+            guessed=imitated, correction=terms.correction + drift * ~given[:, None]
+        )
+        terms = terms._replace(correction=terms.correction + drift)
         mixes = fit_mix(warp, terms.of(given), y[given], spread), fit_mix(warp, without, y, spread)
         held_out = mixes[1](without)
         held_out[given] = mixes[0](terms.of(given))

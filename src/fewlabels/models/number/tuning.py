@@ -15,7 +15,7 @@ from fewlabels.models.tuning import Adam
 from fewlabels.models.views import Views
 
 MOST_ROWS = 500
-_STEPS, _STEPS_ON_SAMPLES = 10, 14
+_STEPS, _STEPS_ON_SAMPLES = 10, 13
 _SHIFTS = {
     "rbf": (0.0, -0.8),
     "laplacian": (0.3, -0.5),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,9 @@ def fit_number_viewer(X: Matrix, z: Floats, pool_map: PoolMap) -> NumberViewer:
     cuts = np.quantile(z, np.arange(1, _BINS) / _BINS)
     bins = np.unique(np.searchsorted(cuts, z), return_inverse=True)[1]
     viewer = fit_viewer(X, bins, pool_map)
+    if "wide" not in viewer.kinds:
+        # Beside the three below, a plain table's own two vectors take time and add nothing.
+        viewer = replace(viewer, projections=[], whitenings=[])
     hint = relevance(viewer(X).columns, z[:, None])
     mixed = np.sort(np.argsort(-hint, kind="stable")[:_MOST_MIXED])
     logged = viewer.columns[mixed[mixed < len(viewer.columns)]]
