@@ -72,8 +72,11 @@ class PoolMap:
 
 
 def select(X: Matrix, columns: Ints) -> Matrix:
-    """Some ascending columns of `X`, without a copy if they are all of them."""
-    return X if len(columns) == X.shape[1] else X[:, columns]
+    """Some ascending columns of `X`, without a copy if they are all of them or a dense run."""
+    if len(columns) == X.shape[1]:
+        return X
+    is_run = len(columns) and columns[-1] - columns[0] == len(columns) - 1
+    return X[:, columns[0] : columns[-1] + 1] if is_run else X[:, columns]
 
 
 def map_of(pool: Any) -> PoolMap:
