@@ -8,7 +8,6 @@ from fewlabels import Project
 from fewlabels.errors import InputError
 from fewlabels.io.reading import read_table
 from fewlabels.io.writing import write_table
-from fewlabels.project.batches import add_batch, write_batch
 
 RIS = """TY  - JOUR
 T1  - Night buses
@@ -124,10 +123,10 @@ def test_a_batch_comes_back_with_notes_or_keywords(tmp_path):
     path, classes = tmp_path / "batch.ris", ["exclude", "include"]
     with Project.create(tmp_path / "p.fl", rows, classes=classes, embedding="tfidf") as project:
         asked = project.ask(4)
-        write_batch(project, asked, path)
+        project.write_batch(asked, path)
         text = path.read_text()
         for mark in ("N1  - ASReview_relevant", "N1  - ASReview_irrelevant"):
             text = text.replace("N1  - ASReview_not_seen", mark, 1)
         path.write_text(text.replace("N1  - ASReview_not_seen", "KW  - fewlabels:include", 1))
-        add_batch(project, path)
+        project.add_batch(path)
         assert project.labels == dict(zip(asked, ["include", "exclude", "include"], strict=False))

@@ -13,7 +13,6 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from fewlabels import Featurizer, Learner, Project, load_model
 from fewlabels.errors import InputError, ProjectError
 from fewlabels.features.encoders.text import embed
-from fewlabels.project.outputs import predictions
 
 
 @pytest.fixture
@@ -164,15 +163,21 @@ def test_reopening_computes_no_features(project, monkeypatch):
         assert len(reopened.ask(10)) == 10
 
 
+def predictions(project, rows, **how):
+    path = project.path.with_name("predicted.parquet")
+    project.export_predictions(rows, path, force=True, **how)
+    return pd.read_parquet(path)
+
+
 def test_the_certified_model_outlives_an_append(project, orders):
     frame = orders[0]
     project.certify(0.8)
-    before = pd.concat(predictions(project, frame, certified=True))
+    before = predictions(project, frame, certified=True)
     project.append(frame.assign(order=frame["order"].map("more {}".format), amount=1e4))
     with Project(project.path) as reopened:
-        assert pd.concat(predictions(reopened, frame, certified=True)).equals(before)
+        assert predictions(reopened, frame, certified=True).equals(before)
         assert reopened.predict(frame, certified=True).tolist() == before["label"].tolist()
-        assert not pd.concat(predictions(reopened, frame)).equals(before)
+        assert not predictions(reopened, frame).equals(before)
 
 
 def test_a_text_pipeline_gets_a_projects_only_text(tmp_path):
@@ -183,6 +188,4 @@ def test_a_text_pipeline_gets_a_projects_only_text(tmp_path):
         project.tell(range(20), ["lost", "charged"] * 10)
         assert project.predict(["charged"]).tolist() == ["charged"]
         assert project.machine_labels().labels.tolist() == ["lost", "charged"] * 20
-        assert (
-            pd.concat(predictions(project, pd.DataFrame({"text": ["lost"]})))["label"][0] == "lost"
-        )
+        assert predictions(project, pd.DataFrame({"text": ["lost"]}))["label"][0] == "lost"
