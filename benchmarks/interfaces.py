@@ -1,30 +1,31 @@
 """Time the main job through the commands and the library, on inputs of several shapes.
 
-    python benchmarks/interfaces.py --data FOLDER [--only NAME ...]
+    python benchmarks/interfaces.py [--against CHECKOUT] [--only NAME ...] [--data FOLDER] [--cpu]
 
 Labels are hidden, and filled in by this script. `next` and `add` are timed on the last batch;
-the earlier ones go through the library, except for adult and banking77. `status` runs twice,
-and `report` after it, so both `again` and `report` use the results that the project has kept.
+the earlier ones go through the library. `status` runs twice, and `report` after it, so both `again`
+and `report` use the results that the project has kept. With `--against`, a checkout of another
+release does the same jobs on the same files, but for tags and numbers.
 """
 
 import argparse
-import json
+import multiprocessing
 import os
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 from result_files import publish
-from timing import clusters, command
+from timing import checkouts, clusters, command, use_source
 
-from fewlabels import Project
-from fewlabels.io.writing import write_table
-
-COMMANDS = ("init", "next", "add", "status", "again", "export", "predict", "report")
-ALL_BY_COMMAND = ("adult", "banking77")
+USUAL = ["small", "tags", "number", "mixed", "10,000 labels"]
 Input = tuple[pd.DataFrame, np.ndarray]
 
 
@@ -56,6 +57,20 @@ def mixed(_: Path) -> Input:
     return pd.DataFrame(columns), y.astype(str)
 
 
+def tags(_: Path) -> Input:
+    """Five tags, each of which follows a noisy sum of the columns."""
+    X, rng = clusters(1_000, 10, 3)[0], np.random.default_rng(0)
+    has = (X - X.mean(axis=0)) @ rng.normal(size=(10, 5)) + rng.normal(size=(len(X), 5)) > 2
+    y = [";".join(np.array(list("abcde"))[line]) or "(none)" for line in has]
+    return pd.DataFrame(X.round(3)).add_prefix("x"), np.array(y)
+
+
+def number(_: Path) -> Input:
+    X, rng = clusters(1_000, 10, 3)[0], np.random.default_rng(0)
+    y = X[:, 0] + np.sin(X[:, 1]) * X[:, 2] + rng.normal(size=len(X)) / 2
+    return pd.DataFrame(X.round(3)).add_prefix("x"), y.round(3)
+
+
 def public(name: str) -> Callable[[Path], Input]:
     def load(data: Path) -> Input:
         frame = pd.read_csv(data / f"{name}.csv.gz", dtype=str, keep_default_na=False)
@@ -65,74 +80,94 @@ def public(name: str) -> Callable[[Path], Input]:
     return load
 
 
-# Each input: its rows, the labels to reach, the size of a batch, and options for `init`.
-INPUTS = {
-    "small": (made_up(1_000, 10, 3), 300, 20, []),
-    "adult": (public("tables/adult"), 300, 20, []),
-    "banking77": (public("text/banking77"), 300, 20, []),
-    "long texts": (public("text/review_screening"), 300, 20, []),
-    "sparse": (public("text/ag_news"), 300, 20, ["--embedding", "tfidf"]),
-    "wide": (made_up(5_000, 2_000), 300, 20, []),
-    "mixed": (mixed, 300, 100, []),
-    "150 classes": (made_up(20_000, 50, 150), 1_000, 100, []),
-    "10,000 labels": (made_up(100_000), 10_000, 2_000, []),
-    "million": (made_up(1_002_000), 300, 100, []),
+class Job(NamedTuple):
+    """The rows, the labels to reach, the size of a batch, and options for `init`."""
+
+    load: Callable[[Path], Input]
+    labels: int = 300
+    batch: int = 100
+    options: tuple[str, ...] = ()
+
+
+JOBS = {
+    "small": Job(made_up(1_000, 10, 3), batch=20),
+    "tags": Job(tags, options=("--target", "tags")),
+    "number": Job(number, options=("--target", "number")),
+    "adult": Job(public("tables/adult")),
+    "banking77": Job(public("text/banking77")),
+    "long texts": Job(public("text/review_screening")),
+    "sparse": Job(public("text/ag_news"), options=("--embedding", "tfidf")),
+    "wide": Job(made_up(5_000, 2_000)),
+    "mixed": Job(mixed),
+    "150 classes": Job(made_up(20_000, 50, 150), 1_000),
+    "10,000 labels": Job(made_up(100_000), 10_000, 2_000),
+    "million": Job(made_up(1_002_000)),
 }
 
 
-def measure(name: str, data: Path, folder: Path) -> dict[str, float]:
-    load, labels, batch, options = INPUTS[name]
-    frame, y = load(data)
-    count = len(frame) - min(2_000, len(frame) // 5)
-    path, pool, new, answers = (folder / n for n in ("p.fl", "pool.csv", "new.csv", "batch.csv"))
-    write_table(frame[:count], pool)
-    write_table(frame[count:], new)
-    cost = {"init": command("init", path, pool, *options)}
-    by_command = labels if name in ALL_BY_COMMAND else 20
+def measure(name: str, y: np.ndarray, inputs: Path, folder: Path, cpu: bool) -> dict[str, float]:
+    """Run in a process of its own, which imports the release that is measured."""
+    from fewlabels import Project
+
+    job, clock = JOBS[name], time.process_time if cpu else time.perf_counter
+    path, answers = folder / "p.fl", folder / "batch.csv"
+    cost = {"init": command("init", path, inputs / "pool.csv", *job.options)}
     with Project(path) as project:
-        while (left := labels - by_command - len(project.labels)) > 0:
-            rows = project.ask(min(batch, left))
+        while (left := job.labels - 20 - len(project.labels)) > 0:
+            rows = project.ask(min(job.batch, left))
             project.tell(rows, y[rows])
-    for _ in range(by_command // 20):
-        cost["next"] = command("next", path, "-n", 20, "-o", answers, "--force")
-        rows = pd.read_csv(answers, dtype=str, keep_default_na=False)
-        rows.assign(label=y[rows["row_id"].astype(int)]).to_csv(answers, index=False)
-        cost["add"] = command("add", path, answers)
+    cost["next"] = command("next", path, "-n", 20, "-o", answers)
+    asked = pd.read_csv(answers, dtype=str, keep_default_na=False)
+    asked.assign(label=y[asked["row_id"].astype(int)]).to_csv(answers, index=False)
+    cost["add"] = command("add", path, answers)
     cost["status"] = command("status", path, "--json")
     cost["again"] = command("status", path, "--json")
-    cost["export"] = command("export", path, "-o", folder / "all.csv")
-    cost["predict"] = command("predict", path, new, "-o", folder / "predicted.csv")
     cost["report"] = command("report", path, "-o", folder / "report.html")
+    if few := job.labels <= 1_000:
+        cost["export"] = command("export", path, "-o", folder / "all.csv")
+        cost["predict"] = command("predict", path, inputs / "new.csv", "-o", folder / "new.csv")
+    times = {each: spent.cpu_seconds if cpu else spent.seconds for each, spent in cost.items()}
+    if not few:
+        return times
     with Project(path) as project:
-        for _ in range(2):  # The first round loads the features and the compiled code.
-            began = time.perf_counter()
+        for _ in range(2):  # The first round loads the features.
+            began = clock()
             rows = project.ask(10)
             project.tell(rows, y[rows])
-        library = time.perf_counter() - began
-    estimate = json.loads(cost["status"].output)["accuracy"]
-    truth = np.mean(pd.read_csv(folder / "predicted.csv", dtype=str)["label"] == y[count:])
-    return {
-        "rows": count,
-        "columns": frame.shape[1],
-        **{each: cost[each].seconds for each in COMMANDS},
-        "round in Python": library,
-        **{end: estimate[end] for end in ("value", "low", "high")},
-        "truth": truth,
-    }
+        return times | {"round in Python": clock() - began}
+
+
+def write_inputs(job: Job, data: Path, folder: Path) -> np.ndarray:
+    """Write the pool and some new rows, and give the pool's labels."""
+    frame, y = job.load(data)
+    count = len(frame) - min(2_000, len(frame) // 5)
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    csv.write_csv(table[:count], folder / "pool.csv")
+    csv.write_csv(table[count:], folder / "new.csv")
+    return y[:count]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--only", nargs="+", choices=INPUTS, default=list(INPUTS))
+    parser.add_argument("--against", type=Path, help="a checkout of another release")
+    parser.add_argument("--only", nargs="+", choices=JOBS, default=USUAL)
+    parser.add_argument("--data", type=Path, default=Path("data"), help="for the public sets")
+    parser.add_argument("--cpu", action="store_true", help="give CPU time, as on a busy machine")
     given = parser.parse_args()
-    print(f"--help: {min(command('--help').seconds for _ in range(5)):.2f} s")
-    print(f"demo: {command('demo').seconds:.1f} s\n")
-    table = {}
+    releases, table = checkouts(given.against), {}
+    for release, checkout in releases.items():
+        use_source(checkout)
+        print(f"{release}: --help takes {min(command('--help').seconds for _ in range(3)):.2f} s")
     for name in given.only:
-        with tempfile.TemporaryDirectory() as folder:
-            os.environ["FEWLABELS_CACHE"] = folder  # So that every text is really embedded.
-            table[name] = measure(name, given.data, Path(folder))
+        with tempfile.TemporaryDirectory() as scratch:
+            y = write_inputs(JOBS[name], given.data, inputs := Path(scratch))
+            for release in ["now"] if "--target" in JOBS[name].options else releases:
+                (folder := inputs / release).mkdir()
+                os.environ["FEWLABELS_CACHE"] = str(folder)  # So that every text is embedded.
+                use_source(releases[release])
+                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                    times = process.submit(measure, name, y, inputs, folder, given.cpu).result()
+                table[f"{name}, {release}"] = times
     publish("interfaces", pd.DataFrame.from_dict(table, orient="index"))
 
 

@@ -1,10 +1,12 @@
 """Measuring a command as a user meets it, and the made-up rows that the speed benchmarks share."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +14,13 @@ import numpy as np
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
 
 def command(*words: Any) -> Cost:
-    """Run `fewlabels` in a new process; give its wall time, peak memory and what it printed."""
+    """Run `fewlabels` in a new process; give its times, peak memory and what it printed."""
     line = [sys.executable, "-m", "fewlabels", *map(str, words)]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
@@ -28,7 +31,22 @@ def command(*words: Any) -> Cost:
         if status:
             errors.seek(0)
             raise RuntimeError(errors.read())
-        return Cost(seconds, usage.ru_maxrss / 1024, output.read())
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+
+
+def use_source(checkout: Path) -> None:
+    """Let new processes import the package from this checkout, compiled as pip would leave it."""
+    source = checkout.resolve() / "src"
+    if not (source / "fewlabels").is_dir():
+        raise SystemExit(f"{checkout} is no checkout of fewlabels.")
+    compileall.compile_dir(source / "fewlabels", quiet=1)
+    os.environ["PYTHONPATH"] = str(source)
+    sys.path.insert(0, str(source))  # Which multiprocessing hands on.
+
+
+def checkouts(other: Path | None) -> dict[str, Path]:
+    """This checkout and the one to compare it with, by the names of their lines in a table."""
+    return {"now": Path(__file__).parents[1]} | ({"before": other} if other else {})
 
 
 def clusters(
