@@ -110,11 +110,15 @@ def peer_on_texts(name: str, folder: str) -> tuple[str, dict[str, pd.Series]]:
 
 
 def text(folder: str) -> pd.DataFrame:
-    """Texts, against the peer's best strategy. The calibration error is at the last label."""
+    """Texts, against the strategy that leaves us the lowest ratio as shipped.
+
+    The calibration error is at the last label.
+    """
     table = {}
     for name in [*TEXTS, UNSEEN_TEXT]:
         model, peers = peer_on_texts(name, folder)
-        strategy, peer = max(peers.items(), key=lambda item: item[1].mean())
+        shipped = ours(name, folder, USUAL, SEEDS, SHIPPED_AUDIT).accuracy
+        strategy, peer = min(peers.items(), key=lambda item: label_ratio(shipped, item[1]))
         row = {"best peer model": model, "best strategy": strategy}
         row |= {"peer's mean": peer.mean(), "peer's last": peer.iloc[-1]}
         for audit in (SHIPPED_AUDIT, 0):

@@ -30,6 +30,8 @@ class Asinh:
             return _GENTLE_KNEE * (X / _GENTLE_KNEE).arcsinh()
         if not len(self.knee):
             return self(sparse.csr_matrix(X))
+        if np.isinf(self.knee).all():  # It never bends.
+            return dense(X)
         result = dense(X) - self.middle
         for block in blocks(len(result), 1 + _CELLS_A_BLOCK // max(1, result[:1].size)):
             result[block] = self.gain * _arcsinh(result[block] / self.knee)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import lapack
@@ -52,24 +54,28 @@ class Kernel:
 
     def __call__(self, X: Views, Z: Views) -> Floats:
         between = (squared(left, right) for left, right in zip(X.vectors, Z.vectors, strict=True))
-        return self.total(self.terms(X.columns, Z.columns, list(between)))
+        # One term at a time stays in the processor's cache.
+        return self.total(self._terms(X.columns, Z.columns, between))
 
     def terms(self, X: Floats, Z: Floats, between: list[Floats]) -> list[Floats]:
         """Each term, for two sets of columns and the squared distances between their vectors."""
+        return list(self._terms(X, Z, between))
+
+    def _terms(self, X: Floats, Z: Floats, between: Iterable[Floats]) -> Iterator[Floats]:
         rbf, laplacian = np.sqrt(self.rbf).astype(X.dtype), self.laplacian.astype(X.dtype)
-        terms = [squared(X * rbf, Z * rbf), manhattan(X * laplacian, Z * laplacian)]
-        terms += [float(rate) * term for rate, term in zip(self.rates, between, strict=True)]
-        for amplitude, term in zip(self.amplitudes, terms, strict=True):
+        of_columns = [squared(X * rbf, Z * rbf), manhattan(X * laplacian, Z * laplacian)]
+        of_vectors = (float(rate) * term for rate, term in zip(self.rates, between, strict=True))
+        for amplitude, term in zip(self.amplitudes, chain(of_columns, of_vectors), strict=True):
             # The floor keeps exp from results so small that the processor slows down on them.
             np.subtract(float(np.log(amplitude)), term, out=term)
-            np.exp(np.maximum(term, -30, out=term), out=term)
-        return terms
+            yield np.exp(np.maximum(term, -30, out=term), out=term)
 
     @staticmethod
-    def total(terms: list[Floats]) -> Floats:
+    def total(terms: Iterable[Floats]) -> Floats:
         """The terms and the constant, summed."""
-        total = terms[0] + _CONSTANT
-        for term in terms[1:]:
+        terms = iter(terms)
+        total = next(terms) + _CONSTANT
+        for term in terms:
             total += term
         return total
 

@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels._parallel import one_thread
 from fewlabels.models.asinh import Asinh, fit_asinh
-from fewlabels.models.distances import nearest
+from fewlabels.models.distances import nearest, squared_norms
 from fewlabels.models.parts import part
 
 MOST_LANDMARKS = 2_048
@@ -100,11 +100,15 @@ def _mapped(X: Matrix, vectors: Sequence[tuple[int, int]]) -> tuple[Asinh, list[
     rng = np.random.default_rng(0)
     rows = np.sort(rng.choice(X.shape[0], min(X.shape[0], MOST_LANDMARKS), replace=False))
     sample = X[rows]
-    transform = fit_asinh(sample)
-    sample = transform(sample).astype(np.float32)
     groups = [np.arange(start, stop) for start, stop in vectors]
-    projections = [_project(sample, columns, rng, is_vector=True) for columns in groups]
     others = np.delete(np.arange(X.shape[1]), np.concatenate([rows[:0], *groups]))
+    lengths = (squared_norms(select(sample, columns)).max() for columns in groups)
+    if len(others) or sparse.issparse(X) or max(lengths) > 1.01:
+        transform = fit_asinh(sample)
+    else:  # Unit vectors have no long tails.
+        transform = Asinh(*np.repeat(np.float32([[0], [np.inf], [np.inf]]), X.shape[1], axis=1))
+    sample = transform(sample).astype(np.float32)
+    projections = [_project(sample, columns, rng, is_vector=True) for columns in groups]
     if len(others):
         projections.append(_project(sample, others, rng, is_vector=False))
     return transform, projections, np.sort(rng.permutation(rows)[:_KEPT_ROWS])
