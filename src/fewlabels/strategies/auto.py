@@ -20,6 +20,7 @@ _MOST_INFORMED = 200
 _UNSURE_SHARE = 0.1
 _STRANGE_SHARE = 0.04
 _EXPLORED, _EXPLORED_PER_UNMET = 0.1, 0.7
+_TYPICAL_A_CLASS = 5
 _DIFFUSION_WEIGHT = 0.35
 
 
@@ -43,20 +44,29 @@ def pick(round: Round, n: int) -> Picks:
         unsure = _fading(top[:, 1] - top[:, 0], _UNSURE_SHARE, 2 * n, round.rng)
         knows = hasattr(round.model.estimator, "score_covariance")
         if knows and len(round.pending) <= _MOST_INFORMED:
-            explored = n * (_EXPLORED + _EXPLORED_PER_UNMET * _unmet(round)) + round.rng.random()
-            count = n - min(int(explored), n)
+            explored, typical = _EXPLORED + _EXPLORED_PER_UNMET * _unmet(round), _typical(round)
+            count = n - min(int(n * max(explored, typical) + round.rng.random()), n)
             informed = _informed(round, rows, probabilities, unsure, min(count, _MOST_INFORMED))
-            unsure *= count > _MOST_INFORMED
+            unsure *= count > _MOST_INFORMED or typical > explored
     left = np.delete(np.arange(len(rows)), informed)
     covering = _covering(round, rows[left], unsure[left], rows[informed], n - len(informed))
     return Picks(np.concatenate([rows[informed], covering]))
+
+
+def _typical(round: Round) -> float:
+    """The share of a batch that goes to typical unsure rows, as in uncertainty herding.
+
+    Among embeddings, the rows of most variance are outliers until each class has a few labels.
+    """
+    embedded = all(group.spherical for group in map_of(round.trainer.pool).projections)
+    return embedded * _TYPICAL_A_CLASS * len(round.classes) / len(round.y)
 
 
 def _informed(round: Round, rows: Ints, probabilities: Floats, unsure: Floats, n: int) -> Ints:
     """Positions in `rows` of those that would teach the default model the most."""
     if not n:
         return rows[:0]
-    short, weights = _shortlist(unsure + 1e-12, max(_SHORTLIST, 3 * n), round.rng)
+    short, weights = shortlist(unsure + 1e-12, max(_SHORTLIST, 3 * n), round.rng)
     waiting = len(round.pending)
     inputs = round.trainer.inputs(np.append(round.pending, rows[short]))
     covariance = round.model.estimator.score_covariance(inputs)
@@ -80,7 +90,7 @@ def _covering(round: Round, rows: Ints, unsure: Floats, chosen: Ints, n: int) ->
     size = _SHORTLIST if len(round.classes) > 1 else _FIRST_SHORTLIST
     picks = []
     for part in blocks(n, _PICKS_A_SHORTLIST):
-        short, weights = _shortlist(need, size, round.rng)
+        short, weights = shortlist(need, size, round.rng)
         places = _with_diffusion(pool_map, points[short])
         best = medoids(places, weights, _reach(places, taken), part.stop - part.start)
         picks.append(rows[short[best]])
@@ -145,7 +155,7 @@ def _fading(values: Floats, share: float, least: int, rng: np.random.Generator) 
     return weights
 
 
-def _shortlist(need: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def shortlist(need: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Priority sampling: rows drawn by their need, and weights that keep its sums unbiased."""
     left = np.flatnonzero(need)
     if len(left) <= size:

@@ -47,7 +47,7 @@ def _informed(round: Round, n: int) -> Ints:
         return rows[:0]
     _, low, high = round.outputs(rows).T
     widths = (high - low) / (np.mean(high - low) or 1) + 0.1
-    short, weights = auto._shortlist(widths, max(_SHORTLIST, 3 * n), round.rng)
+    short, weights = auto.shortlist(widths, max(_SHORTLIST, 3 * n), round.rng)
     waiting = len(round.pending)
     inputs = round.trainer.inputs(np.append(round.pending, rows[short]))
     covariance = round.model.estimator.covariance(inputs)
