@@ -1,6 +1,7 @@
 """The default strategy for tags: label where the model is unsure of a tag that has few rows."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,11 +11,15 @@ from fewlabels.strategies import auto
 from fewlabels.strategies.choosing import highest, some
 from fewlabels.strategies.round import Picks, Round
 
-_LEAST_SAMPLE, _MOST_SAMPLE = 3_000, 30_000
+if TYPE_CHECKING:
+    from fewlabels.models.tags.training import TagTrainer
+
+_LEAST_SAMPLE, _MOST_SAMPLE = 2_000, 30_000
 _SHORTLIST, _MOST_INFORMED = 400, 200
 _SHARPNESS = 3
 """The power of a row's need to which its chance of being on the shortlist is proportional."""
 _EXPLORED, _EXPLORED_PER_UNMET = 0.05, 0.3
+_COVERED = 600
 _OWN_SHARE = 0.5
 """A row stands for others that are like it, but its label is its own."""
 
@@ -32,7 +37,8 @@ def pick(round: Round, n: int) -> Picks:
     if not explored:
         return Picks(rows)
     # Without classes, the default strategy only covers the pool.
-    left, taken = np.setdiff1d(round.candidates, rows), np.append(round.pending, rows)
+    left = some(np.setdiff1d(round.candidates, rows), max(_COVERED, 100 * explored), round.rng)
+    taken = np.append(round.pending, rows)
     covering = auto.pick(replace(round, classes=[], candidates=left, pending=taken), explored)
     return Picks(np.append(rows, covering.rows))
 
@@ -43,7 +49,15 @@ def _neediest(round: Round, n: int) -> Ints:
         return round.candidates[:0]
     size = max(int(np.clip(len(round.candidates) // 20, _LEAST_SAMPLE, _MOST_SAMPLE)), 20 * n)
     rows, waiting = some(round.candidates, size, round.rng), round.pending[-_MOST_INFORMED:]
-    chances = round.probabilities(rows)
+    trainer = cast("TagTrainer", round.trainer)
+    tagger = (
+        round.model.estimator
+        if round.train
+        else trainer.tagger(round.labeled, round.y, round.classes)
+    )
+    pending, chances = np.split(
+        trainer.scan(tagger.predict_proba, np.append(waiting, rows)), [len(waiting)]
+    )
     counts = 1.0 + (round.y == 1).sum(axis=0)
     need = (chances * (1 - chances)) @ (1 / counts) + 1e-12
     drawn = _SHARPNESS * np.log(need) + round.rng.gumbel(size=len(rows))
@@ -51,10 +65,10 @@ def _neediest(round: Round, n: int) -> Ints:
     order = highest(drawn, max(_SHORTLIST, 2 * informed) + n - informed, round.rng)
     short, rest = np.split(order, [len(order) - (n - informed)])
     shown = np.append(waiting, rows[short])
-    chances = np.vstack([round.probabilities(waiting), chances[short]])
+    chances = np.vstack([pending, chances[short]])
     covariance = np.eye(len(shown))
-    if (covariance_of := round.model.estimator.score_covariance) is not None:
-        covariance = covariance_of(round.trainer.inputs(shown))
+    if tagger.score_covariance is not None:
+        covariance = tagger.score_covariance(trainer.inputs(shown))
     return np.append(
         shown[_greedy(covariance, chances, counts, len(waiting), informed)], rows[rest]
     )

@@ -24,7 +24,7 @@ _FOLDS = 4
 _RIDGE = 1 / 120
 """A share of the total variance. Only the directions that have more are flattened much."""
 _NAME_IN_ROWS, _PRIOR_ROWS = 3.0, 5
-_ROWS_FOR_SPREAD = 400
+_ROWS_FOR_SPREAD, _MOST_CELLS = 400, 200_000
 _MOST_SCORE = 8.0
 
 
@@ -92,9 +92,10 @@ class Space:
         # What is left of a tag whose rows were all taken out is rounding.
         met = np.linalg.norm(sums, axis=0) > 1e-3
         prototypes = _unit(sums) * met
-        scores, rivals = _with_rivals(self._scores(self.sample, self._standardised(prototypes)))
+        sample = self.sample[: max(_MOST_CELLS // sums.shape[1], _ROWS_FOR_SPREAD)]
+        scores, rivals = _with_rivals(self._scores(sample, self._standardised(prototypes)))
         likely = expit(3 * scores - 1.5 * rivals.clip(0) - 7.5)
-        return self._standardised(prototypes + _unit(self._sums(self.sample, likely)) * met)
+        return self._standardised(prototypes + _unit(self._sums(sample, likely)) * met)
 
     def _standardised(self, prototypes: Floats) -> Floats:
         slopes = self._whitened(prototypes)

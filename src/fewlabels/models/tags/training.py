@@ -50,6 +50,12 @@ class TagTrainer(Trainer):
         *,
         foreseen: Sequence[Label] = (),
     ) -> Tagged:
+        tagger = self.tagger(rows, y, classes)
+        thresholds = self._thresholds(tagger, rows)
+        return Tagged(tagger, list(classes), np.arange(len(classes)), thresholds)
+
+    def tagger(self, rows: Ints, y: Floats, classes: Sequence[Label]) -> Tagger:
+        """The model of the chances alone, without the cost of thresholds."""
         learnt: list[Learnt] = []
         covariance = None
         if y.size and self.pool.has_features and self.model is None:
@@ -59,8 +65,7 @@ class TagTrainer(Trainer):
             learnt = [fit_classifiers(partial(self._seeded, self.model), X, y, sample)]
         tagger = self._stacked(learnt, rows, y, classes)
         tagger.score_covariance = covariance
-        thresholds = self._thresholds(tagger, rows)
-        return Tagged(tagger, list(classes), np.arange(len(classes)), thresholds)
+        return tagger
 
     @one_thread()
     def _our_members(
