@@ -41,13 +41,14 @@ UNSEEN = {
 NUMBERS = ["abalone", "cal_housing", "cpu_act", "kin8nm"]
 # Tables of the same collection with a number to predict. They too played no part in any choice.
 UNSEEN_NUMBERS = {
-    "Boston": ("MASS", "medv"),
     "Wage": ("ISLR", "wage", "logwage"),
     "Sacramento": ("modeldata", "price", "zip"),
     "SaratogaHouses": ("mosaicData", "price"),
-    "RecreationDemand": ("AER", "trips"),
-    "bdims": ("openintro", "wgt"),
+    "PhDPublications": ("AER", "articles"),
+    "Males": ("plm", "wage", "nr"),
+    "Chicago": ("modeldata", "ridership", "date"),
 }
+SKEWED_NUMBERS = {"CPS1988": ("AER", "wage")}
 
 _BUNDLED = {"digits", "breast_cancer", "wine", "iris"}
 
@@ -77,8 +78,8 @@ def load(name: str, folder: str | Path) -> tuple[pd.DataFrame, np.ndarray]:
 
 def load_numbers(name: str, folder: str | Path) -> tuple[pd.DataFrame, np.ndarray]:
     """Read a set whose label is a number."""
-    if name in UNSEEN_NUMBERS:
-        frame = _from_r(name, *UNSEEN_NUMBERS[name])
+    if name in (from_r := UNSEEN_NUMBERS | SKEWED_NUMBERS):
+        frame = _from_r(name, *from_r[name])
     else:
         frame = _read(f"numbers/{name}", Path(folder))
     return frame.drop(columns="label"), frame["label"].to_numpy(float)

@@ -141,7 +141,7 @@ def _labelled(
 
     names = options.listed_columns(ignore, frame)
     names, kind = [column_named(name, list(frame)) for name in names], target_named(target)
-    columns = label_columns([label], frame, kind)
+    columns = label_columns(options.listed_columns((label,), frame), frame, kind)
     context.check_options(target)
     if context.classes:
         kind.require("list of classes")

@@ -9,7 +9,7 @@ measurement, so that row is put as far out as all the labels give reason to expe
 import numpy as np
 from scipy.special import gammaincinv, stdtrit
 
-from fewlabels._arrays import Floats
+from fewlabels._arrays import Floats, Ints
 from fewlabels.estimates.estimate import TAIL, Z
 
 LEAST_LABELS = 3
@@ -19,7 +19,7 @@ _TAIL_ROWS = 5
 
 
 def mean_interval(
-    values: Floats, counts: Floats, others: Floats, design_effect: float = 1.0, usual: float = 0.0
+    values: Floats, counts: Ints, others: Floats, design_effect: float = 1.0, usual: float = 0.0
 ) -> Floats:
     """Value, low and high. Each of `values` stands for `counts` rows.
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewlabels._arrays import Floats
+from fewlabels._arrays import Floats, Ints
 from fewlabels.errors import InputError, examples
 from fewlabels.labels.guesses import Guesses
 from fewlabels.labels.numerals import by_decimal_mark
@@ -74,7 +74,7 @@ def check_numbers(guesses: Guesses) -> None:
             )
 
 
-def _read(answers: list[Any], counts: Floats, notation: Notation) -> tuple[Floats, Notation]:
+def _read(answers: list[Any], counts: Ints, notation: Notation) -> tuple[Floats, Notation]:
     plain = [type(answer) in (int, float) and abs(answer) < _LARGEST for answer in answers]
     values = np.array([a if ok else np.nan for a, ok in zip(answers, plain, strict=True)], float)
     if not (texts := [at for at, answer in enumerate(answers) if isinstance(answer, str)]):

@@ -108,7 +108,8 @@ def mean(state: State) -> Amount:
         return Amount(float(value), -np.inf, np.inf, 0, unknown, POOL)
     y, left = state.training.y, history.size - len(history.labels)
     if not left:
-        return Amount(*[float(y.mean())] * 3, len(y), 0, POOL)
+        exact = float(y.mean())
+        return Amount(exact, exact, exact, len(y), 0, POOL)
 
     def rest() -> list[float]:
         values = scored_rest(state)[1][:, 0]

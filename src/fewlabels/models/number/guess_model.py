@@ -132,7 +132,8 @@ class GuessedNumber:
         check_confidence(rows.guesses)
         consensus, mix = self.of_guesses
         guessed = consensus(as_numbers(rows.guesses, self.notations)[0])
-        base = correction = np.zeros((len(rows), 3))
+        base: Floats = np.zeros((len(rows), 3))
+        correction = base
         given = ~np.isnan(guessed)
         if self.base is not None:
             base, correction = (

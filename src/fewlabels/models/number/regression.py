@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import cholesky
@@ -46,6 +46,8 @@ class Regression:
 
     Attributes
     ----------
+    width
+        The number of features.
     sample, root
         The process on a few hundred of the labels, and the inverse Cholesky factor of its kernel
         matrix. They say how well each region is known.
@@ -53,11 +55,16 @@ class Regression:
         The process on all labels, if the sample does not hold them all.
     """
 
+    width: int
     viewer: NumberViewer
     sample: Expansion
     root: Floats
     mean: Expansion | LocalExpansions | None
     band: Band
+
+    def __post_init__(self) -> None:
+        tried = self.outputs(np.zeros((1, self.width), np.float32))
+        require(np.isfinite(tried).all(), "its parts give no number")
 
     def outputs(self, X: Matrix) -> Floats:
         """`[value, low, high]` for each row of scaled features."""
@@ -74,7 +81,7 @@ class Regression:
             mean[block] = to_centres @ self.sample.dual[:, 0]
             explained[block] = ((to_centres @ self.root.T) ** 2).sum(axis=1)
         if self.mean is not None:
-            mean = self.mean.scores(X)[:, 0]
+            mean[:] = self.mean.scores(X)[:, 0]
         return mean, np.sqrt((kernel.variance - explained).clip(0) + kernel.noise)
 
     def covariance(self, X: Matrix) -> Floats:
@@ -115,16 +122,16 @@ def fit_regression(
     root = dtrtri(cholesky(kernel(centres, centres) + np.diag(noise), lower=True), lower=True)[0]
     dual, diagonal = root.T @ (root @ z[some]), (root**2).sum(axis=0)
     sample = Expansion(kernel, views[some], dual[:, None])
-    model = Regression(tuning.viewer, sample, root.astype(np.float32), None, flat_band(y))
+    model = Regression(X.shape[1], tuning.viewer, sample, root.astype("f"), None, flat_band(y))
     mean, held_out, deviation = None, z[some] - dual / diagonal, np.empty(len(z))
     if len(some) < len(z):
         process, left_out = fit_process(kernel, views, z[:, None], tuning.weights, rng)
-        mean, held_out, deviation = process.mean, left_out[:, 0], model._warped(views)[1]
+        mean, held_out, deviation[:] = process.mean, left_out[:, 0], model._warped(views)[1]
     deviation[some] = np.sqrt((1 / diagonal - noise).clip(0) + kernel.noise)
 
     held_out, deviation = held_out[merged], deviation[merged]
     band = fit_band(tuning.warp, y, held_out, deviation, tuned=tuning.parameters)
-    return Regression(tuning.viewer, sample, model.root, mean, band), band(held_out, deviation)
+    return replace(model, mean=mean, band=band), band(held_out, deviation)
 
 
 def _distinct(X: Matrix, y: Floats, sample: Matrix) -> tuple[Ints, Floats, Ints]:

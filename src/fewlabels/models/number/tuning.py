@@ -82,7 +82,7 @@ def tune(
             adam.step(moves @ gradient * len(y) / size)
             pull = (unmixed.T * terms[-1].sum(axis=1) - unmixed.T @ terms[-1]) @ unmixed @ mixing
             mixer.step(-4 * kernel.rates[-1] * reach * pull.ravel() * len(y) / size)
-    count = adam.offset @ adam.offset + mixer.offset @ mixer.offset
+    count = float(adam.offset @ adam.offset + mixer.offset @ mixer.offset)
     return Tuning(replace(viewer, mixing=viewer.mixing @ mixing), kernel, warp, weights, count)
 
 
@@ -107,7 +107,7 @@ def _prior(
 def _pairs(inverse: Floats, z: Floats) -> Floats:
     """The negative log likelihood's gradient by the kernel's cells, at the best overall scale."""
     dual = inverse @ z
-    scaled = (dual * np.sqrt(len(z) / max(dual @ z, 1e-30))).astype(np.float32)
+    scaled = (dual * np.sqrt(len(z) / max(float(dual @ z), 1e-30))).astype(np.float32)
     return (inverse.astype(np.float32) - np.outer(scaled, scaled)) / 2
 
 
