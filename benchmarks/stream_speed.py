@@ -22,6 +22,7 @@ import pandas as pd
 from result_files import publish
 from scipy import sparse
 from stream_peers import Run, as_dicts, tuned
+from timing import command
 
 from fewlabels import StreamClassifier
 
@@ -31,12 +32,13 @@ DISTINCT = 50_000
 TABLE: dict[str, dict[str, object]] = {}
 
 
+def clock() -> float:
+    """The CPU time of this process, its threads and its children."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def cpu(work: Callable[[], object], repeats: int) -> float:
-    """The least CPU time of `work`, its threads and its child processes."""
-
-    def clock() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
+    """The least CPU time of `work`."""
     times = []
     for _ in range(repeats):
         start = clock()
@@ -145,9 +147,22 @@ def row_by_row(classes: int, rows: int) -> None:
     show(f"row by row, {classes} classes", rows, ours, "river's EntropySampler", theirs)
 
 
+def growth(model: str, copies: tuple[int, int], folder: Path) -> dict[str, float]:
+    """The command's peak memory on a short and a long CSV file, and its speed between the two."""
+    X, y = make(DISTINCT if model == "linear" else 15_000, "dense")
+    figures, times = {}, []
+    for name, count in zip(["short", "long"], copies, strict=True):
+        path, began = write(folder, X, y, "csv", count), clock()
+        cost = command("stream", path, "--label", "label", "--model", model)
+        times.append(clock() - began)
+        figures |= {f"{name} rows": len(y) * count, f"{name} MB": round(cost.megabytes)}
+    speed = (figures["long rows"] - figures["short rows"]) / (times[1] - times[0])
+    return figures | {"rows a second between": round(speed, -2)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parts = ["memory", "files", "rows"]
+    parts = ["memory", "files", "rows", "growth"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=2_000_000)
     options = parser.parse_args()
@@ -158,7 +173,13 @@ def main() -> None:
     if "rows" in options.parts:
         for classes in 2, 10:
             row_by_row(classes, options.rows // 40)
-    publish("streams-speed", pd.DataFrame(TABLE).T)
+    if TABLE:
+        publish("streams-speed", pd.DataFrame(TABLE).T)
+    if "growth" in options.parts:
+        with tempfile.TemporaryDirectory() as folder:
+            sizes = {"linear": (4, 40), "refitted": (1, 4)}
+            table = {name: growth(name, copies, Path(folder)) for name, copies in sizes.items()}
+        publish("streams-growth", pd.DataFrame(table).T)
 
 
 if __name__ == "__main__":
