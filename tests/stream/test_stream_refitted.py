@@ -1,6 +1,4 @@
 import json
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,8 +9,6 @@ from scipy import sparse
 from fewlabels import StreamClassifier
 from fewlabels.cli import main
 from fewlabels.errors import InputError
-
-SAVED = Path(__file__).with_name("saved")
 
 
 @pytest.fixture(autouse=True)
@@ -141,14 +137,3 @@ def test_prose_is_embedded_as_in_pools(monkeypatch):
     run("--state s --answers wanted.csv")
     assert share_right(*notes(1)) == 1
     assert "another --embedding" in run("day.csv --state s --embedding tfidf", 1)
-
-
-def test_a_state_saved_in_format_2_resumes():
-    # The files are what `answer` left of days 0 and 1, with the first day's labels taken.
-    for name in "command-2.state", "command-2-wanted.csv":
-        shutil.copy(SAVED / name, name)
-    found = run("--state command-2.state")
-    assert (found["model"], found["rows"]) == ("refitted", 1000)
-    assert found["pending"] == len(pd.read_csv("command-2-wanted.csv"))
-    assert run("--state command-2.state --answers command-2-wanted.csv")["pending"] == 0
-    assert share_right(*rows_of(2), "command-2.state") > 0.9

@@ -79,7 +79,6 @@ def stream_command(
     shared.load_compiled_code()
     from fewlabels.stream.files.session import Session
     from fewlabels.stream.files.source import Source
-    from fewlabels.stream.locking import locked
 
     if not data and (output or not state or not state.exists()):
         raise click.UsageError("Name the rows to read: a file, or - for a pipe.")
@@ -90,6 +89,8 @@ def stream_command(
             raise click.UsageError("The output and the state must be two files.")
         shared.check_outputs([output], force, data, answers)
     if state and (data or answers):
+        from fewlabels.stream.locking import locked
+
         shared.check_outputs([state], True, data, answers)
         click.get_current_context().with_resource(locked(state))
     reading = options.pop_reading(settings)
