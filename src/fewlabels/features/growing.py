@@ -140,7 +140,7 @@ class GrowingFeatures:
         """As `transform`, for finite numbers and NaN under these names. They are overwritten."""
         columns = [self.columns[name] for name in names]
         used = [at for at, column in enumerate(columns) if column.kind != "ignore"]
-        gaps = np.isnan(numbers).any(axis=0)
+        gaps: Any = np.isnan(numbers).any(axis=0)
         placed = [self._placed(columns[at], numbers[:, at]) for at in used if gaps[at]]
         whole = [at for at in used if not gaps[at]]
         slots = [self._slot(names[at], "") for at in whole]
@@ -171,8 +171,8 @@ class GrowingFeatures:
         words = any(map(self._is_open_ended, self._of_kind("text")))
         if words or shape[1] - filled > _WIDEST_DENSE:
             whole = sparse.hstack([sparse.coo_matrix(part) for _, part in placed], "coo", float)
-            slots = np.array([slot for slots, _ in placed for slot in slots], int)
-            return sparse.csr_matrix((whole.data, (whole.row, slots[whole.col])), shape)
+            places = np.array([slot for slots, _ in placed for slot in slots], int)
+            return sparse.csr_matrix((whole.data, (whole.row, places[whole.col])), shape)
         matrix = np.zeros(shape, order="F")
         for slots, part in placed:
             if isinstance(part, np.ndarray):

@@ -92,9 +92,13 @@ class Session:
         from fewlabels.stream.saving import save
 
         assert self.live is not None and self._answers is not None and self._state is not None
-        notes = {"label": self.label, "features": self.features and self.features.state()}
-        notes |= {"declared": self._declared, "answers": vars(self._answers)}
-        notes["time_ordered"] = self._time_ordered
+        notes = {
+            "label": self.label,
+            "features": self.features and self.features.state(),
+            "declared": self._declared,
+            "answers": vars(self._answers),
+            "time_ordered": self._time_ordered,
+        }
         self._revision = save(self.live, self._state, notes, replacing=self._revision)
 
     def _classes(self) -> list[str]:
