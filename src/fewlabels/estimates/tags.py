@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import sparse
 
 from fewlabels._arrays import Bools, Floats, Ints
 from fewlabels.estimates.audit import Audit
@@ -12,6 +13,7 @@ from fewlabels.estimates.confusion import SIMULATIONS, f1, spanning, worst_misse
 from fewlabels.estimates.estimate import TAIL, Z
 
 _PRIOR_ROWS = 2
+_MOST_GROUPS = 1_000
 _UNKNOWN = np.array([0.5, 0.0, 1.0])
 
 
@@ -120,48 +122,47 @@ def f1_scores(audit: TagAudit, among: Bools, expected: tuple[float, Floats]) -> 
 def _f1_scores(
     audit: TagAudit, among: Bools, expected: tuple[float, Floats], seen: Floats
 ) -> Floats:
-    y, counted = np.nan_to_num(audit.y), audit.counted
-    known, gaps = counted & ~np.isnan(audit.y), counted & np.isnan(audit.y)
+    y, gaps = np.nan_to_num(audit.y), audit.counted & np.isnan(audit.y)
+    known = audit.counted & ~gaps
+    if not (y * known).any():
+        return np.column_stack([_UNKNOWN, _UNKNOWN])
     held_out, kept_in = (np.hsplit(outputs, 2)[1] for outputs in (audit.held_out, audit.kept_in))
     given = held_out + seen[:, None] * (kept_in - held_out)
     right, wrong = given * y * known, np.abs(given - y) * known
-    if not (y * known).any():
-        return np.column_stack([_UNKNOWN, _UNKNOWN])
-    # A tag that rests on fewer lines is scaled up to them all.
-    scale = audit.rows.sum() / (audit.rows @ counted).clip(1)
     hits, errors = audit.rows @ right, audit.rows @ wrong
-    known_scale = 1 / (audit.rows @ known).clip(1)
-    micro = f1(hits @ known_scale, errors @ known_scale)
+    micro = f1(hits.sum(), errors.sum())
     usual = (expected[1] * micro / expected[0]).clip(max=1) if expected[0] else micro
     each = f1(hits + _PRIOR_ROWS * usual, errors + 2 * _PRIOR_ROWS * (1 - usual))
-    value = [micro, each[among].mean()]
+    value = np.array([micro, each[among].mean()])
 
-    rng, spread = np.random.default_rng(0), audit.of_tag(0).design_effect
-    weights = audit.rows * rng.gamma(1 / spread, spread, (SIMULATIONS, len(audit.rows)))
     # At worst an unknown row has none of the tags it is given, and as many others as any row has.
-    most = y.sum(axis=1).max()
-    false, missable = audit.rows @ (given * gaps), (1 - given) * gaps
-    missed = np.minimum(missable.sum(axis=1), most)
-    low_errors = weights @ wrong + weights @ (given * gaps)
-    hits_at_best, hits_drawn = weights @ (right + given * gaps), weights @ right
-    errors_drawn = weights @ wrong
+    unsure, missable = given * gaps, (1 - given) * gaps
+    missed = np.minimum(missable.sum(axis=1, keepdims=True), y.sum(axis=1).max())
+    rng = np.random.default_rng(0)
+    true, false, either, misses = _bootstrap(audit, [right, wrong, unsure, missed], rng)
 
-    # One imagined row is all wrong, or half of one is all right; likewise for each late tag.
-    size = max((y + given)[audit.labeled].sum(axis=1).mean(), 1)
+    # A late tag is scaled up to all lines. One imagined row is all wrong, or half of one all right.
+    scale = audit.rows.sum() / (audit.rows @ audit.counted).clip(1)
+    size, late = max((y + given)[audit.labeled].sum(axis=1).mean(), 1), scale.max() - 1
     bad, good = (rng.gamma(shape, size=SIMULATIONS) for shape in (1, 0.5))
-    unseen = weights @ missed + bad * (size + (scale - 1).max())
-    micro_low = f1(hits_drawn @ scale, low_errors @ scale + unseen)
-    micro_high = f1(
-        hits_at_best @ scale + good * (size / 2 + (scale - 1).max()), errors_drawn @ scale
-    )
+    micro_low = f1(true @ scale, (false + either) @ scale + misses[:, 0] + bad * (size + late))
+    micro_high = f1((true + either) @ scale + good * (size / 2 + late), false @ scale)
 
-    limit = audit.rows @ missable
-    misses = np.minimum(
-        worst_misses(hits, errors + false, among, round(audit.rows @ missed)), limit
+    # As for classes, each tag has an imagined error, or half an imagined hit.
+    worst = worst_misses(
+        hits, errors + audit.rows @ unsure, among, round(audit.rows @ missed[:, 0])
     )
-    misses = np.maximum(misses, audit.rows @ (missable * audit.labeled[:, None]))
-    lows = f1(hits_drawn, low_errors + rng.gamma(1 + misses, size=low_errors.shape))
-    highs = f1(hits_at_best + rng.gamma(0.5, size=low_errors.shape), errors_drawn)
+    worst = np.maximum(worst, (audit.rows * audit.labeled) @ missable)
+    lows = f1(true, false + either + rng.gamma(1 + worst, size=true.shape))
+    highs = f1(true + either + rng.gamma(0.5, size=true.shape), false)
     low = np.quantile([micro_low, lows[:, among].mean(axis=1)], TAIL, axis=1)
     high = np.quantile([micro_high, highs[:, among].mean(axis=1)], 1 - TAIL, axis=1)
     return np.stack([value, np.minimum(value, low), np.maximum(value, high)])
+
+
+def _bootstrap(audit: TagAudit, counts: list[Floats], rng: np.random.Generator) -> list[Floats]:
+    """The sum of each over the lines, for many draws of their weights. Many lines share draws."""
+    lines, spread = np.arange(len(audit.rows)), audit.of_tag(0).design_effect
+    groups = sparse.csr_matrix((audit.rows, (lines % _MOST_GROUPS, lines)))
+    weights = rng.gamma(1 / spread, spread, (SIMULATIONS, groups.shape[0]))
+    return [weights @ (groups @ values) for values in counts]
