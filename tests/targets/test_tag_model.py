@@ -74,6 +74,14 @@ def test_a_late_tag_is_not_taken_for_absent_on_earlier_rows(model):
     assert MARKS[learner.ask(20, review=True, find="a"), 0].mean() > 0.9
 
 
+def test_a_late_tag_is_learnt_from_columns_that_no_other_needs():
+    learner = Learner(X, target="tags")
+    learner.tell(range(400), [[tag for tag in tags if tag != "a"] for tags in LISTS[:400]])
+    learner.add_classes(["a"])
+    learner.tell(range(400, 450), LISTS[400:450])
+    assert np.mean((learner.predict_proba(X)[:, 0] > 0.5) == MARKS[:, 0]) > 0.93
+
+
 def test_filling_unknown_targets_is_the_same_as_leaving_their_rows_out():
     def kernel(left, right):
         return np.exp(-((left[:, None] - right) ** 2).sum(axis=2) / 8)

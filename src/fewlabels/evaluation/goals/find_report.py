@@ -67,6 +67,7 @@ def report(
     belief: recall.Unfound | None,
     classes: list[Label],
     late: int = 0,
+    noun: str = "class",
 ) -> Search:
     """Put a search in words. `left` counts the rows that the proof needs, once it has begun.
 
@@ -105,16 +106,16 @@ def report(
         methods="",
     )
     methods = _methods(search, removed=len(withdrawn) - search.duplicates)
-    advice = _advice(search, classes, late)
-    return replace(search, text=_text(search), advice=advice, methods=methods)
+    advice = _advice(search, classes, late, noun)
+    return replace(search, text=_text(search, noun), advice=advice, methods=methods)
 
 
-def _text(s: Search) -> str:
+def _text(s: Search, noun: str) -> str:
     if s.met and not s.found:
         return f"All {_count(s.rows)} have been read, and none is {s.wanted!r}."
     if not s.read:
         return f"The goal is to find {_percent(s.target)} of {s.wanted!r} in {_count(s.rows)}."
-    text = f"Found {_count(s.found)} of class {s.wanted!r} in {s.read:,} read, of {s.rows:,}."
+    text = f"Found {_count(s.found)} of {noun} {s.wanted!r} in {s.read:,} read, of {s.rows:,}."
     if not s.missed_at_most and not s.unread:
         return f"{text} Every row has been read, so none is missed."
     if s.met:
@@ -129,9 +130,9 @@ def _text(s: Search) -> str:
     return text
 
 
-def _advice(s: Search, classes: list[Label], late: int) -> str:
+def _advice(s: Search, classes: list[Label], late: int, noun: str) -> str:
     if s.met:
-        return "You can stop." if s.found else "Check the name of the class, and the data."
+        return "You can stop." if s.found else f"Check the name of the {noun}, and the data."
     skipped = f"Decide the {_count(s.skipped, 'skipped row')}, which may be wanted"
     if late:
         skipped = f"Review the {_count(late)} that you labelled before {s.wanted!r} was a tag"
@@ -139,7 +140,7 @@ def _advice(s: Search, classes: list[Label], late: int) -> str:
         return f"{skipped}."
     if not s.found:
         if len(classes) > 1 and s.wanted not in classes:
-            return f"The labels so far are {examples(classes)}: check the name of the class."
+            return f"The labels so far are {examples(classes)}: check the name of the {noun}."
         start = "Keep reading." if s.read else "Start reading."
         return f"{start} If you know of a wanted row, label it: that speeds up the search."
     advice = "Keep reading."

@@ -24,20 +24,29 @@ from fewlabels.models.views import Viewer, Views, fit_viewer
 _PRIOR = Prior(0.9, 0.6, 0.2)
 _KNEE = 0.15
 _MOST_FOR_FILLING = 1_000
+_LAST_TIER = 3
 
 
 @part("tag_process")
 @dataclass(eq=False)
 class TagProcess:
-    """A regression on each tag's 0 or 1, less its share of the labels."""
+    """A regression on each tag's 0 or 1, less its share of the labels.
+
+    Each of the `means` serves one of the `tiers` of tags. Only late tags make more than one.
+    """
 
     viewer: Viewer
-    mean: Expansion | LocalExpansions
+    means: list[Expansion | LocalExpansions]
+    tiers: list[Ints]
     shares: Floats
 
     def terms(self, X: Matrix) -> list[Floats]:
         """The change in each tag's log odds, roughly."""
-        return [self.as_log_odds(self.mean.scores(self.viewer(X)))]
+        views = self.viewer(X)
+        scores = np.zeros((len(views), len(self.shares)), views.columns.dtype)
+        for mean, tags in zip(self.means, self.tiers, strict=True):
+            scores[:, tags] = mean.scores(views)
+        return [self.as_log_odds(scores)]
 
     def as_log_odds(self, scores: Floats) -> Floats:
         """A regression's values pass 0 and 1, so an asinh stands in for each logarithm."""
@@ -64,15 +73,51 @@ def fit_tag_process(
     shares = np.nansum(y, axis=0) / known.sum(axis=0).clip(1)
     targets = np.nan_to_num(y - shares)
     viewer = fit_viewer(X, _rarest(y), pool_map)
-    views = viewer(X)
+    views, tiers = viewer(X), _tiers(y)
+    held_out, processes = np.zeros(y.shape), []
+    for tags in tiers:
+        used = known[:, tags].any(axis=1)
+        rows, others = np.flatnonzero(used), np.flatnonzero(~used)
+        cells = np.ix_(rows, tags)
+        process, held_out[cells] = _fit(
+            viewer, views[rows], targets[cells], known[cells], weights[rows], rng
+        )
+        if len(others):
+            held_out[np.ix_(others, tags)] = process.mean.scores(views[others])
+        processes.append(process)
+    member = TagProcess(viewer, [process.mean for process in processes], tiers, shares)
+    learnt = Learnt(member, [member.as_log_odds(held_out)], [_PRIOR])
+    return learnt, Covariance(viewer, processes[0])
+
+
+def _tiers(y: Floats) -> list[Ints]:
+    """The tags that vary, by how many times the rows must be halved to leave their known ones.
+
+    A kernel that was tuned on all rows would ignore the columns that only a late tag needs.
+
+    >>> _tiers(np.array([[1, np.nan, 0]] * 4 + [[1, 0, 0], [0, 1, 0]]))
+    [array([0]), array([1])]
+    """
+    varied = np.flatnonzero((y == 1).any(axis=0) & (y == 0).any(axis=0))
+    known = (~np.isnan(y[:, varied])).sum(axis=0)
+    tiers = np.log2(known.max() / known).astype(int).clip(max=_LAST_TIER)
+    return [varied[tiers == tier] for tier in np.unique(tiers)]
+
+
+def _fit(
+    viewer: Viewer,
+    X: Views,
+    targets: Floats,
+    known: Bools,
+    weights: Floats,
+    rng: np.random.Generator,
+) -> tuple[GaussianProcess, Floats]:
     # The tuning expects one-hot targets, so a lone tag is joined by its absence.
-    tuned_on = targets if y.shape[1] > 1 else np.hstack([targets, -targets])
-    kernel = tune(views, viewer, tuned_on, weights, rng)
-    own = _fill(kernel, views, targets, known, weights, rng)
-    process, held_out = fit_process(kernel, views, targets, weights, rng)
-    member = TagProcess(viewer, process.mean, shares)
-    terms = [member.as_log_odds(np.where(np.isnan(own), held_out, own))]
-    return Learnt(member, terms, [_PRIOR]), Covariance(viewer, process)
+    tuned_on = targets if targets.shape[1] > 1 else np.hstack([targets, -targets])
+    kernel = tune(X, viewer, tuned_on, weights, rng)
+    own = _fill(kernel, X, targets, known, weights, rng)
+    process, held_out = fit_process(kernel, X, targets, weights, rng)
+    return process, np.where(np.isnan(own), held_out, own)
 
 
 def _fill(
@@ -89,7 +134,7 @@ def _fill(
     back, with NaN in all other places.
     """
     held_out = np.full(targets.shape, np.nan)
-    if not len(late := np.flatnonzero(~known.all(axis=0) & known.any(axis=0))):
+    if not len(late := np.flatnonzero(~known.all(axis=0))):
         return held_out
     order, X = rng.permutation(len(X)), X.astype(np.float64)
     whole = kernel(X, X) if len(X) <= 2 * _MOST_FOR_FILLING else None
