@@ -94,6 +94,32 @@ def test_a_learner_takes_paths(tmp_path, seen):
     assert learner.predict(paths[10:]).tolist() == ["blue", "red"] * 5
 
 
+class Redness:
+    """A model of the user's own, which opens the files itself."""
+
+    def fit(self, paths, y):
+        self.means = [self.reds(paths)[y == code].mean() for code in (0, 1)]
+
+    def predict_proba(self, paths):
+        return np.eye(2)[abs(self.reds(paths)[:, None] - self.means).argmin(axis=1)]
+
+    def reds(self, paths):
+        return np.array([Image.open(path).getpixel((0, 0))[0] for path in paths])
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_users_model_gets_paths_that_open(tmp_path, seen, as_table):
+    names, truth = [f"{number}.png" for number in range(20)], np.array(["blue", "red"] * 10)
+    for number, name in enumerate(names):
+        Image.new("RGB", (4, 4), (200 * (number % 2), number, 99)).save(tmp_path / name)
+    rows = table(tmp_path, names) if as_table else [tmp_path / name for name in names]
+    learner = Learner(rows, Redness())
+    for _ in range(2):
+        asked = learner.ask(6)
+        learner.tell(asked, truth[asked])
+    assert learner.predict(rows).tolist() == truth.tolist()
+
+
 def test_file_names_are_never_learnt_from(tmp_path):
     names = [f"my {kind} photo from trip {n}.jpg" for n, kind in enumerate(["cat", "dog"] * 9)]
     column = Featurizer().fit(table(tmp_path, names, size=[1, 2] * 9)).columns_[0]

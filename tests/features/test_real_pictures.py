@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -28,3 +31,23 @@ def test_the_vectors_are_the_librarys_and_tell_shapes_apart(tmp_path):
     with torch.inference_mode():
         expected = transformers.AutoModel.from_pretrained(folder)(**pixels).pooler_output
     np.testing.assert_allclose(vectors, torch.nn.functional.normalize(expected), atol=1e-4)
+
+
+def test_the_manuals_recipe_fine_tunes_a_network(tmp_path):
+    rng, paths = np.random.default_rng(0), [tmp_path / f"{number}.png" for number in range(36)]
+    shapes = np.array(["ellipse", "rectangle"] * 18)
+    for path, shape in zip(paths, shapes, strict=True):
+        image, box = (
+            Image.new("RGB", (90, 60), "white"),
+            rng.integers([3, 3, 70, 45], [15, 15, 82, 57]),
+        )
+        getattr(ImageDraw.Draw(image), shape)(box.tolist(), tuple(rng.integers(200, size=3)))
+        image.save(path)
+    page = (Path(__file__).parents[2] / "docs" / "pictures.md").read_text(encoding="utf-8")
+    names = {"paths": paths[:28], "people": shapes.take}
+    exec(re.search(r"^```py\n(.*?)^```", page, re.M | re.S)[1], names)
+    learner = names["learner"]
+    assert np.mean(learner.predict(paths[28:]) == shapes[28:]) > 0.8
+    tuned = learner.fitted().estimator.model.body.encoder.layer[-1].mlp.fc1.weight
+    before = transformers.AutoModel.from_pretrained(hub.model_folder(hub.PICTURES))
+    assert not torch.equal(tuned, before.encoder.layer[-1].mlp.fc1.weight)

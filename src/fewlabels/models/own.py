@@ -1,6 +1,7 @@
 """Users' own models: those that are not scikit-learn's, and those that are fitted already."""
 
 from copy import deepcopy
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from fewlabels._arrays import Data, Floats
 from fewlabels.errors import InputError
+from fewlabels.features.columns.pictures import names_picture, picture_path
 from fewlabels.features.pool import as_texts
 from fewlabels.models.fitted import Fitted, class_array, first_step
 
@@ -112,4 +114,10 @@ def _is_texts(X: Data) -> bool:
 
 
 def _listed(X: Data) -> Data:
-    return as_texts(X).tolist() if _is_texts(X) else X
+    """One column of texts as a list. That has no `attrs`, so pictures' paths get their folder."""
+    if not _is_texts(X):
+        return X
+    texts, folder = as_texts(X).tolist(), getattr(X, "attrs", {}).get("folder")
+    if folder is None:
+        return texts
+    return [str(picture_path(t, Path(folder))) if names_picture(str(t)) else t for t in texts]

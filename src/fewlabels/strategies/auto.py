@@ -56,7 +56,7 @@ def pick(round: Round, n: int) -> Picks:
 def _typical(round: Round) -> float:
     """The share of a batch that goes to typical unsure rows, as in uncertainty herding.
 
-    Among embeddings, the rows of most variance are outliers until each class has a few labels.
+    Among embeddings, they teach more than the most informative until each class has a few labels.
     """
     embedded = all(group.spherical for group in map_of(round.trainer.pool).projections)
     return embedded * _TYPICAL_A_CLASS * len(round.classes) / len(round.y)
