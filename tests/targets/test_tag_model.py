@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.multioutput import ClassifierChain
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -15,8 +16,10 @@ from sklearn.svm import SVC, SVR
 from fewlabels import Learner
 from fewlabels.errors import InputError
 from fewlabels.evaluation.frozen_model import newest_pipeline
+from fewlabels.models.pool_map import fit_map
 from fewlabels.models.stored import from_bytes, to_bytes
 from fewlabels.models.tags import process
+from fewlabels.models.tags.prototypes import Space
 from fewlabels.models.tags.thresholds import best_thresholds
 
 from .tagged import LISTS, MARKS, TAGS, X, labelled, micro_f1
@@ -122,6 +125,26 @@ def test_a_model_learns_and_is_the_same_after_storing(model):
     assert list(opened.predict(X)) == list(learner.predict(X))
     assert opened.classes_.tolist() == TAGS
     assert model is not None or b"skops" not in stored
+
+
+def test_a_stored_model_whose_parts_do_not_fit_is_refused():
+    pipeline = newest_pipeline(labelled(20).state)
+    pipeline[-1].estimator.members.pop()
+    with pytest.raises(InputError, match="damaged"):
+        from_bytes(to_bytes(pipeline))
+
+
+@pytest.mark.parametrize("fitting", [True, False])
+def test_names_find_a_tag_with_no_example_unless_they_fit_no_row(fitting):
+    rng = np.random.default_rng(0)
+    y, topics = (rng.random((500, 8)) < 0.2).astype(float), rng.normal(size=(8, 40))
+    rows = (y @ topics + rng.normal(size=(500, 40))).astype(np.float32)
+    pool_map, told = fit_map(rows), np.flatnonzero(y[:, 0] == 0)[:40]
+    names = topics if fitting else rng.normal(size=topics.shape)
+    space = Space(rows, pool_map, pool_map.projections[0])
+    scores = space.fit(rows[told], y[told], (names, np.arange(8))).member.terms(rows)[0]
+    areas = roc_auc_score(y, scores, average=None)
+    assert areas[int(not fitting) :].min() > 0.95
 
 
 def test_a_pipeline_reads_the_raw_texts():

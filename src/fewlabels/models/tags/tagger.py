@@ -39,13 +39,22 @@ class Learnt(NamedTuple):
 @part("tagger")
 @dataclass(eq=False)
 class Tagger:
-    """Each tag's logit is a weighted sum of the members' terms and of the guesses'."""
+    """Each tag's logit is a weighted sum of the members' terms and of the guesses'.
+
+    `width` is the number of features that our own members take, and 0 for a user's classifiers.
+    """
 
     members: list[Member]
     sources: Sources | None
     weights: Floats
+    width: int
 
     def __post_init__(self) -> None:
+        if self.width:
+            row = np.zeros((1, self.width), np.float32)
+            shapes = [term.shape for member in self.members for term in member.terms(row)]
+            count = len(self.weights) - 1 - (len(self.sources.priors) if self.sources else 0)
+            require(shapes == [(1, self.weights.shape[1])] * count, "each term needs its weights")
         self.held_out_: Floats | None = None
         """The training rows' chances, whose labels only the few weights have seen."""
         self.score_covariance: Callable[[Data], Floats] | None = None
@@ -59,7 +68,6 @@ class Tagger:
             plain = rows.X if isinstance(rows, GuessedRows) else rows
             terms = [term for member in self.members for term in member.terms(plain)]
             terms += self.sources.terms(rows) if self.sources else []
-            require(len(terms) + 1 == len(self.weights), "each term needs its weights")
             result[block] = chances(terms, self.weights)
         return result
 

@@ -104,7 +104,8 @@ class TagTrainer(Trainer):
             own = sources.terms(self.inputs(rows if len(rows) else np.arange(1)))
             terms += [term[: len(rows)] for term in own]
         weights = stack(terms, y, [*priors, Prior(float(level), 1.5, 0.7)])
-        tagger = Tagger([one.member for one in learnt], sources, weights)
+        width = self.pool.features.shape[1] if learnt and self.model is None else 0
+        tagger = Tagger([one.member for one in learnt], sources, weights, width)
         tagger.held_out_ = np.broadcast_to(chances(terms, weights), y.shape)
         return tagger
 
