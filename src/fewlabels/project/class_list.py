@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from fewlabels._arrays import Label
-from fewlabels.errors import InputError, unknown_name
+from fewlabels.errors import InputError
 from fewlabels.labels.spelling import is_skip
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.state.history import Entry
@@ -34,16 +34,6 @@ def choices(project: SavedLearner) -> list[Choice]:
         for label in offered(project)
     ]
     return sorted(found, key=lambda choice: order.index(choice.key) if choice.key else len(order))
-
-
-def describe_class(project: SavedLearner, label: Label, description: str) -> None:
-    """Record what labellers are told of a class."""
-    history = project.state.history
-    with history.writing() as entries:
-        if label not in (classes := offered(project)):
-            raise unknown_name("class", label, classes)
-        if description != history.descriptions.get(label, ""):
-            entries.append(Entry("describe", label=label, detail={"description": description}))
 
 
 def offered(project: SavedLearner) -> list[Label]:

@@ -124,7 +124,7 @@ class Manager:
 
     def describe_class(self, visit: Visit) -> Reply:
         description = visit.body.text("description", _LONGEST_DESCRIPTION, empty=True)
-        class_list.describe_class(self._project, self._class(visit.body, "name"), description)
+        self._project.describe_class(self._class(visit.body, "name"), description)
         return self.classes(visit)
 
     def remove_class(self, visit: Visit) -> Reply:

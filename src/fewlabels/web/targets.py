@@ -77,7 +77,8 @@ class _Tags(PageTarget):
         if "label" not in body:
             raise InputError("The label must be a list of tags, which is empty if none applies.")
         known = class_list.offered(project)
-        tags = {name: as_class(name, known) for name in body.texts("label")}
+        listed = {str(tag): tag for tag in known}
+        tags = {n: listed[n] if n in listed else as_class(n, known) for n in body.texts("label")}
         new = tuple(tags[name] for name in body.texts("new") if name in tags)
         return Answer(list(tags.values()), new)
 

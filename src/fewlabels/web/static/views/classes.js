@@ -29,7 +29,7 @@ function form(words, control, submit, send) {
 const EDITS = {
   Describe: ({ name, description }) =>
     form(
-      "What labellers see beneath its name",
+      "What labellers see beneath its name. On texts, the model may learn from it too.",
       element("textarea", { value: description, rows: 2, maxLength: 1000, dir: "auto" }),
       "Save",
       (value) => change("describe_class", { name, description: value }),
