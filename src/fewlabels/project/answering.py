@@ -115,7 +115,7 @@ def _read(project: SavedLearner, answer: Answer) -> tuple[Label, list[Entry]]:
     return label, entries + preamble(history, [], context)
 
 
-def _check_usual(history: History, value: float) -> None:
+def _check_usual(history: History, value: Label) -> None:
     """Question a number far outside those so far, where a lost digit or mark would put it."""
     if len(values := sorted(history.labels.values())) < _FEWEST_NUMBERS:
         return
@@ -126,8 +126,9 @@ def _check_usual(history: History, value: float) -> None:
     # Where all have one sign, a tenth of the smallest is far out, however wide their range.
     tiny = value < low / 10 if low > 0 else high < 0 and value > high / 10
     if tiny or not low - margin <= value <= high + margin:
-        value, low, high = map(history.target.text, (value, low, high))
-        raise UnusualNumberError(f"{value} is far from the usual answers: {low} to {high}.")
+        text = history.target.text
+        usual = f"{text(low)} to {text(high)}"
+        raise UnusualNumberError(f"{text(value)} is far from the usual answers: {usual}.")
 
 
 def _given_already(

@@ -30,7 +30,7 @@ def method(learner: Learner, figures: Any) -> str:
         f"learning with fewlabels {version('fewlabels')} chose {len(picked):,} of those."
     ]
     if figures and (score := figures.headline[0][1]).n:
-        on_figures = {"class": _on_classes, "tags": _on_tags, "number": _on_number}
+        on_figures: Any = {"class": _on_classes, "tags": _on_tags, "number": _on_number}
         sentences += [*_on_audit(state, score), *on_figures[learner.target](figures)]
     else:
         sentences.append("The quality of a model was not estimated.")

@@ -70,6 +70,7 @@ function chip(name) {
 
 function draw({ row, tags, typed }) {
   fill($("chosen"), tags.length ? tags.map(chip) : text("span", "No tag is chosen", "soft"));
+  $("chosen").scrollTo($("chosen").scrollWidth, $("chosen").scrollHeight);
   $("save").disabled = !row || !tags.length;
   $("no-tag").disabled = !row || tags.length > 0 || Boolean(typed.trim());
 }
