@@ -41,9 +41,11 @@ def track(items: Iterable[Item], description: str, *, total: int | None = None) 
         total = len(items)  # type: ignore[arg-type]
     remaining = iter(items)
     start = time.monotonic()
+    if listener := _listener.get():
+        listener(description, 0, total)  # The first step may be long, as when it loads a model.
     for done, item in enumerate(remaining, start=1):
         yield item
-        if listener := _listener.get():
+        if listener:
             listener(description, done, total)
         if time.monotonic() - start > _QUIET_SECONDS and done != total and not _quiet.get():
             yield from _with_bar(remaining, description, done, total)
