@@ -1,8 +1,10 @@
 """What the unlabelled rows say about an embedding."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from fewlabels import Learner
 from fewlabels.models.parts import pack, unpack
 from fewlabels.models.pool_map import fit_map
 
@@ -40,3 +42,15 @@ def test_any_pool_gives_finite_points_that_do_not_depend_on_their_batch(rows, di
 def test_a_short_vector_keeps_its_length():
     places = np.random.default_rng(0).normal(size=(50, 2)).astype(np.float32)
     assert np.linalg.norm(projection_of(places).pca(places), axis=1).std() > 0.2
+
+
+@pytest.mark.parametrize("length", [1, 30])
+def test_a_gap_is_not_taken_for_any_class(length):
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 90, p=[0.5, 0.3, 0.2])
+    X = rng.normal(size=(3, 96))[y] + rng.standard_t(3, size=(90, 96)) / 3 + rng.normal(size=96)
+    X *= length / np.linalg.norm(X, axis=1, keepdims=True)
+    learner = Learner(pd.DataFrame({"e": list(X)}), audit=0)
+    learner.tell(range(15), y[:15])
+    sure = learner.predict_proba(pd.DataFrame({"e": [X[20], None]})).max(axis=1)
+    assert np.asarray(sure)[0] > 0.9 > np.asarray(sure)[1]

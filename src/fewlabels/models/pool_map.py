@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from fewlabels._arrays import Floats, Ints, Matrix
 from fewlabels._parallel import one_thread
 from fewlabels.models.asinh import Asinh, fit_asinh
-from fewlabels.models.distances import nearest, squared_norms
+from fewlabels.models.distances import dense, nearest, squared_norms
 from fewlabels.models.parts import part
 
 MOST_LANDMARKS = 2_048
@@ -36,6 +36,7 @@ class Projection:
     The embedding is random vectors diffused over the nearest-neighbour graph of sampled rows, the
     `landmarks`. Rows end up close in it if a dense path joins them, however far apart they are.
     A pretrained model's vectors are `spherical`: compared by the angle between their slow features.
+    A gap among those is all zeros. It has no angle, and is as far from one row as from another.
     """
 
     columns: Ints
@@ -48,12 +49,14 @@ class Projection:
 
     def pca(self, X: Matrix) -> Floats:
         """Coordinates of transformed rows, in which two typical rows are one apart."""
-        points = select(X, self.columns) @ self.components.astype(X.dtype, copy=False) - self.centre
-        return _on_sphere(points) if self.spherical else points
+        X = select(X, self.columns)
+        points = X @ self.components.astype(X.dtype, copy=False) - self.centre
+        return _on_sphere(points) * dense(X).any(axis=1)[:, None] if self.spherical else points
 
     def diffusion(self, points: Floats) -> Floats:
         """Unit vectors, interpolated from those of the nearest landmarks."""
-        return _unit(_links(points, self.landmarks) @ self.embedding)
+        vectors = _unit(_links(points, self.landmarks) @ self.embedding)
+        return vectors * points.any(axis=1)[:, None] if self.spherical else vectors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,6 +108,8 @@ def _mapped(X: Matrix, vectors: Sequence[tuple[int, int]]) -> tuple[Asinh, list[
     lengths = (squared_norms(select(sample, columns)).max() for columns in groups)
     if len(others) or sparse.issparse(X) or max(lengths) > 1.01:
         transform = fit_asinh(sample)
+        if not sparse.issparse(X):  # A vector's gap stays all zeros.
+            np.put(transform.middle, np.concatenate([rows[:0], *groups]), 0)
     else:  # Unit vectors have no long tails.
         transform = Asinh(*np.repeat(np.float32([[0], [np.inf], [np.inf]]), X.shape[1], axis=1))
     sample = transform(sample).astype(np.float32)
@@ -126,8 +131,7 @@ def _project(
     points = sample @ components - mean @ components
     spherical = is_vector and len(columns) > MOST_COMPONENTS and not sparse.issparse(sample)
     if spherical:
-        spread = _spread(points)
-        slow = _slow_features(_landmarks(points / spread, spherical=True)) / spread
+        slow = _slow_features(_landmarks(points / _spread(points), spherical=True))
         components, points = components @ slow, points @ slow
     components /= _spread(points)
     landmarks = _landmarks(points / _spread(points), spherical=spherical)
@@ -165,7 +169,8 @@ def _slow_features(points: Floats) -> Floats:
     # The fewer the rows, the closer this stays to PCA.
     total += (np.trace(total) / count + 1e-9) * np.eye(width)
     correlations, directions = eigh(centred.T @ (links @ centred), total)
-    return (directions * np.sqrt(count) * correlations.clip(0.02))[:, ::-1].astype(np.float32)
+    directions = (directions * correlations.clip(0.02))[:, ::-1]
+    return (directions / np.abs(directions).max()).astype(np.float32)
 
 
 def _components(X: Matrix, mean: Floats, rng: np.random.Generator) -> Floats:
