@@ -17,8 +17,9 @@ from fewlabels.stream.rows import dense, is_sparse, widened
 
 _MOST_LABELS, _MOST_ROWS = 1000, 1024
 _KEPT_OF_A_CLASS = 5
-_GROWTH, _FEWEST_NEW = 0.4, 4
-"""A fit is due when the new labels are this share of the earlier ones, and at least so many."""
+# A fit is due when the labels have grown by this share. While they are few, a fit is quick and a
+# stale model wastes many of them.
+_EARLY_GROWTH, _LATE_GROWTH, _FEW_LABELS = 0.2, 0.4, 100
 _WIDEST_DENSE = 2048
 
 
@@ -58,7 +59,9 @@ class Refitter:
     @property
     def wait(self) -> int:
         """The labels until the next fit."""
-        return max(int(_GROWTH * (len(self.classes) - self.unfitted)), _FEWEST_NEW) - self.unfitted
+        fitted = len(self.classes) - self.unfitted
+        growth = _EARLY_GROWTH if fitted < _FEW_LABELS else _LATE_GROWTH
+        return max(int(growth * fitted), 2) - self.unfitted
 
     def see(self, X: Matrix) -> None:
         self.fresh.append(X[-_MOST_ROWS:].copy())
