@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
@@ -177,3 +178,34 @@ def test_a_simulation_scores_the_error_in_any_unit():
     assert tiny["labels_saved"].tolist() == pytest.approx(plain["labels_saved"].tolist(), abs=0.1)
     with pytest.raises(FewLabelsError, match="needs one class"):
         simulate(X, Y, target="number", strategies="margin")
+
+
+def odd_case(seed):
+    """Rows, answers and perhaps guesses, from awkward kinds of each."""
+    rng = np.random.default_rng(seed)
+    count = rng.choice([3, 12, 40])
+    rows = rng.normal(size=(count, rng.choice([1, 3, 300])))
+    rows = [rows, rows.round(), sparse.csr_matrix(rows * (rows > -0.5)), np.exp(8 * rows)][seed % 4]
+
+    def values():
+        z = rng.normal(size=count)
+        kinds = [z, z.round(), 1.0 * (z > 1.2), np.exp(12 * z), 1 + 1e-15 * z, np.sinh(9 * z)]
+        return (kinds[rng.integers(6)] * 10.0 ** rng.choice([-30, 0, 0, 12])).clip(-1e29, 1e29)
+
+    guesses = np.where((rng.random(count) < 0.3) & (np.arange(count) > 0), np.nan, values())
+    return rows, values(), guesses if rng.random() < 0.4 else None
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(12))
+def test_any_numbers_give_ordered_finite_intervals(seed):
+    rows, y, guesses = odd_case(seed)
+    learner = Learner(rows, target="number", guesses=guesses, audit=0.3)
+    for size in 2, 13, 20:
+        learner.tell(asked := learner.ask(size), y[asked])
+        low, high = learner.predict_interval().T
+        values = learner.predict(rows, guesses=guesses)
+        assert np.isfinite([low, high]).all() and (low <= high).all() and np.isfinite(values).all()
+    for _, figure in learner.assess().headline:
+        assert not figure.known or (figure.low <= figure.value <= figure.high and str(figure))
+    assert all(0.5 < suspect.chance <= 1 for suspect in learner.suspects())

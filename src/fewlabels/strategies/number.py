@@ -23,11 +23,8 @@ def pick(round: Round, n: int) -> Picks:
     the picks cover the pool as they do before any class is known.
     """
     informed = round.trainer.model is None and len(round.labeled) >= _LEAST_LABELS
-    if not (
-        informed
-        and len(round.pending) <= _MOST_INFORMED
-        and hasattr(round.model.estimator, "covariance")
-    ):
+    informed &= len(round.pending) <= _MOST_INFORMED
+    if not informed or not hasattr(round.model.estimator, "covariance"):
         return auto.pick(round, n)
     rows = _informed(round, min(n, len(round.candidates), _MOST_INFORMED))
     if n <= _MOST_INFORMED:

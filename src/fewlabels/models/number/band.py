@@ -21,7 +21,7 @@ _PRIOR_ROWS = 10
 _LEAST_LABELS = 10
 """With fewer, the labels cannot show a 90% quantile, nor that all values are whole or positive."""
 _TIES_AT_A_BOUND = 3
-_BAND_PARAMETERS = 5
+_BAND_PARAMETERS = 7
 """What the warp and the band itself take from the labels."""
 
 

@@ -21,6 +21,8 @@ from fewlabels.models.preparing import merge_copies
 from fewlabels.models.views import Views
 
 _WEIGHT_IF_WILD = 1e-3
+_FLATTERY = 0.6
+"""What a parameter of the kernel takes off the held-out residuals, beside a line's. Measured."""
 _COPIES_IF_FEW_KINDS = 5
 
 
@@ -130,16 +132,14 @@ def fit_regression(
     deviation[some] = np.sqrt((1 / diagonal - noise).clip(0) + kernel.noise)
 
     held_out, deviation = held_out[merged], deviation[merged]
-    band = fit_band(tuning.warp, y, held_out, deviation, tuned=tuning.parameters)
+    band = fit_band(tuning.warp, y, held_out, deviation, tuned=_FLATTERY * tuning.parameters)
     return replace(model, mean=mean, band=band), band(held_out, deviation)
 
 
 def _distinct(X: Matrix, y: Floats, sample: Matrix) -> tuple[Ints, Floats, Ints]:
     """As `merge_copies`; but where a pool has few kinds of row, new rows will be copies too."""
     size, each = sample.shape[0], np.arange(len(y))
-    if (
-        len(merge_copies(sample, np.zeros(size, np.intp), np.ones(size))[0]) * _COPIES_IF_FEW_KINDS
-        <= size
-    ):
+    kinds = merge_copies(sample, np.zeros(size, np.intp), np.ones(size))[0]
+    if len(kinds) * _COPIES_IF_FEW_KINDS <= size:
         return each, np.ones(len(y)), each
     return merge_copies(X, np.unique(y, return_inverse=True)[1], np.ones(len(y)))

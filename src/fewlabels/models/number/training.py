@@ -89,8 +89,8 @@ class NumberTrainer(Trainer):
         for guesses in self.guessed[0].T:
             given = np.random.default_rng(self.seed).permutation(np.flatnonzero(~np.isnan(guesses)))
             rows = np.sort(given[:_MOST_IMITATED])
-            # A teacher leaves no gaps to fill.
             y = guesses[rows]
+            # A teacher leaves no gaps to fill.
             model, held_out = self._fit_ours(rows, y) if self.teacher is None else fit_constant(y)
             found.append((model, pd.Series(held_out[:, 0], rows), y))
         return found
