@@ -52,3 +52,19 @@ def _side_by_side(
     pairs = rng.choice(len(table), (count, 2), p=chances / chances.sum())
     rows = pd.DataFrame(table.to_numpy()[pairs].reshape(count, -1)).add_prefix("x")
     return rows, [sorted({f"d{label}" for label in labels[pair]}) for pair in pairs]
+
+
+def as_lists(marks: pd.DataFrame) -> list[list[str]]:
+    """Each row's tags."""
+    tags = marks.columns.to_numpy()
+    return [tags[line].tolist() for line in marks.to_numpy(bool)]
+
+
+def scores(y: np.ndarray, given: np.ndarray) -> dict[str, float]:
+    """From two 0/1 matrices. Macro-F1 is over the tags that some row has."""
+    hits, sizes = 2 * (y * given).sum(axis=0), y.sum(axis=0) + given.sum(axis=0)
+    return {
+        "micro-F1": hits.sum() / sizes.sum(),
+        "macro-F1": np.mean(hits[y.any(axis=0)] / sizes[y.any(axis=0)]),
+        "whole rows right": np.mean((y == given).all(axis=1)),
+    }

@@ -66,7 +66,7 @@ def _neediest(round: Round, n: int) -> Ints:
     short, rest = np.split(order, [len(order) - (n - informed)])
     shown = np.append(waiting, rows[short])
     chances = np.vstack([pending, chances[short]])
-    covariance = np.eye(len(shown))
+    covariance: Floats = np.eye(len(shown))
     if tagger.score_covariance is not None:
         covariance = tagger.score_covariance(trainer.inputs(shown))
     return np.append(
