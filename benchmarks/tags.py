@@ -49,7 +49,7 @@ class OneAgainstRest:
     multi_label = True
 
     def __init__(self, X: np.ndarray, y: np.ndarray, C: float, weight: str | None) -> None:
-        basis = np.linalg.qr(X.T)[0]
+        self.num_classes, basis = y.shape[1], np.linalg.qr(X.T)[0]
         turned = X @ basis
         self.slopes, self.intercepts = (
             np.zeros((X.shape[1], y.shape[1])),
