@@ -21,8 +21,6 @@ from fewlabels.models.preparing import merge_copies
 from fewlabels.models.views import Views
 
 _WEIGHT_IF_WILD = 1e-3
-_FLATTERY = 0.6
-"""What a parameter of the kernel takes off the held-out residuals, beside a line's. Measured."""
 _COPIES_IF_FEW_KINDS = 5
 
 
@@ -132,7 +130,7 @@ def fit_regression(
     deviation[some] = np.sqrt((1 / diagonal - noise).clip(0) + kernel.noise)
 
     held_out, deviation = held_out[merged], deviation[merged]
-    band = fit_band(tuning.warp, y, held_out, deviation, tuned=_FLATTERY * tuning.parameters)
+    band = fit_band(tuning.warp, y, held_out, deviation, tuned=tuning.parameters)
     return replace(model, mean=mean, band=band), band(held_out, deviation)
 
 
