@@ -8,7 +8,6 @@ part's file names as the best, which takes a quarter of the time.
 """
 
 import argparse
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -147,46 +146,22 @@ def long(folder: str) -> pd.DataFrame:
     return against_best(["letter", "banking77", "adult"], folder, protocol, 1)
 
 
-def names(folder: str) -> pd.DataFrame:
-    """Accuracy on texts when the classes are declared by name, and when they are numbers."""
-    table = {}
-    for name in TEXTS:
-        words, curves = np.unique(load(name, folder)[1]), []
-        for seed in range(SEEDS):
-            parts = cut(name, folder, seed, USUAL)
-            named = replace(parts, pool_y=words[parts.pool_y], test_y=words[parts.test_y])
-            curves.append(our_curve(named, seed, USUAL, classes=words))
-        peer = peer_of(name, folder)[1]
-        given = {"numbers": ours(name, folder, USUAL, SEEDS), "names": averaged(curves)}
-        for kind, curve in given.items():
-            points = {f"{labels} labels": curve.accuracy[labels] for labels in (10, 100, 300)}
-            table[f"{name}, {kind}"] = points | {"label ratio": label_ratio(curve.accuracy, peer)}
-    return pd.DataFrame(table).T
-
-
 def mixed(folder: str) -> pd.DataFrame:
-    """Mean accuracy where the columns of adult and the texts of ag_news are joined, two seeds."""
+    """Mean accuracy on the columns of adult, alone and beside texts of ag_news; two seeds."""
     rng = np.random.default_rng(0)
     people, income = (part[:4500] for part in load("adult", folder))
     news, topic = load("ag_news", folder)
     about = [rng.choice(np.flatnonzero(topic == name), 4500) for name in ["Business", "Sci/Tech"]]
-    telling, any_text = np.where(income == ">50K", *about), rng.permutation(len(news))[:4500]
-    cases = {
-        "both tell the class": (telling, income),
-        "only the columns do": (any_text, income),
-        "only the text does": (any_text, topic[any_text]),
+    texts = {
+        "no text": news.iloc[:4500, :0],
+        "a useless text": news.iloc[rng.permutation(len(news))[:4500]],
+        "a telling text": news.iloc[np.where(income == ">50K", *about)],
     }
     table = {}
-    for case, (rows, labels) in cases.items():
-        texts = news.iloc[rows].reset_index(drop=True)
-        table[case] = {
-            given: np.mean([our_curve(split(frame, labels, s), s, USUAL).accuracy for s in (0, 1)])
-            for given, frame in {
-                "columns": people,
-                "text": texts,
-                "both": people.join(texts),
-            }.items()
-        }
+    for case, rows in texts.items():
+        frame = people.join(rows.reset_index(drop=True))
+        curves = [our_curve(split(frame, income, s), s, USUAL).accuracy for s in (0, 1)]
+        table[case] = {"mean accuracy": np.mean(curves)}
     return pd.DataFrame(table).T
 
 
@@ -232,7 +207,7 @@ def draw(folder: str, path: Path) -> None:
     figure.savefig(path)
 
 
-PARTS = [tables, further, unseen, text, names, mixed, rare, paper, noise, mistakes, confidence]
+PARTS = [tables, further, unseen, text, mixed, rare, paper, noise, mistakes, confidence]
 PARTS += [long, many_labels, speed, ablation]
 
 

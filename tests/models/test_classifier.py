@@ -168,13 +168,19 @@ def test_only_a_class_that_is_rare_in_the_pool_is_lifted(share, lift):
     np.testing.assert_allclose(lifted[~moved], plain[~moved])
 
 
-def test_a_useless_vector_fades_as_one():
+@pytest.mark.parametrize(
+    ("width", "columns", "vectors"),
+    [(60, [1] * 4 + [0] * 16, [0, 0, 0, 1, 1]), (100, [0] * 4, [0, 0])],
+)
+def test_a_useless_vector_fades_as_one_or_if_an_embedding_is_left_out(width, columns, vectors):
     rng = np.random.default_rng(0)
-    X = np.hstack([rng.normal(size=(500, 4)), rng.normal(size=(500, 100)) / 10])
+    X = np.hstack([rng.normal(size=(500, 4)), rng.normal(size=(500, width)) / 10])
     y = np.sin(2 * X[:, 0]) > X[:, 1]
-    model = FewLabelsClassifier(scale=False, pool_map=fit_map(X, [(4, 104)])).fit(X[:100], y[:100])
+    model = FewLabelsClassifier(scale=False, pool_map=fit_map(X, [(4, 4 + width)])).fit(
+        X[:100], y[:100]
+    )
     of_columns, of_vectors = model.ensemble_.viewer.origins
-    assert of_columns.tolist() == [1] * 4 + [0] * 16 and of_vectors.tolist() == [0, 0, 0, 1, 1]
+    assert of_columns.tolist() == columns and of_vectors.tolist() == vectors
     assert (
         model.score(X[100:], y[100:])
         > FewLabelsClassifier().fit(X[:100, :4], y[:100]).score(X[100:, :4], y[100:]) - 0.03

@@ -55,7 +55,9 @@ class Projection:
 
     def diffusion(self, points: Floats) -> Floats:
         """Unit vectors, interpolated from those of the nearest landmarks."""
-        vectors = _unit(_links(points, self.landmarks) @ self.embedding)
+        precision = np.promote_types(self.landmarks.dtype, np.float32)
+        links = _links(points, self.landmarks.astype(precision, copy=False))
+        vectors = _unit(links @ self.embedding.astype(precision, copy=False))
         return vectors * points.any(axis=1)[:, None] if self.spherical else vectors
 
 
@@ -111,7 +113,8 @@ def _mapped(X: Matrix, vectors: Sequence[tuple[int, int]]) -> tuple[Asinh, list[
         if not sparse.issparse(X):  # A vector's gap stays all zeros.
             np.put(transform.middle, np.concatenate([rows[:0], *groups]), 0)
     else:  # Unit vectors have no long tails.
-        transform = Asinh(*np.repeat(np.float32([[0], [np.inf], [np.inf]]), X.shape[1], axis=1))
+        never = np.full(X.shape[1], np.inf, np.float32)
+        transform = Asinh(np.zeros_like(never), never, never)
     sample = transform(sample).astype(np.float32)
     projections = [_project(sample, columns, rng, is_vector=True) for columns in groups]
     if len(others):
@@ -136,6 +139,8 @@ def _project(
     components /= _spread(points)
     landmarks = _landmarks(points / _spread(points), spherical=spherical)
     centre, embedding = mean @ components, _diffuse(landmarks, rng)
+    if spherical:  # A text has three of these, and its project keeps them.
+        landmarks, embedding = landmarks.astype(np.float16), embedding.astype(np.float16)
     return Projection(columns, is_vector, components, centre, landmarks, embedding, spherical)
 
 

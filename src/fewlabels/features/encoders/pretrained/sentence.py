@@ -15,7 +15,7 @@ from fewlabels.features.encoders.pretrained.cache import files_hash
 from fewlabels.features.encoders.pretrained.layout import Layout
 from fewlabels.features.encoders.pretrained.runtime import onnx_session
 
-_TOKENS_A_RUN = 256
+_TOKENS_A_RUN = 512
 _CHARACTERS_A_TOKEN = 80
 """No text needs more, so the tokenizer is spared what the model would not read."""
 _POOLINGS = {
