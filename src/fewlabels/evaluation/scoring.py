@@ -172,13 +172,17 @@ def _fit_blind(state: State, stage: Stage, places: Ints) -> tuple[Trained, Float
 
 def own_held_out(state: State) -> Floats | None:
     """Each training row's probabilities when left out, if the model gives them without a refit."""
-    model, data = state.delivered, state.training
-    if (own := getattr(model.estimator, "held_out_", None)) is None:
-        return None
-    result = np.zeros((len(data.y), len(data.classes)))
-    # The model may also have learnt from class names, whose rows come last.
-    result[:, model.present] = own[: len(data.y)]
-    return result
+
+    def own() -> list[Floats]:
+        model, data = state.delivered, state.training
+        if (found := getattr(model.estimator, "held_out_", None)) is None:
+            return []
+        result = np.zeros((len(data.y), len(data.classes)), found.dtype)
+        # The model may also have learnt from class names, whose rows come last.
+        result[:, model.present] = found[: len(data.y)]
+        return [result]
+
+    return next((found.astype(float) for found in state.kept("left out", own)), None)
 
 
 def scored_rest(state: State) -> tuple[Ints, Floats]:
@@ -193,4 +197,5 @@ def scored_rest(state: State) -> tuple[Ints, Floats]:
             rows = np.sort(np.random.default_rng([state.seed, 6]).choice(rows, most, replace=False))
         return rows, state.trainer.outputs(state.delivered, rows)
 
-    return state.cached("rest", score)
+    rows, outputs = state.kept("rest", score)
+    return rows, outputs
