@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from fewlabels._arrays import Label
 from fewlabels.errors import unknown_name
 from fewlabels.io.tag_answers import prefixed
+from fewlabels.labels.tag_columns import holds_marks, tag_of
+from fewlabels.labels.tag_reading import NO_TAG
 
 _ANSWER_NAMES = {
     *("label", "labels", "target", "y", "class", "answer", "ground truth", "true label"),
@@ -21,6 +23,7 @@ _SAMPLE_ROWS = 2_000
 _BLANKS = ["", " ", "NA", "?", "[]"]
 _FEW_FILLED, _MOST_BEGUN = 0.4, 0.8
 _MOST_SPARSE = 3
+_MOST_WORDS = 3
 
 
 def plain(name: object) -> str:
@@ -112,26 +115,51 @@ def _filled(cells: pd.Series) -> np.ndarray:
     return ~np.asarray(pc.is_in(texts, pa.array(_BLANKS, pa.large_string())))
 
 
+def tags_named(frame: pd.DataFrame) -> set[str]:
+    """Roughly the tags in these label columns, before they are read in earnest."""
+    if frame.shape[1] > 1 and holds_marks(frame.iloc[:_SAMPLE_ROWS]):
+        return {plain(tag_of(name)) for name in frame}
+    cells = (frame[name].dropna().iloc[:_SAMPLE_ROWS] for name in frame)
+    return {tag for column in cells for tag in _values(column, split=True)}
+
+
+def _values(cells: pd.Series, *, split: bool) -> set[str]:
+    """The different values in some cells, or with `split` the different tags."""
+    values: Iterable[str] = map(plain, cells.dropna().tolist())
+    if split:
+        values = (plain(tag) for cell in values for tag in re.split(r"[][;,|'\"]", cell))
+    return set(values) - {"", "?", *(NO_TAG if split else ())}
+
+
 def likely_answers(
     frame: pd.DataFrame, classes: Iterable[Label], target: str = "class"
 ) -> list[str]:
-    """Columns that are named like the answers, hold the declared classes, or are seldom filled."""
+    """Columns that are named like the answers, hold the known classes, or are seldom filled."""
     declared = {plain(label) for label in classes}
 
     def values(name: str, rows: int) -> set[str]:
-        cells: Iterable[str] = map(plain, frame[name].iloc[:rows].dropna().tolist())
-        if target == "tags":
-            cells = (plain(tag) for cell in cells for tag in re.split(r"[][;,|'\"]|\(none\)", cell))
-        return set(cells) - {"", "?"}
+        return _values(frame[name].iloc[:rows], split=target == "tags")
 
     def is_named(name: str) -> bool:
-        """A column of measurements may have such a name too."""
-        most = max(20, min(len(frame), _SAMPLE_ROWS) / 2)
-        if target == "tags" and (plain(name) in {"tags", "tag", *declared} or prefixed([name])):
+        """A column of measurements may have such a name too, and so may a survey's own texts."""
+        if target == "tags" and (plain(name) in {"tags", "tag"} or prefixed([name])):
             return True
-        return plain(name) in _ANSWER_NAMES and (
-            target != "class" or len(values(name, _SAMPLE_ROWS)) <= most
-        )
+        if plain(name) not in _ANSWER_NAMES:
+            return False
+        found = values(name, _SAMPLE_ROWS)
+        few = len(found) <= max(20, min(len(frame), _SAMPLE_ROWS) / 2)
+        if target == "class":
+            return few
+        if plain(name) != "answer" or not found:
+            return True
+        short = np.median([len(value.split()) for value in found]) <= _MOST_WORDS
+        return bool(short) and (few or target == "number")
+
+    def marks_a_tag(name: str) -> bool:
+        """Such as `late` or `is_late`, with ones and zeros; but not `price` with prices."""
+        words = plain(name).split()
+        named = any(" ".join(words[first:]) in declared for first in range(len(words)))
+        return target == "tags" and named and holds_marks(frame[[name]].iloc[:_SAMPLE_ROWS])
 
     def holds_classes(name: str) -> bool:
         if not declared or not values(name, 10) <= declared:
@@ -150,5 +178,6 @@ def likely_answers(
         if name in begun
         or plain(name).startswith("asreview ")
         or is_named(name)
+        or marks_a_tag(name)
         or holds_classes(name)
     ]

@@ -24,7 +24,8 @@ from fewlabels.labels.tag_splitting import split_tags
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_TAG = {"(none)", "none", "no tag", "no tags"}
+NO_TAG = {"(none)", "none", "no tag", "no tags", "set()", "character(0)"}
+"""How people, Python and R write that no tag applies."""
 _TOO_UNLIKELY = 1e-6
 
 
@@ -150,8 +151,13 @@ def _with_empties(labels: dict[int, Label], rows: list[int], context: Context) -
     if len(labels) == len(rows) and context.from_doccano:
         context.notes += doccano_notes(len(labels) - len(tagged))
         return tagged
+    end = max((n for n, at in enumerate(rows, start=1) if at in tagged), default=0)
+    if len(labels) == len(tagged) < end:
+        context.notes.append(
+            f"{end - len(tagged):,} blank row(s) among the tagged ones count as unanswered. If no "
+            "tag applies to them, write (none) there; --empty no-tag says so of every blank row."
+        )
     if len(labels) == len(rows):
-        end = max((n for n, at in enumerate(rows, start=1) if at in tagged), default=0)
         share = (end - len(tagged) + 1) / (end + 2)
         if share ** (len(rows) - end) < _TOO_UNLIKELY:
             raise InputError(
@@ -174,8 +180,8 @@ def _hashable(cell: Any) -> Any:
 def _check_told(cell: Any) -> None:
     if not isinstance(cell, tuple | str) or (isinstance(cell, str) and not cell.strip()):
         raise InputError(
-            f"An answer is a list of tags, or a text such as 'a;b'; got {cell!r}. Give [] where "
-            "no tag applies. Leave out rows that have no answer, or pass them to skip()."
+            f"An answer is a list of tags, or a text such as 'a;b'; got {cell!r}. Give [] or "
+            "(none) where no tag applies. Leave out rows without an answer, or skip() them."
         )
     if isinstance(cell, tuple) and set(cell) <= {0, 1} and len(set(cell)) < len(cell):
         raise InputError(
@@ -191,9 +197,9 @@ def _split(cells: Iterable[Any], context: Context, *, skips: bool = False) -> di
     found: dict[Any, Any] = split_tags(cells, known)
     for cell, tags in found.items():
         words = {key for tag in tags if (key := class_key(tag)) not in taken}
-        if words & _NO_TAG and len(tags) > 1:
+        if words & NO_TAG and len(tags) > 1:
             raise InputError(f"The answer {cell!r} says that no tag applies, and also names one.")
-        if words & _NO_TAG:
+        if words & NO_TAG:
             found[cell] = []
         elif len(tags) == 1 and any(is_skip(w) if skips else w == SKIP for w in words):
             found[cell] = None

@@ -18,7 +18,7 @@ from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.io import parts, references
 from fewlabels.io.layout import ENDS, OURS
-from fewlabels.io.names import column_named, columns_named, likely_answers, plain
+from fewlabels.io.names import column_named, columns_named, likely_answers, plain, tags_named
 from fewlabels.io.tag_answers import prefixed
 from fewlabels.labels.checking import checked_classes
 from fewlabels.labels.context import Context
@@ -86,7 +86,8 @@ def column_settings(
     details = [name for name in references.details(columns) if name in inputs and name not in kinds]
     kinds |= dict.fromkeys(details, "ignore")
     undecided = [name for name in inputs if name not in kinds]
-    answers = likely_answers(frame[undecided], classes, target.name)
+    known = [*classes, *(tags_named(frame[labels]) if target.several else ())]
+    answers = likely_answers(frame[undecided], known, target.name)
     ours = (*OURS, *ENDS, "proved", "fewlabels_proved", *prefixed(columns))
     ours = ours if intake.is_export(frame) else ()
     exported = [name for name in undecided if name in ours and name not in answers]
