@@ -112,11 +112,7 @@ class Learner(Measuring):
         seed: int,
     ) -> None:
         if model is not None and (isinstance(model, type) or not hasattr(model, "fit")):
-            kind = (
-                "regressor, such as SVR()"
-                if history.target.name == "number"
-                else "classifier, such as SVC()"
-            )
+            kind = history.target.estimator
             raise InputError(f"model must be a {kind}, or None; got {model!r}.")
         seed, picking = whole_number("seed", seed), resolve(strategy, debias, history.target)
         self._state = State(pool, history, model, picking, checked_audit(audit), seed)

@@ -126,7 +126,7 @@ def _of_number(project: Project, sources: Estimates) -> Figures:
     found = project.assess()
     lines = _headline(found.headline)
     lines += [f"Error of the guesses in {name!r}: {e.phrase}" for name, e in sources.items()]
-    lines.append(_basis(found.error))
+    lines.append(_basis(found.error, "any value within its prediction interval"))
     names = "error", "baseline", "mean", "coverage"
     return {name: asdict(getattr(found, name)) for name in names} | {"unit": project.unit}, lines
 
@@ -142,11 +142,11 @@ def _by_name(estimates: Mapping[Label, Estimate]) -> dict[str, Any]:
     return {str(label): asdict(estimate) for label, estimate in estimates.items()}
 
 
-def _basis(estimate: Estimate) -> str:
+def _basis(estimate: Estimate, allowed: str = "any label") -> str:
     text = f"95% intervals, from {options.plural(estimate.n, 'audit label')}."
     if estimate.unknown:
         rows = options.plural(estimate.unknown, "audit row")
-        text += f" They allow for any label on {rows} skipped or not yet answered."
+        text += f" They allow for {allowed} on {rows} skipped or not yet answered."
     return text
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,11 +61,16 @@ class Assessment(Tabular):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each estimate but the confusions, by `figure` and `class`."""
-        found = [(name, None, getattr(self, name)) for name in ("accuracy", "baseline", "macro_f1")]
-        for name in ("prevalence", "precision", "recall"):
-            found += [(name, label, estimate) for label, estimate in getattr(self, name).items()]
-        lines = [{"figure": name, "class": label, **asdict(e)} for name, label, e in found]
-        return pd.DataFrame(lines, dtype=object).convert_dtypes()
+        return figures_frame(self, ["accuracy", "baseline", "macro_f1"], "class")
+
+
+def figures_frame(figures: Any, overall: list[str], noun: str) -> pd.DataFrame:
+    """The `overall` estimates of an assessment, and then those of each class or tag."""
+    found = [(name, None, getattr(figures, name)) for name in overall]
+    for name in ("prevalence", "precision", "recall"):
+        found += [(name, label, estimate) for label, estimate in getattr(figures, name).items()]
+    lines = [{"figure": name, noun: label, **asdict(e)} for name, label, e in found]
+    return pd.DataFrame(lines, dtype=object).convert_dtypes()
 
 
 def accuracy(state: State) -> Estimate:

@@ -27,7 +27,7 @@ _ERROR_PER_WIDTH = 0.2425
 class Number(Target):
     """A label is a float. Outputs are the prediction, and the ends of its 90% interval."""
 
-    name, noun = "number", "a number"
+    name, noun, estimator = "number", "a number", "regressor, such as SVR()"
     lacks: ClassVar = {
         "accuracy": "error() gives the mean absolute error.",
         "prevalence": "mean() gives the pool's mean.",

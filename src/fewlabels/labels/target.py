@@ -31,6 +31,8 @@ class Target(ABC):
     ----------
     noun
         What each row has, for messages.
+    estimator
+        The kind of model that learns it, for messages.
     several
         Whether a row may have any number of classes, which are then called tags.
     lacks
@@ -39,6 +41,7 @@ class Target(ABC):
 
     name: ClassVar[TargetName]
     noun: ClassVar[str]
+    estimator: ClassVar[str] = "classifier, such as SVC()"
     several: ClassVar[bool] = False
     lacks: ClassVar[Mapping[str, str]] = {}
 
@@ -46,6 +49,11 @@ class Target(ABC):
     def module(self) -> str:
         """What its module is called, in each package that has one for every target."""
         return _MODULES[self.name]
+
+    @property
+    def singular(self) -> str:
+        """What one of its classes is called."""
+        return "tag" if self.several else "class"
 
     @property
     def plural(self) -> str:

@@ -106,7 +106,7 @@ def _read(project: SavedLearner, answer: Answer) -> tuple[Label, list[Entry]]:
     added = [name for name in target.classes_in(label) if name not in known]
     for name in added:
         if name not in answer.new:
-            raise InputError(f"There is no {'tag' if target.several else 'class'} {name!r} now.")
+            raise InputError(f"There is no {target.singular} {name!r} now.")
         check_name(name)
     # As with `add_classes`, a new tag is unknown on the earlier rows. But an open list stays open.
     entries = introductions(history, added, declared=True)

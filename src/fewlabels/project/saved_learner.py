@@ -257,7 +257,7 @@ class SavedLearner(Learner):
         """Remove a class that no row has. To empty one, merge it with `rename_class`."""
         history = self._having("list of classes").history
         with history.writing() as entries:
-            noun = "tag" if history.target.several else "class"
+            noun = history.target.singular
             if label not in self.classes:
                 raise unknown_name(noun, label, self.classes)
             if label not in history.classes:

@@ -41,7 +41,7 @@ def standing(state: State) -> Search:
         belief=search.belief,
         classes=history.classes,
         late=len(_unjudged(state, wanted)),
-        noun="tag" if state.target.several else "class",
+        noun=state.target.singular,
     )
 
 

@@ -14,6 +14,7 @@ from fewlabels.estimates.amount import Amount
 from fewlabels.estimates.estimate import Estimate, Z
 from fewlabels.estimates.means import mean_interval
 from fewlabels.estimates.proportions import proportion
+from fewlabels.evaluation.figures import NEW_ROWS, POOL
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.evaluation.scoring import ScoredAudit, Stage, latest, scored_audit, scored_rest
 from fewlabels.evaluation.suspects import Suspect
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from fewlabels.models.number.training import NumberTrainer
 
 SCORE, NARROWED = "error", "the error and the mean"
-NEW_ROWS, POOL = "new rows like those in the pool", "all rows of the pool"
 _IF_UNKNOWN = ", if those without a label lie within their prediction intervals"
 _CROSS_FITTING_VARIANCE = 0.3
 _METHOD = (

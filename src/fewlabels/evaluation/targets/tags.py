@@ -1,6 +1,6 @@
 """The figures where each row has any number of tags."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from fewlabels.evaluation.figures import (
     counted_for,
     drawn_rows,
     estimate_of,
+    figures_frame,
     not_known,
     precision_and_recall,
 )
@@ -68,11 +69,7 @@ class TagAssessment(Tabular):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each estimate, by `figure` and `tag`."""
-        found = [(name, None, getattr(self, name)) for name in ("micro_f1", "macro_f1", "accuracy")]
-        for name in ("prevalence", "precision", "recall"):
-            found += [(name, tag, estimate) for tag, estimate in getattr(self, name).items()]
-        lines = [{"figure": name, "tag": tag, **asdict(e)} for name, tag, e in found]
-        return pd.DataFrame(lines, dtype=object).convert_dtypes()
+        return figures_frame(self, ["micro_f1", "macro_f1", "accuracy"], "tag")
 
 
 def assess(state: State) -> TagAssessment:
