@@ -18,6 +18,7 @@ from fewlabels.state.state import State, positions
 
 if TYPE_CHECKING:
     from fewlabels.models.class_training import ClassTrainer
+    from fewlabels.models.fitted import Fitted
     from fewlabels.models.trained import Trained
 
 # A fold's model lacks this share of the labels, and so is a little worse than the delivered one.
@@ -179,7 +180,7 @@ def own_held_out(state: State) -> Floats | None:
             return []
         result = np.zeros((len(data.y), len(data.classes)), found.dtype)
         # The model may also have learnt from class names, whose rows come last.
-        result[:, model.present] = found[: len(data.y)]
+        result[:, cast("Fitted", model).present] = found[: len(data.y)]
         return [result]
 
     return next((found.astype(float) for found in state.kept("left out", own)), None)

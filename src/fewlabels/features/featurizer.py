@@ -85,5 +85,5 @@ def as_step(step: Any) -> Any:
     if type(step) is not TableEncoder:
         return step
     featurizer = Featurizer()
-    vars(featurizer).update(vars(step))
+    featurizer.__dict__.update(vars(step))
     return featurizer

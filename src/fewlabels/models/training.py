@@ -41,6 +41,9 @@ class Trainer(ABC):
     `model` is None for our own. `teacher` is the user's model, if it came fitted.
     """
 
+    model: Any
+    teacher: Any
+
     def __init__(self, model: Any, pool: Pool, seed: int, naming: Naming) -> None:
         self.model, self.teacher = (None, None) if model is None else self._taken(model)
         self.pool = pool

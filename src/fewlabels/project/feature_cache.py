@@ -47,7 +47,7 @@ class _Compact:
     """Stands in for a wide matrix. Categories are held as bits, and texts in half precision."""
 
     types: Ints
-    bits: Ints
+    bits: np.ndarray
     halves: Floats
     singles: Floats
     dtype = np.dtype(np.float32)
