@@ -51,14 +51,16 @@ class Projection:
         """Coordinates of transformed rows, in which two typical rows are one apart."""
         X = select(X, self.columns)
         points = X @ self.components.astype(X.dtype, copy=False) - self.centre
-        return _on_sphere(points) * dense(X).any(axis=1)[:, None] if self.spherical else points
+        return (
+            _on_sphere(points) * dense(X).any(axis=1, keepdims=True) if self.spherical else points
+        )
 
     def diffusion(self, points: Floats) -> Floats:
         """Unit vectors, interpolated from those of the nearest landmarks."""
         precision = np.promote_types(self.landmarks.dtype, np.float32)
         links = _links(points, self.landmarks.astype(precision, copy=False))
         vectors = _unit(links @ self.embedding.astype(precision, copy=False))
-        return vectors * points.any(axis=1)[:, None] if self.spherical else vectors
+        return vectors * points.any(axis=1, keepdims=True) if self.spherical else vectors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
