@@ -22,7 +22,6 @@ import pandas as pd
 from result_files import publish
 from scipy import sparse
 from stream_peers import Run, as_dicts, tuned
-from timing import command
 
 from fewlabels import StreamClassifier
 
@@ -86,6 +85,16 @@ def run(*arguments: object) -> str:
     command = [sys.executable, "-m", *map(str, arguments)]
     done = subprocess.run(command, check=True, capture_output=True, text=True)
     return done.stdout + done.stderr
+
+
+def peak(*arguments: object) -> int:
+    """A command's peak megabytes. It would inherit this process's, so a small one starts it."""
+    starter = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    command = [sys.executable, "-c", starter, sys.executable, "-m", *map(str, arguments)]
+    return int(subprocess.run(command, check=True, capture_output=True).stdout.split()[-1])
 
 
 def show(task: str, rows: int, ours: float, peer: str, theirs: float) -> None:
@@ -153,9 +162,9 @@ def growth(model: str, copies: tuple[int, int], folder: Path) -> dict[str, float
     figures, times = {}, []
     for name, count in zip(["short", "long"], copies, strict=True):
         path, began = write(folder, X, y, "csv", count), clock()
-        cost = command("stream", path, "--label", "label", "--model", model)
+        megabytes = peak("fewlabels", "stream", path, "--label", "label", "--model", model)
         times.append(clock() - began)
-        figures |= {f"{name} rows": len(y) * count, f"{name} MB": round(cost.megabytes)}
+        figures |= {f"{name} rows": len(y) * count, f"{name} MB": megabytes}
     speed = (figures["long rows"] - figures["short rows"]) / (times[1] - times[0])
     return figures | {"rows a second between": round(speed, -2)}
 
