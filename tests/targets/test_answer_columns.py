@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewlabels import Project
+from fewlabels import Learner, Project
+from fewlabels.errors import InputError
 from fewlabels.io.names import likely_answers
 
 TAGS = ["late;price", "", "price", "late", "late", "price"] * 10
@@ -50,3 +51,39 @@ def test_an_empty_collection_is_no_tag(tmp_path, empty):
     frame = ROWS.assign(codes=[cell or empty for cell in TAGS])
     with Project.create(tmp_path / "p.fl", frame, target="tags", label="codes", prepare=False) as p:
         assert p.classes == ["late", "price"]
+
+
+@pytest.fixture
+def add_with(tmp_path):
+    """Add a batch to which someone has added a column."""
+    with Project.create(tmp_path / "p.fl", ROWS, target="tags", prepare=False) as project:
+        project.write_batch([0, 1], tmp_path / "b.csv")
+        batch = pd.read_csv(tmp_path / "b.csv").assign(label="late")
+
+        def add_with(header, cell):
+            batch.assign(**{header: [cell, ""]}).to_csv(tmp_path / "b.csv", index=False)
+            return project.add_batch(tmp_path / "b.csv")
+
+        yield add_with
+
+
+@pytest.mark.parametrize("header", ["label2", "Label 2", "tag_3", "second tag", ""])
+def test_further_tags_in_a_column_of_their_own_are_not_lost(add_with, header):
+    with pytest.raises(InputError, match="further tags"):
+        add_with(header, "price")
+    assert add_with("notes", "price").labels == 2
+
+
+def test_ticks_in_an_unknown_column_are_pointed_out_and_can_be_added(add_with):
+    assert "call it 'label:noise'" in " ".join(add_with("noise", "x").notes)
+    assert add_with("label:noise", "x").new_classes == ["noise"]
+
+
+@pytest.mark.parametrize("batches", [[["12%", "30%"], [0.2]], [["12%", "30%", 0.2]]])
+def test_a_fraction_beside_percentages_is_refused_as_a_number_too(batches):
+    learner = Learner(ROWS, target="number")
+    for answers in batches[:-1]:
+        learner.tell([10, 11], answers)
+    with pytest.raises(InputError, match="may mean 12%"):
+        learner.tell(range(len(batches[-1])), batches[-1])
+    learner.tell([0, 1], ["12%", 20])

@@ -24,11 +24,14 @@ from fewlabels.io.sources import opened
 from fewlabels.io.tag_answers import is_from_doccano, mark_headers
 from fewlabels.labels.context import doccano_notes
 from fewlabels.labels.no_classes import as_list
-from fewlabels.labels.tag_columns import PREFIX, Marked, read_marks
+from fewlabels.labels.tag_columns import PREFIX, Marked, holds_marks, read_marks
 
 EXPORT = "export"
 """Stands for the batch of an answer that came in one of our exports."""
 _REMARKS = re.compile(r"note|comment|remark|reason|who|by$|name$|annotator|label|date|time|sure")
+_FURTHER_TAGS = re.compile(
+    r"(?:label|tag|code|column)s?\d+|(?:second|2nd|other|more)(?:label|tag)s?"
+)
 
 
 @dataclass
@@ -217,6 +220,22 @@ def _check_headers(frame: pd.DataFrame, layout: Layout, name: str, *, has_answer
         )
 
 
+def _unread_tags(frame: pd.DataFrame, added: list[str], name: str) -> list[str]:
+    """Notes on the columns that someone added beside the tags. Further tags must not be lost."""
+    filled = [header for header in added if any(map(str.strip, spelled(frame[header])))]
+    if further := [header for header in filled if _FURTHER_TAGS.fullmatch(_loose(header))]:
+        raise InputError(
+            f"Does column {further[0]!r} of {name} hold further tags? Put all of a row's tags "
+            "under label, with ; between them. If it holds remarks, call it notes."
+        )
+    return [
+        f"Column {header!r} was not read. If it marks a new tag, call it {PREFIX + header!r} and "
+        "add the file again."
+        for header in filled
+        if not _REMARKS.search(header.lower()) and holds_marks(frame[[header]])
+    ]
+
+
 def _studio_labels(column: _Columns, *, several: bool) -> list[str]:
     """The answers in Label Studio's CSV or JSON-MIN export, which has a column for each control."""
     lines = zip(column["label"], column[label_studio.TYPED], column["annotation_id"], strict=True)
@@ -264,9 +283,11 @@ def table_answers(
     may_be_export = ("confidence" in column or ENDS[0] in column) and layout.mark == MARK
     sources = [source.lower() for source in column["source"]] if may_be_export else []
     lines = [line for line, label in enumerate(labels) if label or marked[line]]
+    added = [h for h in others if h not in own and h not in (frame.columns[0], *layout.columns)]
+    if tags is not None and not exported and not sources:
+        returned.notes += _unread_tags(frame.iloc[lines], added, name)
     if any(marks) and not exported:
         blank = frame.drop(index=frame.index[lines])
-        added = [h for h in others if h not in own and h not in (frame.columns[0], *layout.columns)]
         returned.beside = [h for h in added if any(map(str.strip, spelled(blank[h])))]
     if "model" in sources:
         for line in (line for line in lines if sources[line] == "model"):

@@ -35,7 +35,13 @@ _NEAR_ROWS = 50
 Earlier = Callable[[], Iterable[pa.Table]]
 
 
-def without_blanks(part: pa.Table) -> pa.Table:
+def note_empty_rows(notes: list[str]) -> None:
+    """Whoever pastes results beside their own rows must know that some are gone."""
+    note = "Passed over empty rows among the others, so later rows have moved up."
+    notes += [note] * (note not in notes)
+
+
+def without_blanks(part: pa.Table, notes: list[str]) -> pa.Table:
     """Drop the empty rows, and the header where joined files repeat it."""
     blank = repeated = pa.repeat(True, part.num_rows)
     for name, cells in zip(part.column_names, part.columns, strict=True):
@@ -44,6 +50,8 @@ def without_blanks(part: pa.Table) -> pa.Table:
         repeated = pc.and_(repeated, pc.equal(trimmed, name.strip()))
         if not pc.any(pc.or_(blank, repeated)).as_py():
             return part
+    if pc.any(pc.and_not(blank[:-1], blank[1:])).as_py():
+        note_empty_rows(notes)
     # In a single column, or under numbered names, a row may equal the header by chance.
     worded = part.num_columns > 1 and any(map(str.isalpha, "".join(part.column_names)))
     return part.filter(pc.invert(pc.or_(blank, repeated) if worded else blank))

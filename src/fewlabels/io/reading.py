@@ -191,7 +191,7 @@ def _parts(
         from fewlabels.io.workbooks import read_sheet
 
         found.ending = ".xlsx"
-        cells = without_blanks(read_sheet(source.seekable(), reading, found.notes))
+        cells = without_blanks(read_sheet(source.seekable(), reading, found.notes), found.notes)
         parts: Iterable[pa.Table] = [
             without_footer(cells, found.notes, keep_last=reading.get("keep_last"))
         ]
@@ -249,10 +249,10 @@ def _delimited_parts(
 
     def read_again() -> Iterator[pa.Table]:
         text, _ = source.again().text(found.encoding)
-        parts = map(without_blanks, DelimitedReader(text, reading, [], plain_text=plain_text))
-        return islice(parts, given)
+        parts = DelimitedReader(text, reading, [], plain_text=plain_text)
+        return (without_blanks(part, []) for part in islice(parts, given))
 
-    for part in map(without_blanks, reader):
+    for part in (without_blanks(part, found.notes) for part in reader):
         if not whole and held and len(part) > 2:
             yield pa.concat_tables(held)
             given, held = given + len(held), []

@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError, parse
 from zipfile import BadZipFile, ZipFile
@@ -24,6 +24,7 @@ from python_calamine import (
 
 from fewlabels._progress import track
 from fewlabels.errors import InputError, unknown_name
+from fewlabels.io.filler import note_empty_rows
 from fewlabels.io.headers import HEAD_ROWS, extent, find_header
 from fewlabels.io.options import Reading
 
@@ -162,6 +163,8 @@ def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> pa.Table:
     if _fill_down(rows, [merge for merge in merges if merge[1] >= top + header.body]):
         notes.append("Cells that are merged across rows give their value to each of those rows.")
     body = list(filter(None, rows[top + header.body :]))
+    if any(row and not above for above, row in pairwise(rows[top + header.body :])):
+        note_empty_rows(notes)
     names = dict(enumerate(header.cells))
     positions = sorted({*names, *(at for row in body for at, cell in enumerate(row) if cell)})
     columns = [

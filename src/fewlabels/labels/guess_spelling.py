@@ -140,7 +140,8 @@ def with_guessed(
     if len(shares := list(filter(_SHARE.fullmatch, unknown))) > _MOST_SHARES:
         raise InputError(
             f"The guesses ({examples(shares)}) look like probabilities. A guess is a class, and "
-            "the probability that it is right is its confidence."
+            "the probability that it is right is its confidence. If they are measurements, make "
+            'the project with --target number (in Python, target="number").'
         )
     rows = Counter[str]()
     for text, count in counts.items():

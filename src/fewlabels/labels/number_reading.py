@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -112,6 +113,11 @@ def as_numbers(answers: Sequence[Any], context: Context) -> list[float]:
                 f"An answer is a finite number, of a size below {_LARGEST:.0e}; got {answer!r:.80}."
                 + " Leave out rows that have none, or pass them to skip()." * (not context.in_file)
             )
+    # A number that is no text may be in another unit too: a spreadsheet holds 12% as 0.12.
+    if context.notation.get("unit") == "%":
+        typed = replace(context, labels=[*context.labels, *read.values()])
+        bare = sorted(set(map(float, values)).difference(typed.labels))
+        _one_unit(list(map(str, bare)), [""] * len(bare), np.array(bare), typed)
     return [float(value) + 0.0 for value in values]
 
 
