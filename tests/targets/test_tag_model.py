@@ -162,3 +162,13 @@ def test_a_pipeline_reads_the_raw_texts():
 def test_a_model_that_cannot_learn_tags_is_refused(model, cause):
     with pytest.raises(InputError, match=cause):
         Learner(X, model, target="tags")
+
+
+@pytest.mark.parametrize("width", [1, 2, 4, 8])
+def test_prototypes_of_a_few_columns_are_finite_whichever_rows_come_first(width):
+    rows = np.random.default_rng(width).normal(size=(600, width)).astype(np.float32)
+    rows = rows[np.argsort(np.square(rows).sum(axis=1))]
+    pool_map, marks = fit_map(rows), rows[:, :1] * [1, -1] > 0.5
+    space = Space(rows, pool_map, pool_map.projections[0])
+    scores = space.fit(rows[::10], marks[::10].astype(float), None).member.terms(rows)[0]
+    assert roc_auc_score(marks, scores) > 0.85

@@ -59,7 +59,9 @@ class Space:
         total = dense(self.sample[:_ROWS_FOR_SPREAD]).var(axis=0).sum() + 1e-9
         kept = 1 / np.sqrt(1 + variances.clip(0) / (_RIDGE * total))
         self._axes, self._lost = basis @ axes, (1 - kept)[:, None]
-        self._row_length = np.sqrt(total - variances @ (1 - kept**2) + 1e-3 * total)
+        # The total is from fewer rows, so by chance it may be less than what the axes hold.
+        off_axes = max(total - variances.sum(), 0)
+        self._row_length = np.sqrt(off_axes + variances.clip(0) @ kept**2 + 1e-3 * total)
 
     def fit(self, X: Matrix, y: Floats, names: tuple[Floats, Ints] | None) -> Learnt:
         """Learn from distinct rows. `names` are rows that stand for some of the tags."""
