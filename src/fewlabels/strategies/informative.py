@@ -1,5 +1,7 @@
 """Choosing the rows whose labels would most shrink the default model's variance at the others."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fewlabels._arrays import Floats, Ints
@@ -14,11 +16,10 @@ def most_informative(
     waiting: int,
     n: int,
 ) -> Ints:
-    """Pick `n` rows one by one, each given the labels that the earlier picks will bring.
+    """Pick `n` rows by `greedy`.
 
-    With C the covariance, a label at x lowers the variance at z by `C[x, z]**2 / (1 + C[x, x])`,
-    whatever it is. Over the deviation at z, that is about how much it lowers the chance of a
-    mistake there.
+    What a label takes from the variance at a row, over the deviation there, is about how much it
+    lowers the chance of a mistake.
 
     Parameters
     ----------
@@ -42,14 +43,31 @@ def most_informative(
     # A row stands for others that are like it, but its label is its own.
     worth = overlap * (weights / deviation)
     np.fill_diagonal(worth, need / deviation)
+    return greedy(covariance, worth, lambda taught, picks: need * taught, waiting=waiting, n=n)
+
+
+def greedy(
+    covariance: Floats,
+    worth: Floats,
+    gain: Callable[[Floats, list[int]], Floats],
+    *,
+    waiting: int,
+    n: int,
+) -> Ints:
+    """Pick `n` rows one by one, given the labels of the first `waiting` rows and of earlier picks.
+
+    With C the covariance, a label at x lowers the variance at z by `C[x, z]**2 / (1 + C[x, x])`,
+    whatever it is. `gain` scores the rows from the sums of that times `worth[x, z]`, and the picks.
+    """
     picks: list[int] = []
     for turn in range(waiting + n):
         variance = 1 + covariance.diagonal().clip(0)
         best = turn
         if turn >= waiting:
-            gain = need * np.einsum("ij,ij,ij->i", covariance, covariance, worth) / variance
-            gain[picks] = -1
-            best = int(gain.argmax())
+            taught = np.einsum("ij,ij,ij->i", covariance, covariance, worth) / variance
+            gains = gain(taught, picks)
+            gains[picks] = -1
+            best = int(gains.argmax())
         picks.append(best)
         covariance -= np.outer(covariance[best], covariance[best] / variance[best])
     return np.array(picks[waiting:], np.intp)

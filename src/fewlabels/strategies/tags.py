@@ -9,6 +9,7 @@ from fewlabels._arrays import Floats, Ints
 from fewlabels._parallel import one_thread
 from fewlabels.strategies import auto
 from fewlabels.strategies.choosing import highest, some
+from fewlabels.strategies.informative import greedy
 from fewlabels.strategies.round import Picks, Round
 
 if TYPE_CHECKING:
@@ -70,31 +71,25 @@ def _neediest(round: Round, n: int) -> Ints:
     if tagger.score_covariance is not None:
         covariance = tagger.score_covariance(trainer.inputs(shown))
     return np.append(
-        shown[_greedy(covariance, chances, counts, len(waiting), informed)], rows[rest]
+        shown[_informed(covariance, chances, counts, len(waiting), informed)], rows[rest]
     )
 
 
-def _greedy(covariance: Floats, chances: Floats, counts: Floats, waiting: int, n: int) -> Ints:
+def _informed(covariance: Floats, chances: Floats, counts: Floats, waiting: int, n: int) -> Ints:
     """Pick rows one by one, for their need times the variance they take from rows of like need.
 
     Each pick, like the first `waiting` rows, lowers the covariance and adds to its likely tags.
 
     >>> chances = np.array([[0.5, 0], [0.5, 0], [0, 0.4], [0.1, 0]])
-    >>> _greedy(np.eye(4), chances, np.ones(2), 0, 2).tolist()
+    >>> _informed(np.eye(4), chances, np.ones(2), 0, 2).tolist()
     [0, 2]
     """
     variances = chances * (1 - chances)
     worth = (variances / counts) @ variances.T / np.sqrt(covariance.diagonal().clip(1e-9))
     worth[np.diag_indices_from(worth)] *= _OWN_SHARE
-    picks: list[int] = []
-    for turn in range(waiting + n):
-        spread, best = 1 + covariance.diagonal().clip(0), turn
-        if turn >= waiting:
-            taught = np.einsum("ij,ij,ij->i", covariance, covariance, worth) / spread
-            gain = variances @ (1 / counts) * np.sqrt(taught)
-            gain[picks] = -1
-            best = int(gain.argmax())
-        picks.append(best)
-        counts = counts + chances[best]
-        covariance -= np.outer(covariance[best], covariance[best] / spread[best])
-    return np.array(picks[waiting:], np.intp)
+
+    def gain(taught: Floats, picks: list[int]) -> Floats:
+        expected = counts + chances[picks].sum(axis=0, dtype=float)
+        return variances @ (1 / expected) * np.sqrt(taught)
+
+    return greedy(covariance, worth, gain, waiting=waiting, n=n)
