@@ -28,6 +28,11 @@ def blocks(count: int, size: int = 16_384) -> Iterator[slice]:
         yield slice(start, min(start + size, count))
 
 
+def some(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """All of `rows`, or a random `most` of them, in their order."""
+    return rows if len(rows) <= most else rows[np.sort(rng.choice(len(rows), most, replace=False))]
+
+
 def stacked(pieces: Iterable[Matrix], count: int) -> Matrix:
     """Join runs of rows, `count` in all. Dense ones are never all held beside the result.
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from fewlabels._arrays import Floats, Ints, Label, Matrix
+from fewlabels._arrays import Floats, Ints, Label, Matrix, some
 from fewlabels._parallel import one_thread
 from fewlabels.features.pool import Pool
 from fewlabels.labels.guess_spelling import ClassFinder
@@ -140,8 +140,8 @@ class GuessTrainer:
     def _typical(self, classes: int) -> Floats:
         usual = np.array([_USUAL_CONFIDENCE])
         stated = (column[~np.isnan(column)] for column in self.guesses.confidence.T)
-        some = (c[:: 1 + len(c) // _MOST_IMITATED] if len(c) else usual for c in stated)
-        return np.array([confidence_terms(column, classes).mean(axis=0) for column in some])
+        thinned = (c[:: 1 + len(c) // _MOST_IMITATED] if len(c) else usual for c in stated)
+        return np.array([confidence_terms(column, classes).mean(axis=0) for column in thinned])
 
     def _student(self, positions: Ints, classes: int) -> Student:
         rows = self._sample(np.flatnonzero(positions >= 0), _MOST_IMITATED)
@@ -151,8 +151,8 @@ class GuessTrainer:
             ridge = Ridge(flat, flat[:, :0], flat[:0], np.zeros(classes))
             return Student(ridge, 0.0, np.full(classes, -np.log(classes)))
         fit = self._basis.fit(self.pool.features[rows], one_hot(guessed, classes).toarray())
-        some = slice(None, None, 1 + len(rows) * classes // CELLS_A_BLOCK)
-        design, y, vague = as_column(fit.held_out[some]), guessed[some], np.full(1, 4.0)
+        kept = slice(None, None, 1 + len(rows) * classes // CELLS_A_BLOCK)
+        design, y, vague = as_column(fit.held_out[kept]), guessed[kept], np.full(1, 4.0)
         [sharpness] = posterior_mean(design, y, np.ones(len(y)), [Prior(vague, vague)])
         counts = np.bincount(guessed, minlength=classes) + 1
         student = Student(fit.ridge, max(sharpness, 0.0), np.log(counts / counts.sum()))
@@ -165,9 +165,7 @@ class GuessTrainer:
         return Basis(self.pool.features[rows], self.seed)
 
     def _sample(self, rows: Ints, most: int) -> Ints:
-        if len(rows) <= most:
-            return rows
-        return np.sort(np.random.default_rng(self.seed).choice(rows, most, replace=False))
+        return some(rows, most, np.random.default_rng(self.seed))
 
 
 def _weighed(

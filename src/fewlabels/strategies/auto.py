@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels._arrays import Floats, Ints, blocks
+from fewlabels._arrays import Floats, Ints, blocks, some
 from fewlabels._parallel import one_thread
 from fewlabels.models.distances import nearest
 from fewlabels.models.pool_map import PoolMap, map_of
@@ -31,7 +31,7 @@ def pick(round: Round, n: int) -> Picks:
     A model with a `score_covariance` knows what each label would teach it, and chooses most of a
     batch. The rest, and all with another model, cover the rows in need of a label.
     """
-    rows = _sample(round, n)
+    rows = sample(round, n, _LEAST_SAMPLE)
     n = min(n, len(rows))
     if not n:
         return Picks(rows)
@@ -99,13 +99,10 @@ def _covering(round: Round, rows: Ints, unsure: Floats, chosen: Ints, n: int) ->
     return np.concatenate(picks)
 
 
-def _sample(round: Round, n: int) -> Ints:
+def sample(round: Round, n: int, least: int) -> Ints:
     """The candidates to look at, drawn afresh in each round."""
-    count = len(round.candidates)
-    size = max(int(np.clip(count // 20, _LEAST_SAMPLE, _MOST_SAMPLE)), 20 * n)
-    if size >= count:
-        return round.candidates
-    return round.candidates[np.sort(round.rng.choice(count, size, replace=False))]
+    size = max(int(np.clip(len(round.candidates) // 20, least, _MOST_SAMPLE)), 20 * n)
+    return some(round.candidates, size, round.rng)
 
 
 def _points(round: Round, pool_map: PoolMap, rows: Ints) -> Floats:

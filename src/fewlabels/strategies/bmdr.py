@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from fewlabels._arrays import Floats, Ints, Matrix
+from fewlabels._arrays import Floats, Ints, Matrix, some
 from fewlabels.models.distances import squared
 from fewlabels.strategies import batch_program
-from fewlabels.strategies.choosing import highest, some
+from fewlabels.strategies.choosing import highest
 from fewlabels.strategies.distances import distance_blocks
 from fewlabels.strategies.past import remembered
 from fewlabels.strategies.round import Picks, Round

@@ -42,8 +42,3 @@ def draw(log_odds: Floats, n: int, rng: np.random.Generator) -> tuple[Ints, Floa
     others = np.logaddexp.reduce(np.delete(log_odds, drawn))
     totals = np.logaddexp(np.logaddexp.accumulate(log_odds[drawn][::-1])[::-1], others)
     return drawn, np.exp(log_odds[drawn] - totals)
-
-
-def some(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """All of `rows`, or a random `most` of them, in their order."""
-    return rows if len(rows) <= most else rows[np.sort(rng.choice(len(rows), most, replace=False))]

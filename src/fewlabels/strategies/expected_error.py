@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fewlabels._arrays import Floats, Ints, blocks
+from fewlabels._arrays import Floats, Ints, blocks, some
 from fewlabels._progress import track
 from fewlabels.models.default_model import DefaultModel
-from fewlabels.strategies.choosing import highest, some
+from fewlabels.strategies.choosing import highest
 from fewlabels.strategies.distances import distance_blocks
 from fewlabels.strategies.logistic_update import can_update, updated_entropies
 from fewlabels.strategies.round import Picks, Round

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewlabels._arrays import Ints
+from fewlabels._arrays import Ints, some
 from fewlabels._parallel import one_thread
 from fewlabels.strategies import auto
-from fewlabels.strategies.choosing import some
 from fewlabels.strategies.informative import most_informative
 from fewlabels.strategies.round import Picks, Round
 

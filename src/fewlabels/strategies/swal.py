@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.special import xlogy
 
-from fewlabels._arrays import Floats, Ints, blocks
+from fewlabels._arrays import Floats, Ints, blocks, some
 from fewlabels.strategies import uncertainty
-from fewlabels.strategies.choosing import some
 from fewlabels.strategies.curvature import (
     along_rows,
     design,

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from fewlabels._arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints, some
 from fewlabels._parallel import one_thread
 from fewlabels.strategies import auto
-from fewlabels.strategies.choosing import highest, some
+from fewlabels.strategies.choosing import highest
 from fewlabels.strategies.informative import greedy
 from fewlabels.strategies.round import Picks, Round
 
 if TYPE_CHECKING:
     from fewlabels.models.tags.training import TagTrainer
 
-_LEAST_SAMPLE, _MOST_SAMPLE = 2_000, 30_000
+_LEAST_SAMPLE = 2_000
 _SHORTLIST, _MOST_INFORMED = 400, 200
 _SHARPNESS = 3
 """The power of a row's need to which its chance of being on the shortlist is proportional."""
@@ -48,8 +48,7 @@ def _neediest(round: Round, n: int) -> Ints:
     """A row's need is the sum over tags of its label's variance over the tag's number of rows."""
     if not n:
         return round.candidates[:0]
-    size = max(int(np.clip(len(round.candidates) // 20, _LEAST_SAMPLE, _MOST_SAMPLE)), 20 * n)
-    rows, waiting = some(round.candidates, size, round.rng), round.pending[-_MOST_INFORMED:]
+    rows, waiting = auto.sample(round, n, _LEAST_SAMPLE), round.pending[-_MOST_INFORMED:]
     trainer = cast("TagTrainer", round.trainer)
     tagger = (
         round.model.estimator

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from fewlabels._arrays import Floats, Ints
+from fewlabels._arrays import Floats, Ints, some
 from fewlabels.estimates.calibration import Calibration, Prior, calibrate
 from fewlabels.estimates.planning import Outlook
 from fewlabels.evaluation.freezing import Predictions, model_predictions, spelled_now
@@ -38,8 +38,7 @@ def scored(state: State) -> Scored:
         answered = positions([*history.answered, *history.withdrawn])
         rows = np.delete(np.arange(sum(history.segments)), answered)
         rng = np.random.default_rng([state.seed, 8, len(answered)])
-        if len(rows) > _MOST_SCORED:
-            rows = np.sort(rng.choice(rows, _MOST_SCORED, replace=False))
+        rows = some(rows, _MOST_SCORED, rng)
         chances = 1 - model_predictions(state, state.delivered, rows).confidence
         order = np.lexsort([rng.random(len(rows)), -chances])
         return Scored(rows[order], chances[order])
