@@ -9,10 +9,9 @@ import numpy as np
 from scipy.special import softmax
 
 from fewlabels._arrays import Data, Floats, Ints, Label
-from fewlabels.errors import InputError
 from fewlabels.features.pool import as_texts
 from fewlabels.models.parts import part
-from fewlabels.models.trained import Trained
+from fewlabels.models.trained import Trained, with_guesses
 
 
 @dataclass(eq=False, repr=False)
@@ -33,9 +32,9 @@ class Fitted(Trained):
         """One column for each of `classes_`. Margins stand in where a model has nothing better."""
         return self._gathered(np.add, self._known(X, guesses, guess_confidence))
 
-    def outputs(self, X: Data, **guessed: Any) -> Floats:
+    def outputs(self, X: Data, *, guesses: Any = None, guess_confidence: Any = None) -> Floats:
         """A merged class has its likeliest part's probability, so that no label changes."""
-        return self._gathered(np.maximum, self._known(X, **guessed))
+        return self._gathered(np.maximum, self._known(X, guesses, guess_confidence))
 
     def decisions(self, outputs: Floats) -> Floats:
         return outputs.argmax(axis=1)[:, None].astype(float)
@@ -47,12 +46,8 @@ class Fitted(Trained):
         classes, moved = merged_classes(self.classes_.tolist(), names)
         return replace(self, classes_=class_array(classes), present=moved[self.present])
 
-    def _known(self, X: Data, guesses: Any = None, guess_confidence: Any = None) -> Floats:
-        X = as_taken(self.estimator, X)
-        if guesses is not None or guess_confidence is not None:
-            if not hasattr(self.estimator, "with_guesses"):
-                raise InputError("This model was trained without guesses, so it cannot use any.")
-            X = self.estimator.with_guesses(X, guesses, guess_confidence)
+    def _known(self, X: Data, guesses: Any, confidence: Any) -> Floats:
+        X = with_guesses(self.estimator, as_taken(self.estimator, X), guesses, confidence)
         if hasattr(self.estimator, "predict_proba"):
             return self.estimator.predict_proba(X)
         if hasattr(self.estimator, "decision_function"):

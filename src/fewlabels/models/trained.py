@@ -13,7 +13,7 @@ class Trained:
     """A model that only predicts, and answers in the user's own values.
 
     `estimator` is what was fitted to the encoded labels, and `classes_` are the classes or tags.
-    `guessed` stands for `guesses` and `guess_confidence`, about the rows in `X`.
+    `guesses` and `guess_confidence`, or `guessed` for both, are about the rows in `X`.
 
     It follows scikit-learn's protocol without inheriting from it, as that takes long to load.
     """
@@ -39,7 +39,7 @@ class Trained:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.estimator!r})"
 
-    def outputs(self, X: Data, **guessed: Any) -> Floats:
+    def outputs(self, X: Data, *, guesses: Any = None, guess_confidence: Any = None) -> Floats:
         """A line of numbers for each row. The model's `Target` says what they mean."""
         raise NotImplementedError
 
@@ -69,3 +69,12 @@ class Trained:
     def predict(self, X: Data, **guessed: Any) -> np.ndarray:
         """The label of each row."""
         return self.labels_of(self.outputs(X, **guessed))
+
+
+def with_guesses(model: Any, X: Data, guesses: Any, confidence: Any) -> Data:
+    """The rows with their guesses, if they have any, as `model` takes them."""
+    if guesses is None and confidence is None:
+        return X
+    if not hasattr(model, "with_guesses"):
+        raise InputError("This model was trained without guesses, so it cannot use any.")
+    return model.with_guesses(X, guesses, confidence)

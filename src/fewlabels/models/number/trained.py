@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from fewlabels._arrays import Data, Floats
-from fewlabels.errors import InputError
 from fewlabels.models.parts import part, require
-from fewlabels.models.trained import Trained
+from fewlabels.models.trained import Trained, with_guesses
 
 
 @part("number")
@@ -26,13 +25,9 @@ class FittedNumber(Trained):
         self.classes_ = np.empty(0)
         self.held_out: Floats = np.empty((0, 3))
 
-    def outputs(self, X: Data, *, guesses: Any = None, guess_confidence: Any = None) -> Floats:  # type: ignore[override]
+    def outputs(self, X: Data, *, guesses: Any = None, guess_confidence: Any = None) -> Floats:
         """`[value, low, high]` for each row."""
-        if guesses is not None or guess_confidence is not None:
-            if not hasattr(self.estimator, "with_guesses"):
-                raise InputError("This model was trained without guesses, so it cannot use any.")
-            X = self.estimator.with_guesses(X, guesses, guess_confidence)
-        return self.estimator.outputs(X)
+        return self.estimator.outputs(with_guesses(self.estimator, X, guesses, guess_confidence))
 
     def labels_of(self, outputs: Floats) -> Floats:
         return outputs[:, 0]

@@ -92,7 +92,7 @@ class Sources:
         each = [Prior(trust, 0.6, 0.1), Prior(0.7 * trust, 0.4, 0.05), Prior(0.2 * trust, 0.3, 0.1)]
         return each[: 2 + bool(self.students)] * len(self.names)
 
-    def beside(self, X: Data, guesses: Any, confidence: Any) -> GuessedRows:
+    def with_guesses(self, X: Data, guesses: Any = None, confidence: Any = None) -> GuessedRows:
         """New rows with their guesses, if they have any."""
         return new_rows(X, listed_guesses(guesses), confidence, self.names, None)
 

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from fewlabels._arrays import Data, Floats, Ints, Label, blocks
-from fewlabels.errors import InputError
 from fewlabels.features.pool import take
 from fewlabels.models.fitted import gathered, merged_classes
 from fewlabels.models.guess_model import GuessedRows
 from fewlabels.models.parts import part, require
 from fewlabels.models.tags.guessing import Sources
 from fewlabels.models.tags.stacking import Prior, chances
-from fewlabels.models.trained import Trained
+from fewlabels.models.trained import Trained, with_guesses
 
 _ROWS_A_BLOCK = 4_096
 
@@ -61,7 +60,9 @@ class Tagger:
         """The covariance of some rows' scores for any one tag, over the noise of a label."""
 
     def predict_proba(self, X: Data) -> Floats:
-        """Each tag's chance. With `sources`, `X` is `GuessedRows`."""
+        """Each tag's chance. With `sources`, `X` may be `GuessedRows`."""
+        if self.sources and not isinstance(X, GuessedRows):
+            X = self.sources.with_guesses(X)
         result = np.empty((X.shape[0], self.weights.shape[1]), np.float32)
         for block in blocks(len(result), _ROWS_A_BLOCK):
             rows = take(X, block)
@@ -91,15 +92,8 @@ class Tagged(Trained):
         require(np.isin(self.present, range(len(self.tags))).all(), "a tag has no name")
         self.classes_ = np.array(self.tags, dtype=object)
 
-    def outputs(self, X: Data, **guessed: Any) -> Floats:
-        return self._outputs(X, **guessed)
-
-    def _outputs(self, X: Data, guesses: Any = None, guess_confidence: Any = None) -> Floats:
-        if self.estimator.sources is None:
-            if guesses is not None or guess_confidence is not None:
-                raise InputError("This model was trained without guesses, so it cannot use any.")
-        elif not isinstance(X, GuessedRows):
-            X = self.estimator.sources.beside(X, guesses, guess_confidence)
+    def outputs(self, X: Data, *, guesses: Any = None, guess_confidence: Any = None) -> Floats:
+        X = with_guesses(self.estimator.sources, X, guesses, guess_confidence)
         found = self.estimator.predict_proba(X)
         halves = found, (found >= self.thresholds).astype(found.dtype)
         return np.hstack([gathered(np.maximum, h, self.present, len(self.tags)) for h in halves])
@@ -107,7 +101,9 @@ class Tagged(Trained):
     def predict_proba(
         self, X: Data, *, guesses: Any = None, guess_confidence: Any = None
     ) -> Floats:
-        return self._outputs(X, guesses, guess_confidence)[:, : len(self.tags)]
+        return self.outputs(X, guesses=guesses, guess_confidence=guess_confidence)[
+            :, : len(self.tags)
+        ]
 
     def labels_of(self, outputs: Floats) -> np.ndarray:
         given = outputs[:, len(self.tags) :] > 0
