@@ -15,6 +15,8 @@ from fewlabels.errors import InputError, examples
 from fewlabels.labels.gaps import GAP
 from fewlabels.labels.guess_spelling import ClassFinder
 
+_TOO_MANY_STRAYS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Guesses:
@@ -60,6 +62,21 @@ class Guesses:
         codes = np.pad(self.codes, gap, constant_values=-1)
         confidence = np.pad(self.confidence, gap, constant_values=np.nan)
         return Guesses(list(names), self.answers, codes[:, at], confidence[:, at])
+
+    def given_by(self, source: int) -> list[Label]:
+        """A source's distinct answers. One that has none is refused."""
+        codes = pd.unique(self.codes[:, source]).tolist()
+        if not (given := [self.answers[code] for code in codes if code >= 0]):
+            raise InputError(f"The guesses in {self.names[source]!r} are all empty.")
+        return given
+
+    def numerous(self) -> Guesses:
+        """The sources with enough guesses for new rows to be checked.
+
+        A few new rows may all have a refusal for a guess; many have the wrong column.
+        """
+        counts = zip(self.names, (self.codes >= 0).sum(axis=0), strict=True)
+        return self.of([name for name, count in counts if count >= _TOO_MANY_STRAYS])
 
     def tally(self) -> Counter[Label]:
         """How often each answer was given."""
@@ -167,11 +184,9 @@ def check_match(
 ) -> None:
     """Refuse a source that names none of the classes, or a new one for nearly every row."""
     found = guesses.positions(ClassFinder(classes, renamed))
-    for name, codes, matched in zip(guesses.names, guesses.codes.T, found.T, strict=True):
+    for source, (name, matched) in enumerate(zip(guesses.names, found.T, strict=True)):
         if matched.max() < 0:
-            given = [guesses.answers[code] for code in pd.unique(codes).tolist() if code >= 0]
-            if not given:
-                raise InputError(f"The guesses in {name!r} are all empty.")
+            given = guesses.given_by(source)
             listed = f"none of the classes ({examples(classes)})" if classes else "no class"
             raise InputError(
                 f"The guesses in {name!r} ({examples(given)}) name {listed}. Spell them as the "

@@ -63,11 +63,9 @@ def check_numbers(guesses: Guesses) -> None:
     """Refuse a source that gives no number."""
     check_confidence(guesses)
     values = as_numbers(guesses)[0]
-    for name, codes, read in zip(guesses.names, guesses.codes.T, values.T, strict=True):
+    for source, (name, read) in enumerate(zip(guesses.names, values.T, strict=True)):
         if np.isnan(read).all():
-            given = [guesses.answers[code] for code in pd.unique(codes).tolist() if code >= 0]
-            if not given:
-                raise InputError(f"The guesses in {name!r} are all empty.")
+            given = guesses.given_by(source)
             raise InputError(
                 f"The guesses in {name!r} ({examples(given)}) hold no number. Check that it is "
                 "the right column."

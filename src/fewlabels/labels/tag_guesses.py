@@ -245,10 +245,8 @@ def with_guessed_tags(
 
 def check_lists(guesses: Guesses, finder: TagFinder) -> None:
     """Refuse a source that lists none of the tags."""
-    for name, codes in zip(guesses.names, guesses.codes.T, strict=True):
-        given = [guesses.answers[code] for code in pd.unique(codes).tolist() if code >= 0]
-        if not given:
-            raise InputError(f"The guesses in {name!r} are all empty.")
+    for source, name in enumerate(guesses.names):
+        given = guesses.given_by(source)
         found = [finder.find(answer) for answer in given]
         if not any(found) and None in found:
             listed = f"none of the tags ({examples(finder.tags)})" if finder.tags else "no tag"

@@ -31,7 +31,6 @@ from fewlabels.models.parts import part, require
 TEACHER = "your model"
 """The name of the source that a fitted model is."""
 CELLS_A_BLOCK = 2**20
-_TOO_MANY_STRAYS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +139,7 @@ class GuessModel:
         """Each class's probability, for `GuessedRows` or for rows alone."""
         rows = X if isinstance(X, GuessedRows) else self.with_guesses(X)
         if rows.positions is None:
-            self._check(rows.guesses)
+            check_match(rows.guesses.numerous(), self.classes, dict(map(tuple, self.renamed)))
         result = np.empty((len(rows), len(self.classes)), np.float32)
         for block in blocks(len(rows), CELLS_A_BLOCK // len(self.classes)):
             some = rows[block]
@@ -193,12 +192,6 @@ class GuessModel:
     @cached_property
     def _finder(self) -> ClassFinder:
         return ClassFinder(self.classes, dict(map(tuple, self.renamed)))
-
-    def _check(self, guesses: Guesses) -> None:
-        """A few new rows may all have a refusal for a guess; many have the wrong column."""
-        many = (guesses.codes >= 0).sum(axis=0) >= _TOO_MANY_STRAYS
-        names = [name for name, judged in zip(guesses.names, many, strict=True) if judged]
-        check_match(guesses.of(names), self.classes, dict(map(tuple, self.renamed)))
 
 
 def new_rows(

@@ -32,6 +32,12 @@ class Ridge:
         return np.asarray(scores).clip(-2, 2)  # Targets lie within one of 0; far rows would not.
 
 
+def zero_ridge(width: int, outputs: int) -> Ridge:
+    """Gives 0 for every row, where there is nothing to learn."""
+    flat = np.zeros((width, outputs), np.float32)
+    return Ridge(flat, flat[:, :0], flat[:0], np.zeros(outputs))
+
+
 class Fit(NamedTuple):
     """A regression, each training row's leverage, and its scores when it is left out."""
 

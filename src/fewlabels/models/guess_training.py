@@ -28,7 +28,7 @@ from fewlabels.models.guess_model import (
     confidence_terms,
     one_hot,
 )
-from fewlabels.models.guess_ridge import Basis, Ridge
+from fewlabels.models.guess_ridge import Basis, zero_ridge
 
 _MOST_IMITATED, _MOST_FOR_BASIS = 20_000, 4_000
 _FEW_CLASSES = 20
@@ -147,8 +147,7 @@ class GuessTrainer:
         rows = self._sample(np.flatnonzero(positions >= 0), _MOST_IMITATED)
         guessed = positions[rows]
         if len(np.unique(guessed)) < 2:
-            flat = np.zeros((self.pool.features.shape[1], classes), np.float32)
-            ridge = Ridge(flat, flat[:, :0], flat[:0], np.zeros(classes))
+            ridge = zero_ridge(self.pool.features.shape[1], classes)
             return Student(ridge, 0.0, np.full(classes, -np.log(classes)))
         fit = self._basis.fit(self.pool.features[rows], one_hot(guessed, classes).toarray())
         kept = slice(None, None, 1 + len(rows) * classes // CELLS_A_BLOCK)

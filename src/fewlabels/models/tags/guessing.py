@@ -21,7 +21,7 @@ from fewlabels.features.table import TableEncoder
 from fewlabels.labels.guesses import Guesses
 from fewlabels.labels.tag_guesses import TagFinder, check_lists, listed_guesses
 from fewlabels.models.guess_model import GuessedRows, confidence_terms, new_rows
-from fewlabels.models.guess_ridge import Basis, Ridge
+from fewlabels.models.guess_ridge import Basis, Ridge, zero_ridge
 from fewlabels.models.parts import part, require
 from fewlabels.models.tags.stacking import Prior, chances, stack
 
@@ -29,7 +29,6 @@ _MOST_IMITATED, _MOST_FOR_BASIS = 10_000, 4_000
 _TRUST = 0.8
 """How much of a tag's chance its guess decides before any label. Its share decides the rest."""
 _KNEE = 0.1
-_TOO_MANY_STRAYS = 10
 
 
 @part("tag_student")
@@ -99,9 +98,7 @@ class Sources:
     def terms(self, rows: GuessedRows) -> list[Floats]:
         """Each has a number for every row and tag. A tag that a source never gives has 0."""
         if rows.positions is None:
-            # A few new rows may all have a refusal for a guess; many have the wrong column.
-            many = (rows.guesses.codes >= 0).sum(axis=0) >= _TOO_MANY_STRAYS
-            check_lists(rows.guesses.of(np.array(self.names)[many].tolist()), self._finder)
+            check_lists(rows.guesses.numerous(), self._finder)
         X = rows.X if self.featurizer is None else self.featurizer.transform(rows.X)
         terms = []
         for source, shares in enumerate(self.shares.astype(np.float32)):
@@ -161,10 +158,8 @@ class SourceReader:
     def _student(self, rows: Ints, given: Floats) -> Student:
         priors = [Prior(1, 1, 0.3), Prior(-2, 3, 1)]
         if len(rows) < 2:
-            flat = np.zeros((self.pool.features.shape[1], given.shape[1]), np.float32)
-            return Student(
-                Ridge(flat, flat[:, :0], flat[:0], flat[0]), stack([given], given, priors)
-            )
+            ridge = zero_ridge(self.pool.features.shape[1], given.shape[1])
+            return Student(ridge, stack([given], given, priors))
         fit = self._basis.fit(self.pool.features[rows], given)
         student = Student(fit.ridge, stack([np.arcsinh(fit.held_out / _KNEE)], given, priors))
         student.leverage = pd.Series(fit.leverage, rows)
