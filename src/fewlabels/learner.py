@@ -360,7 +360,7 @@ class Learner(Measuring):
         labels = history.target.checked(in_order_of(rows, labels), classes, context)
         if len(rows) != len(labels):
             raise InputError(f"Got {len(rows)} rows but {len(labels)} labels.")
-        named = history.target.classes_among(label for label in labels if label is not None)
+        named = history.target.classes_among(labels)
         if history.declared and (new := named.difference(classes)):
             raise InputError(
                 f"Not among the declared classes: {examples(sorted(new))}. They are "

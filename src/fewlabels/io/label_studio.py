@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from fewlabels.errors import InputError, examples
 from fewlabels.io.headers import unique_names
+from fewlabels.labels.target import Target
 
 LISTED, TYPED = "label", "new_label"
 """The names of the config's two controls: the list of classes, and the box for another."""
@@ -47,7 +48,7 @@ def field_names(headers: Iterable[str]) -> list[str]:
 
 
 def labelling_config(
-    headers: Sequence[str], classes: Sequence[str], *, closed: bool, target: str = "class"
+    headers: Sequence[str], classes: Sequence[str], target: Target, *, closed: bool
 ) -> str:
     """Show every column and offer the classes; unless the list is `closed`, take a new one too."""
 
@@ -63,24 +64,20 @@ def labelling_config(
     for number, (header, field) in enumerate(shown):
         add(view, "Header", value=literal(header), size="5")
         add(view, "Text", name=f"shown_{number}", value=f"${field}")
-    noun, choice = ("tag", "multiple") if target == "tags" else ("class", "single")
-    if target == "tags":
-        add(
-            view,
-            "Header",
-            value="Choose every tag that applies. If none does, just submit.",
-            size="5",
-        )
-    if target == "number":
+    if target.several:
+        advice = "Choose every tag that applies. If none does, just submit."
+        add(view, "Header", value=advice, size="5")
+    if target.name == "number":
         add(view, "Number", name=LISTED, toName="shown_0", required="true")
     elif classes:
+        choice = "multiple" if target.several else "single"
         layout = "select" if len(classes) > 12 else "vertical"
         choices = add(view, "Choices", name=LISTED, toName="shown_0", choice=choice, layout=layout)
         for name in classes:
             add(choices, "Choice", value=literal(name))
-    if not closed and target != "number":
-        hint = f"Or type a new {noun}" if classes else f"Type the {noun}"
-        most = {} if target == "tags" else {"maxSubmissions": "1"}
+    if not closed and target.name != "number":
+        hint = f"Or type a new {target.singular}" if classes else f"Type the {target.singular}"
+        most = {} if target.several else {"maxSubmissions": "1"}
         add(view, "TextArea", name=TYPED, toName="shown_0", placeholder=hint, **most)
     ElementTree.indent(view)
     return ElementTree.tostring(view, encoding="unicode") + "\n"

@@ -54,7 +54,7 @@ class OneClass(Target):
         return (label,)
 
     def classes_among(self, labels: Iterable[Label]) -> set[Label]:
-        return set(labels)
+        return set(labels) - {None}
 
     def renamed(self, label: Label, old: Label, new: Label) -> Label:
         return new if label == old else label

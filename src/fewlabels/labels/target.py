@@ -86,8 +86,8 @@ class Target(ABC):
         """The classes that a label names."""
 
     def classes_among(self, labels: Iterable[Label]) -> set[Label]:
-        """The classes that any of the labels names."""
-        return {name for label in set(labels) for name in self.classes_in(label)}
+        """The classes that any of the labels names. A skip names none."""
+        return {name for label in set(labels) - {None} for name in self.classes_in(label)}
 
     def renamed(self, label: Label, old: Label, new: Label) -> Label:
         """The label once the class `old` is called `new`, or is removed if that is None."""

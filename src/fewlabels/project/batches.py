@@ -127,7 +127,7 @@ def write_batch(
     lines = zip(ids, *(spelled(cells[name]) for name in cells), [mark] * len(ids), strict=True)
     tasks = [{"data": dict(zip(names, line, strict=True))} for line in lines]
     closed = bool(history.declared)
-    view = label_studio.labelling_config(list(cells), classes, closed=closed, target=project.target)
+    view = label_studio.labelling_config(list(cells), classes, history.target, closed=closed)
     with atomic_write(path, force=force) as draft, atomic_write(config, force=force) as beside:
         draft.write_text(json.dumps(tasks, indent=1) + "\n")
         beside.write_text(view, encoding="utf-8")

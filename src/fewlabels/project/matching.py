@@ -69,10 +69,14 @@ class _Ids:
         return list(dict.fromkeys(rows)) or self._never_asked(id)
 
     def _never_asked(self, id: str) -> list[int]:
-        wholes = [value for value, _ in number_ranges(id) if 0 <= value < 10**15 and value % 1 == 0]
+        integers = [
+            value for value, _ in number_ranges(id) if 0 <= value < 10**15 and value % 1 == 0
+        ]
         if "e" in id.lower():
             return []
-        padded = {f"{int(value):0{width}}" for value in wholes for width in range(_LONGEST_PADDING)}
+        padded = {
+            f"{int(value):0{width}}" for value in integers for width in range(_LONGEST_PADDING)
+        }
         return list(self._project.find_ids(sorted(padded)).values())
 
 

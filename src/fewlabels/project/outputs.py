@@ -132,8 +132,8 @@ def _by_machine(
 ) -> tuple[np.ndarray, dict[str, np.ndarray], str]:
     """Every row's label from the model, the columns that say how sure it is, and a sentence."""
     state = project.state
+    _require(state.target, certified, threshold)
     if project.target == "number":
-        _refuse_for_number(state.target, certified, threshold)
         outputs = state.trainer.outputs(state.delivered, np.arange(len(state.pool)))
         values, *ends = _significant(outputs).T
         return values, dict(zip(ENDS, ends, strict=True)), _ON_ENDS
@@ -146,7 +146,7 @@ def _by_machine(
     return machine.labels, extra, machine.note
 
 
-def _refuse_for_number(target: Target, certified: bool | None, threshold: Threshold | None) -> None:
+def _require(target: Target, certified: bool | None, threshold: Threshold | None) -> None:
     if certified or threshold:
         target.require("certification" if certified else "threshold")
 
@@ -172,8 +172,7 @@ def predictions(
 ) -> Iterator[pd.DataFrame]:
     """New rows with their labels, a part at a time, on the cluster if there is one."""
     pool = project.pool
-    if project.target == "number":
-        _refuse_for_number(form.target, certified, threshold)
+    _require(form.target, certified, threshold)
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
     headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
     if project.state.trainer.uses_features:

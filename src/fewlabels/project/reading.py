@@ -30,7 +30,7 @@ def labels_of(
         return [_unrounded(state, *pair) for pair in zip(rows, labels, strict=True)]
     if not state.target.several:
         return labels
-    used = state.target.classes_among(label for label in read if label)
+    used = state.target.classes_among(read)
     finder = ClassFinder({*context.classes, *used}, context.renamed)
     for at, (row, answer) in enumerate(zip(rows, answers, strict=True)):
         # Whoever got a batch before a tag was added, and never gives it, has not heard of it.

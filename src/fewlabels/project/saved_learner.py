@@ -187,8 +187,8 @@ class SavedLearner(Learner):
         else:
             is_one = not state.target.several
             labels = [as_class(text, classes)] if is_one else state.target.checked([text], classes)
-            if new := state.target.classes_among(set(labels) - {None}).difference(classes):
-                raise unknown_name("class" if is_one else "tag", min(new), classes)
+            if new := state.target.classes_among(labels).difference(classes):
+                raise unknown_name(state.target.singular, min(new), classes)
         if labels[0] is None:
             raise InputError(f"{text!r} is no label.")
         return labels[0]

@@ -28,7 +28,7 @@ def file_context(history: History, classes: list[Label], **given: Any) -> Contex
 
 def preamble(history: History, labels: Iterable[Label], context: Context) -> list[Entry]:
     """The entries for what answers bring with them: new classes or tags, or a unit."""
-    named = history.target.classes_among(label for label in labels if label is not None)
+    named = history.target.classes_among(labels)
     entries = []
     if context.closed and (fresh := confirmed(context)):
         entries += introductions(history, fresh, declared=True)
