@@ -12,6 +12,7 @@ import click
 import fewlabels
 from fewlabels._display import Tabular
 from fewlabels.cli import main
+from fewlabels.estimates.amount import Amount
 from fewlabels.evaluation.advice import Advice
 from fewlabels.evaluation.certification import Certificate
 from fewlabels.evaluation.delivery import MachineLabels
@@ -21,6 +22,8 @@ from fewlabels.evaluation.goals.goal import Goal
 from fewlabels.evaluation.goals.right import RightGoal
 from fewlabels.evaluation.goals.width import WidthGoal
 from fewlabels.evaluation.suspects import Suspect
+from fewlabels.evaluation.targets.number import NumberAssessment
+from fewlabels.evaluation.targets.tags import TagAssessment
 from fewlabels.evaluation.thresholds import Threshold
 from fewlabels.evaluation.triage import Triage
 from fewlabels.experiments.results import Simulation
@@ -29,17 +32,20 @@ from fewlabels.stream.pruning import Pruned
 
 RESULTS = [
     Advice,
+    Amount,
     Assessment,
     Certificate,
     Decision,
     Decisions,
     Goal,
     MachineLabels,
+    NumberAssessment,
     Pruned,
     RightGoal,
     Search,
     Simulation,
     Suspect,
+    TagAssessment,
     Threshold,
     Triage,
     WidthGoal,
