@@ -7,6 +7,7 @@ import pytest
 from fewlabels import Learner, Project
 from fewlabels.errors import InputError
 from fewlabels.io.names import likely_answers
+from fewlabels.labels.target import target_named
 
 TAGS = ["late;price", "", "price", "late", "late", "price"] * 10
 SENTENCES = [f"We waited for {n % 7} hours, and nobody came to help us." for n in range(60)]
@@ -23,13 +24,13 @@ def notes_of(tmp_path, frame, **how):
     ("target", "answers"), [("tags", TAGS), ("number", [f"{n},5 kg" for n in range(60)])]
 )
 def test_a_surveys_texts_may_be_called_answer(target, answers):
-    assert likely_answers(pd.DataFrame({"Answer": SENTENCES}), [], target) == []
-    assert likely_answers(pd.DataFrame({"Answer": answers}), [], target) == ["Answer"]
+    assert likely_answers(pd.DataFrame({"Answer": SENTENCES}), [], target_named(target)) == []
+    assert likely_answers(pd.DataFrame({"Answer": answers}), [], target_named(target)) == ["Answer"]
 
 
 def test_a_column_named_after_a_tag_is_left_out_only_if_it_holds_marks():
     frame = pd.DataFrame({"is_late": MARKS["late"], "price": ROWS["size"], "member": MARKS["late"]})
-    assert likely_answers(frame, ["late", "price"], "tags") == ["is_late"]
+    assert likely_answers(frame, ["late", "price"], target_named("tags")) == ["is_late"]
 
 
 @pytest.mark.parametrize(

@@ -108,9 +108,8 @@ def progress(state: State) -> Progress:
         name for label in history.labels.values() for name in state.target.classes_in(label)
     )
     if thin := [label for label in history.classes if counts[label] < _LEAST_OF_A_CLASS]:
-        nouns = "tags" if state.target.several else "classes"
         text += (
-            f" That says little about {nouns} with under {_LEAST_OF_A_CLASS} labels: "
+            f" That says little about {state.target.plural} with under {_LEAST_OF_A_CLASS} labels: "
             f"{examples(thin)}."
         )
     return Progress("levelled off", hundred, doubling, text)
@@ -120,7 +119,7 @@ def _too_early(state: State) -> str:
     counts = sorted(Counter(state.history.labels.values()).values(), reverse=True)
     if not counts:
         return "No row has a label yet: label a first batch."
-    noun = "class" if state.target.name == "class" else "answer"
+    noun = "class" if state.target.exclusive else "answer"
     if len(counts) == 1:
         return f"Keep labelling: only one {noun} has been seen so far."
     if sum(counts) < _LEAST_LABELS:

@@ -172,4 +172,4 @@ class Units(Points):
 
 def scale_of(state: State) -> Points:
     """What the target's figures are measured in."""
-    return (Units if state.target.name == "number" else Points)(state)
+    return (Units if state.target.numeric else Points)(state)

@@ -99,7 +99,7 @@ def simulate(
     count = X.shape[0]
     y, strata = _answers(y, count, kind := target_named(target))
     if strategies is None:
-        strategies = ("auto", "margin") if target == "class" else "auto"
+        strategies = ("auto", "margin") if kind.exclusive else "auto"
     if test_size is None:
         test_size = min(max(int(_TEST_SHARE * count), 1), _MOST_TESTED)
     test_size = whole_number("test_size", test_size, least=1)
@@ -134,9 +134,9 @@ def _answers(y: Any, count: int, target: Target) -> tuple[np.ndarray, Ints]:
         raise InputError("A simulation needs a label for every row; leave out those with '?'.")
     distinct = {label: code for code, label in enumerate(sorted(set(labels)))}
     if len(distinct) < 2:
-        noun = "classes" if target.name == "class" else "different answers"
+        noun = "classes" if target.exclusive else "different answers"
         raise InputError(f"A simulation needs two {noun} or more; the labels have {len(distinct)}.")
-    if target.name == "class":
+    if target.exclusive:
         codes = np.array([distinct[label] for label in labels])
         return codes, codes
     return np.fromiter(labels, object if target.several else float), np.zeros(count, np.intp)
@@ -192,7 +192,7 @@ def _strategy(choice: Any, target: Target) -> tuple[Any, Any]:
 def _model(choice: Any, target: Target) -> Any:
     if not isinstance(choice, str):
         return choice
-    known = REGRESSORS if target.name == "number" else MODELS
+    known = REGRESSORS if target.numeric else MODELS
     if choice not in known:
         raise unknown_name("model", choice, known)
     return known[choice]

@@ -100,7 +100,7 @@ def run_trials(
 def learning_curve(X: Data, y: np.ndarray, arm: Arm, trial: Trial) -> Curve:
     """Let the known labels answer one learner, and test its model after every batch."""
     answers = y[trial.pool]
-    tags = sorted(set().union(*y)) if arm.target == "tags" else None
+    tags = sorted(set().union(*y)) if target_named(arm.target).several else None
     how = arm.model, arm.strategy, arm.debias, 0, tags, trial.seed
     learner = Learner(take(X, trial.pool), *how, target=arm.target, featurizer=arm.featurizer)
     state, judge = learner.state, _JUDGES[arm.target]

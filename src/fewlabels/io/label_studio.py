@@ -67,7 +67,7 @@ def labelling_config(
     if target.several:
         advice = "Choose every tag that applies. If none does, just submit."
         add(view, "Header", value=advice, size="5")
-    if target.name == "number":
+    if target.numeric:
         add(view, "Number", name=LISTED, toName="shown_0", required="true")
     elif classes:
         choice = "multiple" if target.several else "single"
@@ -75,7 +75,7 @@ def labelling_config(
         choices = add(view, "Choices", name=LISTED, toName="shown_0", choice=choice, layout=layout)
         for name in classes:
             add(choices, "Choice", value=literal(name))
-    if not closed and target.name != "number":
+    if not closed and not target.numeric:
         hint = f"Or type a new {target.singular}" if classes else f"Type the {target.singular}"
         most = {} if target.several else {"maxSubmissions": "1"}
         add(view, "TextArea", name=TYPED, toName="shown_0", placeholder=hint, **most)

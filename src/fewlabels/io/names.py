@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 from fewlabels._arrays import Label
 from fewlabels.errors import unknown_name
 from fewlabels.io.tag_answers import prefixed
+from fewlabels.labels.classes import TARGET as ONE_CLASS
 from fewlabels.labels.tag_columns import holds_marks, tag_of
 from fewlabels.labels.tag_reading import NO_TAG
+from fewlabels.labels.target import Target
 
 _ANSWER_NAMES = {
     *("label", "labels", "target", "y", "class", "answer", "ground truth", "true label"),
@@ -132,34 +134,34 @@ def _values(cells: pd.Series, *, split: bool) -> set[str]:
 
 
 def likely_answers(
-    frame: pd.DataFrame, classes: Iterable[Label], target: str = "class"
+    frame: pd.DataFrame, classes: Iterable[Label], target: Target = ONE_CLASS
 ) -> list[str]:
     """Columns that are named like the answers, hold the known classes, or are seldom filled."""
     declared = {plain(label) for label in classes}
 
     def values(name: str, rows: int) -> set[str]:
-        return _values(frame[name].iloc[:rows], split=target == "tags")
+        return _values(frame[name].iloc[:rows], split=target.several)
 
     def is_named(name: str) -> bool:
         """A column of measurements may have such a name too, and so may a survey's own texts."""
-        if target == "tags" and (plain(name) in {"tags", "tag"} or prefixed([name])):
+        if target.several and (plain(name) in {"tags", "tag"} or prefixed([name])):
             return True
         if plain(name) not in _ANSWER_NAMES:
             return False
         found = values(name, _SAMPLE_ROWS)
         few = len(found) <= max(20, min(len(frame), _SAMPLE_ROWS) / 2)
-        if target == "class":
+        if target.exclusive:
             return few
         if plain(name) != "answer" or not found:
             return True
         short = np.median([len(value.split()) for value in found]) <= _MOST_WORDS
-        return bool(short) and (few or target == "number")
+        return bool(short) and (few or target.numeric)
 
     def marks_a_tag(name: str) -> bool:
         """Such as `late` or `is_late`, with ones and zeros; but not `price` with prices."""
         words = plain(name).split()
         named = any(" ".join(words[first:]) in declared for first in range(len(words)))
-        return target == "tags" and named and holds_marks(frame[[name]].iloc[:_SAMPLE_ROWS])
+        return target.several and named and holds_marks(frame[[name]].iloc[:_SAMPLE_ROWS])
 
     def holds_classes(name: str) -> bool:
         if not declared or not values(name, 10) <= declared:
@@ -170,7 +172,7 @@ def likely_answers(
             not value.lstrip("-").isdigit() for value in found - _COMMON_VALUES
         )
 
-    begun = set(_partly_labelled(frame, varied=target != "class"))
+    begun = set(_partly_labelled(frame, varied=not target.exclusive))
     return [
         name
         for name in frame

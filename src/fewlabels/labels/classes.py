@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class OneClass(Target):
     """A label is encoded as its position among the classes. Outputs are their probabilities."""
 
-    name, noun = "class", "one class"
+    name, noun, exclusive = "class", "one class", True
     lacks: ClassVar = {
         "prediction interval": "predict_proba() says how sure the model is.",
         "mean absolute error": "accuracy() says how good the model is.",
@@ -38,8 +38,9 @@ class OneClass(Target):
     def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
         from fewlabels.labels.spelling import read_labels
 
-        past: Any = {"closed": context.closed, "renamed": context.renamed, "new": context.new}
-        meaning = read_labels(texts, context.classes, **past)
+        meaning = read_labels(
+            texts, context.classes, closed=context.closed, renamed=context.renamed, new=context.new
+        )
         return [meaning[text] for text in texts]
 
     def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
@@ -73,27 +74,16 @@ class OneClass(Target):
         return outputs.max(axis=1)
 
     def with_guessed(
-        self,
-        classes: list[Label],
-        renamed: Mapping[Label, Label],
-        guesses: Guesses,
-        certain: Sequence[Label],
+        self, guesses: Guesses, context: Context, certain: Sequence[Label]
     ) -> list[Label]:
         from fewlabels.labels.guess_spelling import with_guessed
 
-        return with_guessed(classes, renamed, guesses.tally(), certain)
+        return with_guessed(context.classes, context.renamed, guesses.tally(), certain)
 
-    def check_guesses(
-        self,
-        guesses: Guesses,
-        classes: Sequence[Label],
-        renamed: Mapping[Label, Label],
-        *,
-        declared: bool,
-    ) -> None:
+    def check_guesses(self, guesses: Guesses, context: Context) -> None:
         from fewlabels.labels.guesses import check_match
 
-        check_match(guesses, classes, renamed, declared=declared)
+        check_match(guesses, context.classes, context.renamed, declared=context.closed)
 
 
 TARGET = OneClass()

@@ -27,7 +27,8 @@ _ERROR_PER_WIDTH = 0.2425
 class Number(Target):
     """A label is a float. Outputs are the prediction, and the ends of its 90% interval."""
 
-    name, noun, estimator = "number", "a number", "regressor, such as SVR()"
+    name, noun, numeric = "number", "a number", True
+    estimator = "regressor, such as SVR()"
     lacks: ClassVar = {
         "accuracy": "error() gives the mean absolute error.",
         "prevalence": "mean() gives the pool's mean.",
@@ -80,7 +81,7 @@ class Number(Target):
     def confidence(self, outputs: Floats) -> Floats:
         return np.full(len(outputs), np.nan)
 
-    def check_guesses(self, guesses: Guesses, *classes: Any, **declared: Any) -> None:
+    def check_guesses(self, guesses: Guesses, context: Context) -> None:
         from fewlabels.labels.number_guesses import check_numbers
 
         check_numbers(guesses)

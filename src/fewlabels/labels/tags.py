@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -89,27 +89,16 @@ class Tags(Target):
         return listed_guesses(guesses)
 
     def with_guessed(
-        self,
-        classes: list[Label],
-        renamed: Mapping[Label, Label],
-        guesses: Guesses,
-        certain: Sequence[Label],
+        self, guesses: Guesses, context: Context, certain: Sequence[Label]
     ) -> list[Label]:
         from fewlabels.labels.tag_guesses import with_guessed_tags
 
-        return with_guessed_tags(classes, renamed, guesses)
+        return with_guessed_tags(context.classes, context.renamed, guesses)
 
-    def check_guesses(
-        self,
-        guesses: Guesses,
-        classes: Sequence[Label],
-        renamed: Mapping[Label, Label],
-        *,
-        declared: bool,
-    ) -> None:
+    def check_guesses(self, guesses: Guesses, context: Context) -> None:
         from fewlabels.labels.tag_guesses import TagFinder, check_lists
 
-        check_lists(guesses, TagFinder(classes, renamed))
+        check_lists(guesses, TagFinder(context.classes, context.renamed))
 
 
 TARGET = Tags()

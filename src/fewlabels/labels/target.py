@@ -33,8 +33,9 @@ class Target(ABC):
         What each row has, for messages.
     estimator
         The kind of model that learns it, for messages.
-    several
-        Whether a row may have any number of classes, which are then called tags.
+    exclusive, several, numeric
+        Whether a row has exactly one class; any number of classes, which are then called tags; or
+        a value on a scale, whose outputs are a prediction and the two ends of its interval.
     lacks
         The features that have no meaning for it, each with what serves instead.
     """
@@ -42,7 +43,9 @@ class Target(ABC):
     name: ClassVar[TargetName]
     noun: ClassVar[str]
     estimator: ClassVar[str] = "classifier, such as SVC()"
+    exclusive: ClassVar[bool] = False
     several: ClassVar[bool] = False
+    numeric: ClassVar[bool] = False
     lacks: ClassVar[Mapping[str, str]] = {}
 
     @property
@@ -122,25 +125,14 @@ class Target(ABC):
         return guesses
 
     def with_guessed(
-        self,
-        classes: list[Label],
-        renamed: Mapping[Label, Label],
-        guesses: Guesses,
-        certain: Sequence[Label],
+        self, guesses: Guesses, context: Context, certain: Sequence[Label]
     ) -> list[Label]:
-        """The classes, the `certain` ones and those that only guesses name, sorted."""
-        return classes
+        """The known classes, the `certain` ones and those that only guesses name, sorted."""
+        return context.classes
 
-    def check_guesses(
-        self,
-        guesses: Guesses,
-        classes: Sequence[Label],
-        renamed: Mapping[Label, Label],
-        *,
-        declared: bool,
-    ) -> None:
+    @abstractmethod
+    def check_guesses(self, guesses: Guesses, context: Context) -> None:
         """Refuse a source of guesses that gives no label of this kind."""
-        raise InputError(f"Guesses cannot be used where each row has {self.noun}.")
 
 
 def target_named(name: Any) -> Target:

@@ -266,7 +266,7 @@ def _unread_answers(pool: StoredPool, given: pa.Table, history: History) -> list
     return [
         f"Column {name!r} looks like the answers. To take its labels, append the file again with "
         f"--label {quote(name)}."
-        for name in likely_answers(frame, history.classes, history.target.name)
+        for name in likely_answers(frame, history.classes, history.target)
     ]
 
 

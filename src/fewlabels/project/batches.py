@@ -76,9 +76,11 @@ def relevant_class(project: SavedLearner) -> str | None:
 
 def check_format(project: SavedLearner, path: Path) -> None:
     """Refuse a format that cannot hold the project's labels."""
-    if path.suffix.lower() == ".ris" and project.target != "class":
-        noun = project.state.target.noun
-        raise InputError(f"RIS holds one class for each record, not {noun}. Write .csv or .xlsx.")
+    target = project.state.target
+    if path.suffix.lower() == ".ris" and not target.exclusive:
+        raise InputError(
+            f"RIS holds one class for each record, not {target.noun}. Write .csv or .xlsx."
+        )
 
 
 def column_tags(project: SavedLearner, wanted: bool | Iterable[Label] | None) -> list[Label]:
@@ -135,9 +137,9 @@ def write_batch(
 
 def returned_by(project: SavedLearner, path: Path, **reading: Any) -> Returned:
     """The answers in a file, as the project's target has them."""
-    tags = project.classes if project.state.target.several else None
-    number = project.target == "number"
-    return read_answers(path, project.pool.layout, tags=tags, number=number, **reading)
+    target = project.state.target
+    tags = project.classes if target.several else None
+    return read_answers(path, project.pool.layout, tags=tags, number=target.numeric, **reading)
 
 
 def context_for(project: SavedLearner, returned: Returned, **said: Any) -> Context:

@@ -1,4 +1,4 @@
-"""Filling a new project file, and adding rows to one."""
+"""Filling a new project file: what each column is for, the rows, and their first labels."""
 
 import re
 import uuid
@@ -24,7 +24,7 @@ from fewlabels.labels.checking import checked_classes
 from fewlabels.labels.context import Context
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.tag_columns import holds_marks
-from fewlabels.labels.target import Target
+from fewlabels.labels.target import Target, target_named
 from fewlabels.project import intake
 from fewlabels.project.formats import is_project, mark_target
 from fewlabels.project.ledger import Ledger
@@ -87,7 +87,7 @@ def column_settings(
     kinds |= dict.fromkeys(details, "ignore")
     undecided = [name for name in inputs if name not in kinds]
     known = [*classes, *(tags_named(frame[labels]) if target.several else ())]
-    answers = likely_answers(frame[undecided], known, target.name)
+    answers = likely_answers(frame[undecided], known, target)
     ours = (*OURS, *ENDS, "proved", "fewlabels_proved", *prefixed(columns))
     ours = ours if intake.is_export(frame) else ()
     exported = [name for name in undecided if name in ours and name not in answers]
@@ -192,7 +192,7 @@ def notes(
     settings: dict[str, Any], classes: list[Label], target: str, *, all_labelled: bool
 ) -> list[str]:
     """What someone who has just made a project should know about its columns."""
-    kind = "number" if target == "number" else "category"
+    kind = "number" if target_named(target).numeric else "category"
     told = [
         f"Column {name!r} looks like the answers, so it is not used. To start from its labels, "
         f"pass --label {quote(name)}; to learn from it, --kind {quote(f'{name}={kind}')}."

@@ -89,7 +89,7 @@ def exported(
             raise InputError("People's labels alone come from no model, and need no threshold.")
         if not rows:
             raise NoLabelsError("No row has a label yet. Label a batch first.")
-        names = ENDS if project.target == "number" else ["confidence"]
+        names = ENDS if form.target.numeric else ["confidence"]
         labels, extra = np.full(len(pool), None), {name: np.ones(len(pool)) for name in names}
         wanted, note = by_person, "The other rows are left out."
     else:
@@ -102,7 +102,7 @@ def exported(
         note += f" On {len(unknown):,} labelled row(s), tags that came later are unknown: {way}."
     # One type for the whole column, whichever classes a run of rows happens to hold.
     kind: Any = float
-    if project.target == "class":
+    if form.target.exclusive:
         kind = pd.array([label for label in pd.unique(labels) if label is not None]).dtype
 
     def frames() -> Iterator[pd.DataFrame]:
@@ -133,7 +133,7 @@ def _by_machine(
     """Every row's label from the model, the columns that say how sure it is, and a sentence."""
     state = project.state
     _require(state.target, certified, threshold)
-    if project.target == "number":
+    if state.target.numeric:
         outputs = state.trainer.outputs(state.delivered, np.arange(len(state.pool)))
         values, *ends = _significant(outputs).T
         return values, dict(zip(ENDS, ends, strict=True)), _ON_ENDS
@@ -205,7 +205,7 @@ def _predicted(
     reading, trained = model
     inputs = named if reading == "passthrough" else reading.transform(named)
     outputs = trained.outputs(inputs, **guessed)
-    if form.target.name == "number":
+    if form.target.numeric:
         ours = dict(zip(("label", *ENDS), _significant(outputs).T, strict=True))
     else:
         labels, confidence = _decided(trained, form.target, outputs, threshold)

@@ -67,7 +67,7 @@ def machine_labels_in(frame: pd.DataFrame) -> Counter[Any]:
 
 def _by_key(project: SavedLearner, cells: Counter[Any]) -> Counter[str]:
     """Count labels however they were saved. Tags and numbers may all differ, so they are hashed."""
-    counts, hashed = Counter[str](), project.target != "class"
+    counts, hashed = Counter[str](), not project.state.target.exclusive
     for cell, count in cells.items():
         key = repr(cell) if hashed and isinstance(cell, float) else class_key(cell)
         if hashed:

@@ -26,7 +26,7 @@ def labels_of(
     read = state.target.typed([*texts, *ticks], context)
     typed, ticked = iter(read[: len(texts)]), iter(read[len(texts) :])
     labels = [next(typed) if answer.label else None for answer in answers]
-    if state.target.name == "number":
+    if state.target.numeric:
         return [_unrounded(state, *pair) for pair in zip(rows, labels, strict=True)]
     if not state.target.several:
         return labels

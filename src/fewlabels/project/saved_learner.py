@@ -178,14 +178,14 @@ class SavedLearner(Learner):
     def known_label(self, text: str) -> Label:
         """What to `tell` for a typed answer, which must name no new class or tag."""
         state = self.state
-        if self.target == "number":
+        if state.target.numeric:
             labels = [None if is_skip(text) else text]  # Telling it notes its unit.
         elif not (classes := state.classes):
             raise InputError(
                 f"There are no {state.target.plural} yet. Declare them: `fewlabels classes --add`."
             )
         else:
-            is_one = not state.target.several
+            is_one = state.target.exclusive
             labels = [as_class(text, classes)] if is_one else state.target.checked([text], classes)
             if new := state.target.classes_among(labels).difference(classes):
                 raise unknown_name(state.target.singular, min(new), classes)

@@ -69,7 +69,7 @@ class _Batch:
     def share(self, n: int) -> float:
         """The audit's share of `n` rows. A goal decides for itself what to measure."""
         state = self.state
-        grows = state.audit == "auto" and state.target.name == "class"
+        grows = state.audit == "auto" and state.target.exclusive
         if not grows or state.history.pursuit or not len(self.round.candidates):
             return self.split.share
         self._notes = progress_notes(state, self.round)

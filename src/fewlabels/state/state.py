@@ -14,6 +14,7 @@ from fewlabels._arrays import Floats, Ints, Label
 from fewlabels.errors import NoLabelsError
 from fewlabels.features.pool import Pool
 from fewlabels.labels.target import Target
+from fewlabels.state.answers import context_of
 from fewlabels.state.audit_split import AuditShare, AuditSplit
 from fewlabels.state.history import History
 from fewlabels.state.late_tags import unknown_tags
@@ -116,10 +117,7 @@ class State:
     def check_guesses(self) -> None:
         """Refuse a source of guesses that gives no label."""
         if self.guesses is not None:
-            history = self.history
-            self.target.check_guesses(
-                self.guesses, self.classes, history.renamed, declared=bool(history.declared)
-            )
+            self.target.check_guesses(self.guesses, context_of(self.history, self.classes))
 
     def _with_guessed(self, classes: list[Label]) -> list[Label]:
         history, guesses = self.history, self.guesses
@@ -131,7 +129,7 @@ class State:
         if (key := repr([classes, history.renamed])) not in found:
             teacher = None if self.model is None else self.trainer.teacher
             certain = [] if teacher is None else teacher.classes_.tolist()
-            found[key] = self.target.with_guessed(classes, history.renamed, guesses, certain)
+            found[key] = self.target.with_guessed(guesses, context_of(history, classes), certain)
         return list(found[key])
 
     @property

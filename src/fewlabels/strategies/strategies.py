@@ -93,7 +93,7 @@ def resolve(
         name, parts = "", {"scores": partial(_users_scores, strategy)}
     else:
         name, parts = _parts(strategy)
-    if target is not None and target.name != "class":
+    if target is not None and not target.exclusive:
         return _without_one_class(target, name, parts, debias)
     if debias is None:
         pick = parts.get("pick") or partial(_pick_highest, parts["scores"])
