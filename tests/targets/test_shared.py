@@ -165,3 +165,10 @@ def test_it_can_be_simulated(case):
     result = simulate(ROWS, case.labels, target=case.target, trials=1, budget=20)
     assert set(result.curves["strategy"]) >= {"auto", "random"}
     assert result.curves["labels"].max() == 20
+
+
+def test_a_figure_of_another_target_is_refused_by_name(case):
+    learner = Learner(POOL, target=case.target)
+    for name in ["accuracy", "prevalence"] if case.target == "number" else ["error", "mean"]:
+        with pytest.raises(FewLabelsError, match=f"There is no .*{name} where each row has"):
+            getattr(learner, name)()

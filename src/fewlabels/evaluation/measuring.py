@@ -22,19 +22,23 @@ class Measuring(Predicting):
 
     def accuracy(self) -> Estimate:
         """The share of new rows like the pool's that the model gets right, with a 95% interval."""
-        return targets.of(self._state).accuracy(self._having("accuracy"))
+        state = self._having("accuracy")
+        return targets.of(state).accuracy(state)
 
     def prevalence(self) -> Estimates[Label, Estimate]:
         """Each class's or tag's share of the pool, with a 95% interval."""
-        return Estimates(targets.of(self._state).prevalence(self._having("prevalence")))
+        state = self._having("prevalence")
+        return Estimates(targets.of(state).prevalence(state))
 
     def error(self) -> Estimate:
         """For a number: the model's mean absolute error on new rows, with a 95% interval."""
-        return targets.of(self._state).error(self._having("mean absolute error"))
+        state = self._having("mean absolute error")
+        return targets.of(state).error(state)
 
     def mean(self) -> Estimate:
         """For a number: its mean over the pool, with a 95% interval."""
-        return targets.of(self._state).mean(self._having("mean"))
+        state = self._having("mean")
+        return targets.of(state).mean(state)
 
     def guess_accuracy(self) -> Estimates[str, Estimate]:
         """How often each source of guesses is right, or how far off, with a 95% interval."""
