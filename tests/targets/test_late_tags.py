@@ -51,3 +51,20 @@ def test_a_file_sorted_by_tag_has_no_late_tag():
     learner = Learner(X, target="tags")
     learner.tell(range(100), [["a"]] * 70 + [["b"]] * 30)
     assert not learner.unknown_tags
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_tag_that_no_row_has_is_not_given_to_most_rows(late):
+    learner = Learner(X, target="tags", classes=["a"] if late else ["a", "z"])
+    learner.tell(range(12), [["a"] * int(x > 0) for x in X[:12, 0]])
+    learner.add_classes(["z"])
+    assert {tag for tags in learner.predict(X) for tag in tags} == {"a"}
+
+
+def test_a_late_tag_promises_no_more_than_is_left_to_gain():
+    tags = [[tag for tag, x in zip("abc", row, strict=True) if x > 0] for row in X]
+    learner = Learner(X, target="tags", classes=["a", "b"])
+    learner.tell(range(70), [sorted(set(row) - {"c"}) for row in tags[:70]])
+    learner.add_classes(["c"])
+    learner.tell(range(70, 130), tags[70:130])
+    assert learner.advice().gain_from_doubling < 0.05

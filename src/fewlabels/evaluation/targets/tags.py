@@ -123,7 +123,8 @@ def progress_signs(earlier: Floats, now: Floats) -> tuple[float, float]:
     """By the newest model's chances: its gain in micro-F1 on an earlier one, and its shortfall."""
     chances = np.hsplit(now, 2)[0]
     then, since = (expected_f1(chances, np.hsplit(o, 2)[1])[0] for o in (earlier, now))
-    return max(since - then, 0.0), 1 - since
+    # A late tag's first rows bring a leap that the next ones cannot repeat.
+    return float(np.clip(since - then, 0, 1 - since)), 1 - since
 
 
 def prevalence(state: State) -> dict[Label, Estimate]:

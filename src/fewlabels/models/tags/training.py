@@ -51,7 +51,7 @@ class TagTrainer(Trainer):
         foreseen: Sequence[Label] = (),
     ) -> Tagged:
         tagger = self.tagger(rows, y, classes)
-        thresholds = self._thresholds(tagger, rows)
+        thresholds = self._thresholds(tagger, rows, y)
         return Tagged(tagger, list(classes), np.arange(len(classes)), thresholds)
 
     def tagger(self, rows: Ints, y: Floats, classes: Sequence[Label]) -> Tagger:
@@ -109,13 +109,13 @@ class TagTrainer(Trainer):
         tagger.held_out_ = np.broadcast_to(chances(terms, weights), y.shape)
         return tagger
 
-    def _thresholds(self, tagger: Tagger, rows: Ints) -> Floats:
+    def _thresholds(self, tagger: Tagger, rows: Ints, y: Floats) -> Floats:
         assert tagger.held_out_ is not None
         sample = np.sort(self._sample[:_ROWS_FOR_THRESHOLDS])
         found = self.scan(tagger.predict_proba, sample)
         _, trained, at = np.intersect1d(sample, rows, return_indices=True)
         found[trained] = tagger.held_out_[at]
-        return best_thresholds(found)
+        return best_thresholds(found, self.guesses is None and ~(y == 1).any(axis=0))
 
     def _is_text(self, space: Space) -> bool:
         return any(
