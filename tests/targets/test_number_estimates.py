@@ -110,3 +110,16 @@ def test_labels_that_are_all_zero_so_far_prove_nothing_about_the_rest():
     assert not learner.error().known and not learner.mean().known
     learner.tell(np.setdiff1d(np.arange(400), learner.state.split.audit_order)[:1], [50])
     assert 1 < learner.mean().high < 50 and 1 < learner.error().high < 50
+
+
+def test_the_baseline_holds_where_values_gather_at_two_ends():
+    learner = Learner(X[POOL], target="number")
+    learner.tell(range(20), [1, 5] * 10, random_sample=True)
+    baseline = learner.assess().baseline
+    assert baseline.low < 1.5 < baseline.value == 2
+
+
+def test_whole_numbers_do_not_inflate_the_forecast():
+    learner = Learner(X[POOL], target="number")
+    learner.tell(range(100), (X[:100, 0] > 0) + 1)
+    assert learner.advice().gain_from_100 < 0.3

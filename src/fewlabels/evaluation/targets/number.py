@@ -147,6 +147,9 @@ def progress_signs(earlier: Floats, now: Floats) -> tuple[float, float]:
     How much of the rest is noise is not known, so half of it counts as left to gain.
     """
     apart = np.abs(earlier[:, 0] - now[:, 0])
+    if (now % 1 == 0).all():
+        # An interval of whole numbers reaches half a step further, and may else have no width.
+        now = now + np.array([0, -0.5, 0.5])
     errors = TARGET.uncertainty(now)
     # The mean size of a normal error whose centre is off, roughly.
     then = np.hypot(errors, 0.9 * apart).mean()
@@ -255,15 +258,16 @@ def _error(audit: ScoredAudit, others: Floats, effect: float | None = None) -> A
 
 
 def _baseline(state: State) -> Amount:
-    """The error of the audit's median, which each row is kept out of."""
+    """The error of the audit's median.
+
+    Each row stays in it. Where the values gather at two ends, as ratings do, leaving a row out
+    would tip the median to the other end every time.
+    """
     audit = _audit(state)
     if len(audit.y) < 2:
         return replace(error(state), value=np.nan)
     ranked, lines = np.sort(np.repeat(audit.y, audit.rows[audit.known])), audit.kept_in.copy()
-    median = np.median(ranked)
-    lines[:, 0] = median
-    below, above = np.median(ranked[:-1]), np.median(ranked[1:])
-    lines[audit.known, 0] = np.where(audit.y > median, below, above)
+    lines[:, 0] = median = ranked[(len(ranked) - 1) // 2]
     data = state.training
     others = (tamed(data.y) - median)[~np.isin(data.rows, audit_sample(state).rows)]
     return _error(audit._replace(held_out=lines, kept_in=lines), others, effect=1.0)
