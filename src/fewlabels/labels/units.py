@@ -57,7 +57,11 @@ def plain_unit(unit: str) -> str:
 
 def _is_unit(number: str, blank: str, tail: str) -> bool:
     is_money = bool(re.search(r"[^\d\s.,'’()+−e-]", number))
-    if tail == "k" or (tail in "KMB" and not blank) or (is_money and not tail.startswith("/")):
+    if (
+        tail == "k"
+        or (tail in ("K", "M", "B") and not blank)
+        or (is_money and not tail.startswith("/"))
+    ):
         return False  # 5k and $2m are thousands and millions.
     if _UNIT.fullmatch(tail := tail.lower()):
         return True
