@@ -68,15 +68,10 @@ def is_disputed(history: History, row: int) -> bool:
     if not history.target.several:
         return True
     votes = history.votes[row]
-    entries = {at: history.entries[at] for at in history.answers(row)}
-    latest = {entry.who: at for at, entry in entries.items() if entry.kind == "label"}
     given = {tag for tags in votes.values() for tag in tags}
     for who, tags in votes.items():
-        unknown = (entries[latest[who]].detail or {}).get("unknown", ())
-        excused = {history.renamed.get(tag, tag) for tag in unknown}
-        excused.update(
-            tag for tag, (at, late) in history.introduced.items() if late and at > latest[who]
-        )
-        if given.difference(tags, excused):
+        voted = history.vote_position(row, who)
+        later = (tag for tag, (at, late) in history.introduced.items() if late and at > voted)
+        if given.difference(tags, history.left_open(voted), later):
             return True
     return False

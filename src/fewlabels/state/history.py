@@ -130,9 +130,21 @@ class History:
         """The positions of a row's labels, skips, clears and reviews, without the reverted."""
         return self._answers.get(row, ())
 
+    def vote_position(self, row: int, who: str | None) -> int:
+        """The position of a person's latest label for a row."""
+        labels = (at for at in reversed(self.answers(row)) if self.entries[at].kind == "label")
+        return next(at for at in labels if self.entries[at].who == who)
+
     def label_now(self, position: int) -> Label:
         """An entry's label after later renamings, or None if its class has been removed."""
-        label = self.entries[position].label
+        return self._renamed_since(position, self.entries[position].label)
+
+    def left_open(self, position: int) -> tuple[Label, ...]:
+        """The tags that an answer said nothing about, after later renamings."""
+        tags = (self.entries[position].detail or {}).get("unknown")
+        return self._renamed_since(position, tuple(tags)) if tags else ()
+
+    def _renamed_since(self, position: int, label: Label) -> Label:
         for at, old, new in self._renamings:
             if at > position:
                 label = self.target.renamed(label, old, new)

@@ -25,7 +25,7 @@ def unknown_tags(history: History) -> dict[int, list[Label]]:
     """
     if not history.target.several:
         return {}
-    told = {row: _last_label(history, row) for row in history.labels}
+    told = {row: history.vote_position(row, [*history.votes[row]][-1]) for row in history.labels}
     # Models look for rare tags, so only the rows that none chose say how frequent a tag is.
     chosen = set(history.drawn_for("pick", "goal", "certify"))
     fair = {row: at for row, at in told.items() if row not in chosen}
@@ -37,13 +37,7 @@ def unknown_tags(history: History) -> dict[int, list[Label]]:
             late[tag] = position
     found, classes = {}, set(history.classes)
     for row, at in told.items():
-        left_open = (history.entries[at].detail or {}).get("unknown", ())
-        tags = {history.renamed.get(tag, tag) for tag in left_open}
-        tags.update(tag for tag, position in late.items() if at < position)
+        tags = {*history.left_open(at), *(tag for tag, position in late.items() if at < position)}
         if tags := tags.intersection(classes).difference(history.labels[row]):
             found[row] = sorted(tags)
     return found
-
-
-def _last_label(history: History, row: int) -> int:
-    return next(at for at in reversed(history.answers(row)) if history.entries[at].kind == "label")
