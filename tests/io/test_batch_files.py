@@ -148,6 +148,18 @@ def test_an_old_file_undoes_no_correction_but_a_changed_one_corrects(run, batch)
         assert labels()[row] == label
 
 
+def test_an_old_file_undoes_no_correction_where_a_class_has_taken_an_old_name(run, batch):
+    row = batch["row_id"][0]
+    run("classes", "p.fl", "--add", "spam", "--add", "ham")
+    run("classes", "p.fl", "--rename", "spam", "junk")
+    run("classes", "p.fl", "--add", "spam")
+    add(run, batch[:1].assign(label="spam"))
+    assert labels() == {row: "spam"}
+    add(run, typed([row], ["ham"]), name="fix.csv")
+    run("add", "p.fl", "back.csv")
+    assert labels() == {row: "ham"}
+
+
 def test_a_declared_list_grows_only_when_asked(run, orders):
     create(orders[0], id="order", classes=["spam", "ham"])
     file = typed(["001", "002"], ["SPAM", "eggs"])

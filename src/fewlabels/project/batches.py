@@ -219,11 +219,11 @@ def _record(
         if is_same and fills_in(state, row, answer, unknown):
             filled_in.add(row)
     earlier = defaultdict(list)
-    for entry in history.entries:
+    for position, entry in enumerate(history.entries):
         if entry.row in by_row and entry.kind in ("label", "skip"):
-            earlier[entry.row].append(entry)
+            earlier[entry.row].append(position)
     for row, given in by_row.items():
-        given = _reconciled(project, row, given, earlier[row])
+        given = _reconciled(project, row, given, [history.entries[at] for at in earlier[row]])
         news = [
             entry for entry in given if row in filled_in or _is_news(entry, earlier[row], history)
         ]
@@ -282,19 +282,19 @@ def answers_review(history: History, row: int, origin: dict[str, Any]) -> bool:
     return row in history.in_review and (batch_moment(origin) or 0) > history.answers(row)[-1]
 
 
-def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
-    """Tell a new answer from one that was added before, which must not undo a later correction."""
+def _is_news(entry: Entry, earlier: list[int], history: History) -> bool:
+    """Tell a new answer from one that was added before, which must not undo a later correction.
+
+    `earlier` has the positions of the row's labels and skips.
+    """
     assert entry.row is not None
-    votes = history.votes.get(entry.row, {})
+    votes, past = history.votes.get(entry.row, {}), history.entries
 
-    def sharing(*names: str) -> list[Entry]:
-        return [e for e in earlier if all(_detail(e, n) == _detail(entry, n) for n in names)]
+    def sharing(*names: str) -> list[int]:
+        return [p for p in earlier if all(_detail(past[p], n) == _detail(entry, n) for n in names)]
 
-    def now(old: Entry) -> Label:
-        label = old.label
-        for was, name in history.renamed.items():
-            label = history.target.renamed(label, was, name)
-        return label
+    def repeats(position: int) -> bool:
+        return entry.label in (past[position].label, history.label_now(position))
 
     if answers_review(history, entry.row, entry.detail or {}) or (
         entry.row in history.in_review and not _detail(entry, "batch") and not sharing("from")
@@ -302,11 +302,11 @@ def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
         return True  # Even the same label is news: it confirms the row.
     if _detail(entry, "batch") == EXPORT and entry.label is not None:
         # An export repeats the labels of its day, so one that the row once had is nothing new.
-        return entry.label not in map(now, earlier)
+        return not any(map(repeats, earlier))
     if (at := _detail(entry, "at")) is not None:
         if entry.label is None and votes:
             return False  # Skipping a task that came up twice takes no label back.
-        if any(at <= _detail(old, "at") for old in sharing("from")):
+        if any(at <= _detail(past[old], "at") for old in sharing("from")):
             return False
     if entry.label is None:
         if entry.row in history.skipped or (votes and entry.who not in votes):
@@ -317,5 +317,5 @@ def _is_news(entry: Entry, earlier: list[Entry], history: History) -> bool:
         return True
     # The file may have been filled further since, or be a copy under another name.
     same = sharing("from", "batch") or (sharing("digest") if _detail(entry, "digest") else [])
-    same = [old for old in same if old.who == entry.who or entry.who is None]
-    return not same or now(same[-1]) != entry.label
+    same = [old for old in same if past[old].who == entry.who or entry.who is None]
+    return not same or not repeats(same[-1])
