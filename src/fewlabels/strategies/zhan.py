@@ -16,7 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from fewlabels._arrays import Floats, Ints, blocks
 from fewlabels.errors import InputError
-from fewlabels.models.fitted import Fitted
+from fewlabels.models.trained import Trained
 from fewlabels.strategies.choosing import Scorer, draw, highest
 from fewlabels.strategies.past import model_key, remembered, rescaled, settled, weight_notes
 from fewlabels.strategies.round import Picks, Round, Strategy
@@ -30,7 +30,7 @@ _WIDEST_LOG = 30
 class Stage(NamedTuple):
     """A model, and its score for every row of the pool."""
 
-    model: Fitted
+    model: Trained
     scores: Floats
 
 

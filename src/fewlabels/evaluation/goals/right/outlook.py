@@ -36,9 +36,8 @@ def scored(state: State) -> Scored:
     def score() -> Scored:
         history = state.history
         answered = positions([*history.answered, *history.withdrawn])
-        rows = np.delete(np.arange(sum(history.segments)), answered)
         rng = np.random.default_rng([state.seed, 8, len(answered)])
-        rows = some(rows, _MOST_SCORED, rng)
+        rows = some(np.delete(np.arange(sum(history.segments)), answered), _MOST_SCORED, rng)
         chances = 1 - model_predictions(state, state.delivered, rows).confidence
         order = np.lexsort([rng.random(len(rows)), -chances])
         return Scored(rows[order], chances[order])
