@@ -14,7 +14,7 @@ import pandas as pd
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
 from fewlabels.io.writing import check_target, table_format, write_table
-from fewlabels.project import batches, outputs, overwriting, pipelines
+from fewlabels.project import adding, batches, outputs, overwriting, pipelines
 from fewlabels.project.saved_learner import SavedLearner
 from fewlabels.project.sources import Rows, read_source
 
@@ -61,13 +61,13 @@ class Exchanging(SavedLearner):
         decimal: str | None = None,
         empty: str | None = None,
         **reading: Any,
-    ) -> batches.Added:
+    ) -> adding.Added:
         """Take the labels of a filled batch, all or none, and say what was new in it.
 
         `decimal` and `empty` are as in `create`.
         """
         said = {"new": list(new_classes), "decimal": decimal, "empty": empty}
-        return batches.add_batch(self, Path(path), who=who, said=said, **reading)
+        return adding.add_batch(self, Path(path), who=who, said=said, **reading)
 
     def history(self) -> pd.DataFrame:
         """Every draw, label and correction, in order."""

@@ -17,7 +17,7 @@ from fewlabels.io.records import as_text
 from fewlabels.io.tag_answers import prefixed
 from fewlabels.labels.keys import class_key
 from fewlabels.labels.spelling import is_skip
-from fewlabels.project.batches import answers_review, context_for, returned_by
+from fewlabels.project.adding import answers_review, context_for, returned_by
 from fewlabels.project.formats import is_project
 from fewlabels.project.matching import match_rows
 from fewlabels.project.reading import fills_in, labels_of
