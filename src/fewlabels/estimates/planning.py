@@ -61,7 +61,7 @@ class Plan(NamedTuple):
     labels: float
 
 
-def cheapest(outlook: Outlook, allowed: int, risk: float, *, learn: bool = True) -> Plan:
+def cheapest(outlook: Outlook, allowed: int, risk: float) -> Plan:
     """The plan with the fewest expected labels. With a rate of 0, nothing is checked: people do
     all but `allowed` rows.
 
@@ -72,7 +72,7 @@ def cheapest(outlook: Outlook, allowed: int, risk: float, *, learn: bool = True)
     by_hand = max(outlook.rows - allowed, 0)
     if not by_hand or allowed < 0:
         return Plan(by_hand, 0.0, by_hand)
-    learning = np.append(0, np.geomspace(1, by_hand, 2 * _GRID).round())[: None if learn else 1]
+    learning = np.append(0, np.geomspace(1, by_hand, 2 * _GRID).round())
     tolerated = np.unique(np.geomspace(1, 4 * allowed + 4, _GRID).astype(int)) - 1
     rates = check_rate(allowed, tolerated, risk)
     # The checks' errors are nearly a Poisson process, so those beyond the cut are a gamma variable.
