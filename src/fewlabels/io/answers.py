@@ -10,7 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fewlabels._arrays import Label
@@ -19,7 +18,7 @@ from fewlabels.io import label_studio
 from fewlabels.io.layout import ENDS, MARK, OURS, Layout
 from fewlabels.io.limits import ADDED_COLUMNS
 from fewlabels.io.reading import read_table, sheet_names
-from fewlabels.io.records import as_text, is_json, read_objects
+from fewlabels.io.records import as_text, cell_texts, is_json, read_objects
 from fewlabels.io.sources import opened
 from fewlabels.io.tag_answers import is_from_doccano, mark_headers
 from fewlabels.labels.context import doccano_notes
@@ -75,14 +74,6 @@ class Returned:
             raise InputError(
                 f"Its column label is empty. If the labels are in {self.beside[0]!r}, move them."
             )
-
-
-def spelled(values: pd.Series) -> list[str]:
-    """Give the cells of any column as text, with a gap as ""."""
-    if values.dtype == object:
-        values = values.map(lambda c: as_text(c.tolist()) if isinstance(c, np.ndarray) else c)
-    texts = values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")
-    return texts.to_numpy(dtype=object, na_value="").tolist()
 
 
 def read_answers(
@@ -202,7 +193,7 @@ class _Columns:
         if name not in self:
             return [""] * len(self._frame)
         header = name if name in self._frame else self._headers[_loose(name)]
-        return [cell.strip() for cell in spelled(self._frame[header])]
+        return [cell.strip() for cell in cell_texts(self._frame[header])]
 
 
 def _check_headers(frame: pd.DataFrame, layout: Layout, name: str, *, has_answers: bool) -> None:
@@ -222,7 +213,7 @@ def _check_headers(frame: pd.DataFrame, layout: Layout, name: str, *, has_answer
 
 def _unread_tags(frame: pd.DataFrame, added: list[str], name: str) -> list[str]:
     """Notes on the columns that someone added beside the tags. Further tags must not be lost."""
-    filled = [header for header in added if any(map(str.strip, spelled(frame[header])))]
+    filled = [header for header in added if any(map(str.strip, cell_texts(frame[header])))]
     if further := [header for header in filled if _FURTHER_TAGS.fullmatch(_loose(header))]:
         raise InputError(
             f"Does column {further[0]!r} of {name} hold further tags? Put all of a row's tags "
@@ -265,7 +256,7 @@ def table_answers(
         ours |= set(map(_loose, (*label_studio.FLAT_EXPORT_COLUMNS, label_studio.TYPED)))
     others = [header for header in frame if _loose(header) not in ours]
     own = _own_columns(others, layout)
-    filled = [] if own else [header for header in others if all(spelled(frame[header]))]
+    filled = [] if own else [header for header in others if all(cell_texts(frame[header]))]
     ids, labels, marks = column["row_id"], column["label"], column[layout.mark]
     returned = Returned(marks=set(marks), strange=_strange(filled, own))
     returned.are_typed = "label" in frame and frame["label"].dtype.kind == "f"
@@ -288,7 +279,7 @@ def table_answers(
         returned.notes += _unread_tags(frame.iloc[lines], added, name)
     if any(marks) and not exported:
         blank = frame.drop(index=frame.index[lines])
-        returned.beside = [h for h in added if any(map(str.strip, spelled(blank[h])))]
+        returned.beside = [h for h in added if any(map(str.strip, cell_texts(blank[h])))]
     if "model" in sources:
         for line in (line for line in lines if sources[line] == "model"):
             returned.machine[labels[line]] += 1
@@ -303,7 +294,7 @@ def table_answers(
     content = repr(sorted((ids[n], text, marks[n]) for n, text in zip(lines, said, strict=True)))
     digest = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
     answered = frame.iloc[lines]
-    cells = {column_name: spelled(answered[header]) for header, column_name in own.items()}
+    cells = {column_name: cell_texts(answered[header]) for header, column_name in own.items()}
     for rank, line in enumerate(lines):
         beside = {column_name: texts[rank] for column_name, texts in cells.items()}
         answer = Answer(ids[line], labels[line], beside, {"from": name}, marked=marked[line])

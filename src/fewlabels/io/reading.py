@@ -1,7 +1,6 @@
 """Read a table from a file, whole or in chunks. The content decides the format, not the name."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -15,16 +14,15 @@ import pyarrow.compute as pc
 from fewlabels._arrays import Floats
 from fewlabels._progress import track
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.io import arff, prodigy, references
+from fewlabels.io import arff, other_formats, prodigy, references
 from fewlabels.io.delimited import DelimitedReader
 from fewlabels.io.filler import Earlier, without_blanks, without_footer
 from fewlabels.io.headers import unique_names
 from fewlabels.io.label_studio import is_task, task_rows
 from fewlabels.io.limits import MAX_CELL, check_width
 from fewlabels.io.options import Reading
-from fewlabels.io.parts import is_vector, without_pandas_index
+from fewlabels.io.parquet import is_text, parquet_tables
 from fewlabels.io.records import (
-    as_text,
     is_json,
     join_tables,
     object_tables,
@@ -35,43 +33,14 @@ from fewlabels.io.records import (
 )
 from fewlabels.io.sources import PARQUET, WORKBOOKS, Opened, Source, opened
 
-_OTHER_FILES = {
-    rb"\x93NUMPY": "a NumPy array",
-    rb"SQLite format 3": "a database or a project",
-    rb"%PDF-": "a PDF",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
-    rb"\{\\rtf": "a document",
-    rb"\x80[\x02-\x05]": "a pickle",
-    rb"version https://git-lfs": "a Git LFS pointer (fetch the file with `git lfs pull`)",
-    rb"ARROW1|FEA1|\x89HDF|\$FL[23]|<stata_dta>|[n-s][\x01\x02]\x01\0|\0{12}\xc2\xea|RD[XA]\d\n"
-    rb"|X\n\0\0|HEADER RECORD\*|MATLAB ": "a statistics program's own file (save it as CSV)",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!": "an archive (unpack it first)",
-}
-_OTHER_TEXTS = {
-    r"\s*<(?:\?xml|!doctype|html|table|\w+(?: [^<>]*)?>\s*<)": "XML or HTML",
-    r"(?:\s*%.*\n|.*\n(?=@))?\s*@(?!data\b)\w+\{[^\s,]*,": "BibTeX (export RIS instead)",
-    r"\s*%0 \w.*\n%\w ": "EndNote's tagged format (export RIS instead)",
-    r"\s*RT [\w, ]+\n[A-Z]\w ": "RefWorks' tagged format (export RIS instead)",
-    r"(?:.*\n){0,50}?<1>\n|Scopus\nEXPORT DATE": "a printout of references (export RIS instead)",
-    r"[-+\d.,]+(?: +\d+:[-+\d.e]+){2,} *\n": "in the LIBSVM format, which `stream` reads",
-    r"__label__\S+ ": "in fastText's format",
-    r"(?:\s*(?:--|/\*).*\n)*\s*"
-    r"(?:(?:create|drop) table|insert into) \S+ ?(?:\(|values|exists)": "SQL",
-}
-# Any text can be read as one column, so there the name must not speak against it.
-_OTHER_ENDING = re.compile(
-    r"\.(?!te?xt$|[ct]sv$|tab$|data?$|log$|li?st$|xlsx?$)(?:[a-z]{3,8}|md|py)$"
-)
-
 
 @dataclass
 class Table:
     """A file's rows, and how they were read.
 
     `ending` names the nearest format that can be written; the frame's `attrs` have it and the
-    `separator`, which like `encoding` is `None` where it does not apply.
-    `notes` are sentences for the
-    user, on such things as title lines passed over.
+    `separator`, which like `encoding` is `None` where it does not apply. `notes` are sentences for
+    the user, on such things as title lines passed over.
     """
 
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -184,9 +153,7 @@ def _parts(
         raise unknown_name("reading option", min(unknown), Reading.__annotations__)
     if min(reading.get("skip_lines") or 0, reading.get("header_lines") or 0) < 0:
         raise InputError("A number of lines cannot be negative.")
-    for start, what in _OTHER_FILES.items():
-        if re.match(start, source.head):
-            raise InputError(f"It is {what}, not a table.")
+    other_formats.refuse_binary(source.head)
     if source.head.startswith(WORKBOOKS):
         from fewlabels.io.workbooks import read_sheet
 
@@ -197,7 +164,7 @@ def _parts(
         ]
     elif source.head.startswith(PARQUET):
         _refuse_line_options(reading)
-        found.ending, parts = ".parquet", _parquet_parts(source)
+        found.ending, parts = ".parquet", parquet_tables(source)
     else:
         parts = _text_parts(source, found, reading, whole=whole, lines_gone=lines_gone)
     return map(_checked, parts)
@@ -226,9 +193,7 @@ def _text_parts(
         return object_tables(references.read_references(text.read()))
     if arff.is_arff(head):
         return object_tables(arff.read_arff(text))
-    for start, what in _OTHER_TEXTS.items():
-        if re.match(start, head, re.IGNORECASE):
-            raise InputError(f"It is {what}, not a table. If it is one, give its --separator.")
+    other_formats.refuse_text(head)
     return _delimited_parts(source, text, found, reading, whole=whole, lines_gone=lines_gone)
 
 
@@ -239,8 +204,8 @@ def _delimited_parts(
     name = source.name.lower().removesuffix(".gz")
     plain_text = name.endswith(".txt")
     reader = DelimitedReader(text, reading, found.notes, plain_text=plain_text)
-    if not (reader.separator or reading.get("separator")) and _OTHER_ENDING.search(name):
-        raise InputError("It is no table. If it holds one text a line, give --separator none.")
+    if not (reader.separator or reading.get("separator")):
+        other_formats.refuse_ending(name)
     reader.count_also(lines_gone)
     found.separator = reader.separator
     found.ending = ".tsv" if reader.separator == "\t" else ".csv"
@@ -288,44 +253,9 @@ def _is_one_row(record: dict[str, Any]) -> bool:
     return prodigy.is_annotation(record)
 
 
-def _parquet_parts(source: Opened) -> Iterator[pa.Table]:
-    from pyarrow import parquet
-
-    file = parquet.ParquetFile(source.seekable(), pre_buffer=False, buffer_size=1 << 20)
-    empty = without_pandas_index(file.schema_arrow.empty_table(), 0)
-    check_width(empty.column_names)
-    if not file.metadata.num_rows:
-        yield empty
-    start = 0
-    for batch in file.iter_batches(max(1_000, 2_000_000 // max(empty.num_columns, 1))):
-        table = without_pandas_index(pa.Table.from_batches([batch]), start)
-        yield pa.table([_plain(c.combine_chunks()) for c in table.columns], table.column_names)
-        start += len(batch)
-
-
-def _plain(cells: pa.Array) -> pa.Array:
-    """Reduce Parquet's many types to numbers, booleans, dates, text and vectors."""
-    kind = cells.type
-    if pa.types.is_dictionary(kind):
-        return _plain(cells.dictionary_decode())
-    if pa.types.is_date(kind):
-        return cells.cast(pa.timestamp("ms"))
-    if pa.types.is_decimal(kind) or pa.types.is_time(kind) or pa.types.is_string_view(kind):
-        return cells.cast(pa.large_string())
-    if pa.types.is_primitive(kind) or _is_text(cells) or is_vector(kind):
-        return cells
-    values = cells.to_pylist()
-    spell = as_text if pa.types.is_nested(kind) else str
-    return pa.array([None if value is None else spell(value) for value in values], pa.string())
-
-
-def _is_text(cells: pa.Array) -> bool:
-    return cells.type in (pa.string(), pa.large_string())
-
-
 def _checked(part: pa.Table) -> pa.Table:
     for name, cells in zip(part.column_names, part.columns, strict=True):
-        if _is_text(cells) and (pc.max(pc.binary_length(cells)).as_py() or 0) > MAX_CELL:
+        if is_text(cells) and (pc.max(pc.binary_length(cells)).as_py() or 0) > MAX_CELL:
             longest = pc.max(pc.utf8_length(cells)).as_py() or 0
             if longest > MAX_CELL:
                 raise InputError(
@@ -343,7 +273,7 @@ def _used_columns(table: pa.Table) -> list[int]:
             zip(table.column_names, table.columns, strict=True)
         )
         if name.strip()
-        or not _is_text(cells)
+        or not is_text(cells)
         or pc.any(pc.not_equal(pc.utf8_trim_whitespace(cells), "")).as_py()
     ]
 
@@ -351,7 +281,7 @@ def _used_columns(table: pa.Table) -> list[int]:
 def _frame(table: pa.Table) -> pd.DataFrame:
     columns = {}
     for name, cells in zip(unique_names(table.column_names), table.columns, strict=True):
-        if _is_text(cells) or pa.types.is_null(cells.type):
+        if is_text(cells) or pa.types.is_null(cells.type):
             text = cells.cast(pa.large_string())
             columns[name] = pd.array(text.fill_null("") if text.null_count else text, dtype="str")
         elif cells.null_count and (pa.types.is_integer(cells.type) or cells.type == pa.bool_()):

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TextIO
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from fewlabels.errors import InputError, examples, unknown_name
@@ -144,6 +146,14 @@ def as_text(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     # JSON can hold half of an emoji, which UTF-8 cannot.
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def cell_texts(values: pd.Series) -> list[str]:
+    """Give the cells of any column as text, with a gap as ""."""
+    if values.dtype == object:
+        values = values.map(lambda c: as_text(c.tolist()) if isinstance(c, np.ndarray) else c)
+    texts = values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")
+    return texts.to_numpy(dtype=object, na_value="").tolist()
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -12,11 +12,11 @@ from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import fingerprints
 from fewlabels.io import references
-from fewlabels.io.answers import spelled
 from fewlabels.io.layout import ENDS, MARK, OURS, VECTOR_PREFIX, Layout
 from fewlabels.io.mangling import survives_as
 from fewlabels.io.names import likely_answers
 from fewlabels.io.parts import as_written
+from fewlabels.io.records import cell_texts
 from fewlabels.io.tag_answers import prefixed
 from fewlabels.labels.target import Target
 from fewlabels.project import creation, intake
@@ -174,7 +174,7 @@ def _check_same(old: pa.Table, new: pa.Table, ids: list[str]) -> None:
     for name in old.column_names:
         if old[name].equals(new[name]):
             continue
-        cells = (spelled(as_written(table.select([name]))[name]) for table in (old, new))
+        cells = (cell_texts(as_written(table.select([name]))[name]) for table in (old, new))
         for id, before, now in zip(ids, *cells, strict=True):
             if before.strip() and now.strip() and not survives_as(before, now):
                 raise InputError(

@@ -9,8 +9,8 @@ import pandas as pd
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.io import label_studio
-from fewlabels.io.answers import spelled
 from fewlabels.io.layout import MARK
+from fewlabels.io.records import cell_texts
 from fewlabels.io.tag_answers import prefixed
 from fewlabels.io.writing import Choices, atomic_write, check_target, table_format, write_table
 from fewlabels.labels.tag_columns import PREFIX
@@ -98,7 +98,7 @@ def write_batch(
         return
     # Every field is text: Label Studio refuses a null, and a browser rounds long numbers.
     names = ["row_id", *label_studio.field_names(cells), MARK]
-    lines = zip(ids, *(spelled(cells[name]) for name in cells), [mark] * len(ids), strict=True)
+    lines = zip(ids, *(cell_texts(cells[name]) for name in cells), [mark] * len(ids), strict=True)
     tasks = [{"data": dict(zip(names, line, strict=True))} for line in lines]
     closed = bool(history.declared)
     view = label_studio.labelling_config(list(cells), classes, history.target, closed=closed)

@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from fewlabels.errors import InputError, examples
-from fewlabels.io.answers import Answer, spelled
+from fewlabels.io.answers import Answer
 from fewlabels.io.mangling import number_ranges, survives_as
 from fewlabels.io.parts import as_written
+from fewlabels.io.records import cell_texts
 from fewlabels.labels.keys import date_parts, same_date, tidy
 from fewlabels.project.saved_learner import SavedLearner
 
@@ -83,7 +84,7 @@ class _Ids:
 def _lines(table: pa.Table, columns: list[str]) -> Iterator[tuple[str, ...]]:
     """Each row's cells as text. Those that are text already need no detour through pandas."""
     typed = [field.name for field in table.schema if field.type != pa.large_string()]
-    texts = {name: spelled(cells) for name, cells in as_written(table.select(typed)).items()}
+    texts = {name: cell_texts(cells) for name, cells in as_written(table.select(typed)).items()}
     cells = (
         texts.get(name) or [text or "" for text in table[name].to_pylist()] for name in columns
     )

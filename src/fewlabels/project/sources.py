@@ -12,9 +12,10 @@ import pandas as pd
 from fewlabels._arrays import Data
 from fewlabels.errors import InputError, examples
 from fewlabels.features.columns import pictures
+from fewlabels.features.pool import as_data
+from fewlabels.io.names import without_index
 from fewlabels.io.parts import Part, folder_parts, parquet_files, relative
 from fewlabels.project.intake import with_vectors
-from fewlabels.project.stored import as_frame
 
 Rows = Data | str | PathLike[str]
 _GLANCED_ROWS = 16
@@ -52,6 +53,16 @@ class Source:
             for name in self.picture_columns
         }
         return self.frame.assign(**moved)
+
+
+def as_frame(X: Data) -> pd.DataFrame:
+    """Rows in any form as a frame with text headers: `text` for texts, `x0`... for an array."""
+    X = as_data(X)
+    if hasattr(X, "tocsr"):
+        raise InputError("A project holds a table. For a sparse matrix, use a Learner.")
+    if isinstance(X, pd.DataFrame):
+        return without_index(X).rename(columns=str)
+    return pd.DataFrame({"text": X}) if X.ndim == 1 else pd.DataFrame(X).add_prefix("x")
 
 
 def read_source(

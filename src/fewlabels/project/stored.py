@@ -19,14 +19,14 @@ from fewlabels._parallel import threaded
 from fewlabels._progress import track
 from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
-from fewlabels.features.pool import Pool, as_data
+from fewlabels.features.pool import Pool
 from fewlabels.io.layout import Layout
-from fewlabels.io.names import without_index
 from fewlabels.io.parts import Part, conformed, unpacked
 from fewlabels.project import feature_cache
 from fewlabels.project.ledger import Ledger
 from fewlabels.project.old_embeddings import check_same_vectors, unprobed
 from fewlabels.project.results import from_bytes, sealed, to_bytes
+from fewlabels.project.sources import as_frame
 
 if TYPE_CHECKING:
     from fewlabels.features.columns.column import Column
@@ -37,16 +37,6 @@ if TYPE_CHECKING:
 _CACHE_VERSION = b"1"
 _CHECKED_ROWS = 8
 _RUN_ROWS = 32_768
-
-
-def as_frame(X: Data) -> pd.DataFrame:
-    """Rows in any form as a frame with text headers: `text` for texts, `x0`... for an array."""
-    X = as_data(X)
-    if hasattr(X, "tocsr"):
-        raise InputError("A project holds a table. For a sparse matrix, use a Learner.")
-    if isinstance(X, pd.DataFrame):
-        return without_index(X).rename(columns=str)
-    return pd.DataFrame({"text": X}) if X.ndim == 1 else pd.DataFrame(X).add_prefix("x")
 
 
 class Computed(NamedTuple):

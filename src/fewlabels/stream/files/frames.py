@@ -11,9 +11,9 @@ import pandas as pd
 from fewlabels._arrays import blocks
 from fewlabels.errors import InputError
 from fewlabels.features.growing import GrowingFeatures
-from fewlabels.io.answers import spelled
 from fewlabels.io.layout import headers_beside
 from fewlabels.io.names import column_named, find_column, likely_answers
+from fewlabels.io.records import cell_texts
 from fewlabels.labels.column import LabelColumn
 from fewlabels.stream.files.labels import chunk_labels
 from fewlabels.stream.files.source import Chunk
@@ -58,7 +58,7 @@ class FrameEncoder:
         cells = frame[label] if label else pd.Series(np.nan, frame.index)
         # Lists cannot be compared, but their texts can.
         if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.StringDtype):
-            cells = pd.Series(spelled(cells.astype(object)))
+            cells = pd.Series(cell_texts(cells.astype(object)))
         codes, values = cells.factorize()
         labels = chunk_labels(self.labels, codes, values)
         X = features.transform(inputs, self._row)
