@@ -2,7 +2,7 @@
 
     python benchmarks/record_setfit.py FOLDER --python PYTHON_WITH_SETFIT
 
-It takes over half an hour on one core. Cases that are recorded already are passed over.
+It takes about an hour on one core. Cases that are recorded already are passed over.
 """
 
 import argparse
@@ -18,8 +18,7 @@ from datasets import Split, load, split
 from result_files import RESULTS, publish, published
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-# The most steps for each set. A whole epoch is 2.5 steps a label; long texts make steps dear.
-SETS = {"trec": 750, "banking77": 125, "guessed/stance": 125, "ag_news": 125}
+SETS = ["trec", "banking77", "guessed/stance", "ag_news"]
 RECORD = "texts-setfit-recorded"
 LABELS = (100, 300)
 
@@ -30,20 +29,19 @@ def texts(name: str, folder: str | Path) -> Split:
     return split(rows[["text"]], labels, 0)
 
 
-def run(python: str, parts: Split, labels: int, steps: int) -> dict[str, float]:
+def run(python: str, parts: Split, labels: int) -> dict[str, float]:
     job = {
         "encoder": ENCODER,
         "texts": parts.pool["text"][:labels].tolist(),
         "labels": parts.pool_y[:labels].tolist(),
         "test": parts.test["text"].tolist(),
-        "steps": steps,
     }
     with tempfile.TemporaryDirectory() as scratch:
         peer, answer = Path(__file__).with_name("setfit_peer.py"), Path(scratch, "answer.json")
         subprocess.run([python, "-P", peer, answer], input=json.dumps(job), text=True, check=True)
         found = json.loads(answer.read_text())
     accuracy = np.mean(found["predicted"] == parts.test_y)
-    return {"steps": steps, "accuracy": accuracy, "CPU seconds": round(found["seconds"])}
+    return {"accuracy": accuracy, "CPU seconds": round(found["seconds"])}
 
 
 if __name__ == "__main__":
@@ -53,8 +51,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     table = published(RECORD).to_dict("index") if (RESULTS / f"{RECORD}.csv").exists() else {}
     for labels in LABELS:
-        for name, most in SETS.items():
+        for name in SETS:
             if (case := f"{name}, {labels}") not in table:
-                steps = min(most, labels * 5 // 2)
-                table[case] = run(given.python, texts(name, given.folder), labels, steps)
+                table[case] = run(given.python, texts(name, given.folder), labels)
                 publish(RECORD, pd.DataFrame(table).T)

@@ -2,7 +2,7 @@
 
 `record_setfit.py` starts this with `python -P`, or our `datasets.py` would hide the package of that
 name. All settings are SetFit's defaults, but that each text gives 20 pairs of each kind, as in
-its paper, and that the steps may be capped.
+its paper.
 """
 
 import json
@@ -23,7 +23,6 @@ if __name__ == "__main__":
         settings = TrainingArguments(
             output_dir=scratch,
             num_iterations=20,
-            max_steps=job["steps"],
             save_strategy="no",
             report_to="none",
             show_progress_bar=False,
