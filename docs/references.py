@@ -12,7 +12,6 @@ import click
 import fewlabels
 from fewlabels._display import Tabular
 from fewlabels.cli import main
-from fewlabels.estimates.amount import Amount
 from fewlabels.evaluation.advice import Advice
 from fewlabels.evaluation.certification import Certificate
 from fewlabels.evaluation.delivery import MachineLabels
@@ -32,7 +31,6 @@ from fewlabels.stream.pruning import Pruned
 
 RESULTS = [
     Advice,
-    Amount,
     Assessment,
     Certificate,
     Decision,
@@ -50,7 +48,9 @@ RESULTS = [
     Triage,
     WidthGoal,
 ]
-_SECTIONS = [fewlabels.Learner, Tabular, *RESULTS]
+# Their methods serve the package; users only pass them back to it.
+_OPAQUE = [Threshold]
+_SECTIONS = [fewlabels.Estimate, fewlabels.Learner, Tabular, *RESULTS]
 _SHARED_BY = 3
 _RANGE = re.compile(r"(?:; )?(?:[\d.]+<=?)?x[<>]=?[\d.]+")
 
@@ -100,7 +100,7 @@ def python_page() -> str:
 
 def _members(thing: Any) -> dict[str, Any]:
     """What a class defines, with what it inherits from classes that have no section."""
-    if not inspect.isclass(thing):
+    if not inspect.isclass(thing) or thing in _OPAQUE:
         return {}
     members: dict[str, Any] = {}
     for base in thing.__mro__:
@@ -142,6 +142,8 @@ def _described(name: str, thing: Any) -> str:
     if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
         parameters = inspect.signature(thing).parameters.values()
         plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+        if thing in RESULTS:  # Users read these, and never make one.
+            plain = [p.replace(default=p.empty) for p in plain]
         name += str(inspect.Signature(plain))
     text = re.split(r"\n\n(?:Examples\n-{3,}|>>>)", inspect.getdoc(thing))[0]
     summary, *lists = re.split(r"\n\n(\w+)\n-{3,}\n", text)
