@@ -23,10 +23,10 @@ export const field = (label, control) =>
   element("label", { className: "field" }, text("span", label), control);
 
 // `choices` are pairs of a value and its words.
-export function select(choices, value, properties = {}) {
-  const options = choices.map(([choice, words]) => element("option", { value: choice }, words));
-  return Object.assign(element("select", properties, options), { value });
-}
+export const optionsOf = (choices) => choices.map(([value, words]) => element("option", { value }, words));
+
+export const select = (choices, value, properties = {}) =>
+  Object.assign(element("select", properties, optionsOf(choices)), { value });
 
 // Shows a line, or hides it if there is nothing to say.
 export function say(node, ...children) {

@@ -1,6 +1,6 @@
 // Choosing what "done" means, in plain words.
 
-import { element, fill, text } from "./dom.js";
+import { element, fill, optionsOf, text } from "./dom.js";
 
 const numberBox = (properties) => element("input", { type: "number", step: "any", ...properties });
 
@@ -60,11 +60,7 @@ export function goalForm(goal, target) {
   }
   return {
     node,
-    suggest: (names) =>
-      fill(
-        known,
-        names.map((value) => element("option", { value })),
-      ),
+    suggest: (names) => fill(known, optionsOf(names.map((name) => [name]))),
     read() {
       const kind = node.querySelector(":checked").value;
       const typed = amounts[kind]?.valueAsNumber;

@@ -94,19 +94,13 @@ function drawReading() {
     ["keep", "Keep it"],
     ["drop", "Drop it: it is a total"],
   ];
+  const keepsLast = changes("keep_last", (choice) => choice === "keep");
   fill(
     $("reading-fields"),
     field("Sheet", typed("sheet")),
     field("Lines to skip at the top", lines("skip_lines")),
     field("Header lines (0 for none)", lines("header_lines")),
-    field(
-      "The last row",
-      select(
-        last,
-        "",
-        changes("keep_last", (choice) => choice === "keep"),
-      ),
-    ),
+    field("The last row", select(last, "", keepsLast)),
     field("Separator", typed("separator")),
     field("Encoding, such as cp1250", typed("encoding")),
   );
@@ -130,26 +124,13 @@ function drawPreview({ preview }) {
   $("setup").hidden = !preview;
   if (!preview) return fill($("first-rows"));
   const { columns, header, rows, count, width, notes, classes } = preview;
-  const cells = (tag, line) =>
-    element(
-      "tr",
-      {},
-      line.map((cell) => text(tag, cell)),
-    );
+  const cells = (tag, line) => element("tr", {}, ...line.map((cell) => text(tag, cell)));
+  const table = element("table", {}, cells("th", header), ...rows.map((row) => cells("td", row)));
   const shown = width > columns.length ? `, of which the first ${columns.length} are shown` : "";
   fill(
     $("first-rows"),
     text("p", `${plural(count, "row")} and ${plural(width, "column")}${shown}. The first rows:`),
-    element(
-      "div",
-      { className: "wide" },
-      element(
-        "table",
-        {},
-        cells("th", header),
-        rows.map((row) => cells("td", row)),
-      ),
-    ),
+    element("div", { className: "wide" }, table),
     notes.map((note) => text("p", note, "soft")),
   );
   const focused = document.activeElement.closest("#columns select")?.ariaLabel;

@@ -2,7 +2,7 @@
 
 import { poll } from "../labelling/loop.js";
 import { attempt, call, noun, state, update, watch } from "../labelling/state.js";
-import { $, button, element, fill, select, text } from "../shared/dom.js";
+import { $, button, element, field, fill, select, text } from "../shared/dom.js";
 import { plural, quoted } from "../shared/words.js";
 
 async function change(action, body) {
@@ -16,14 +16,13 @@ function form(words, control, submit, send) {
     attempt(() => send(control.value));
   };
   const cancel = button("Cancel", () => update({ editing: null, fault: "" }));
-  const label = element("label", { className: "field" }, text("span", words), control);
   const actions = element(
     "div",
     { className: "actions" },
     element("button", { className: "primary" }, submit),
     cancel,
   );
-  return element("form", { onsubmit }, label, actions);
+  return element("form", { onsubmit }, field(words, control), actions);
 }
 
 const EDITS = {

@@ -2,7 +2,7 @@
 
 import { attempt, call, state, update, watch } from "../labelling/state.js";
 import { finish, link } from "../shared/api.js";
-import { $, element, fill, progress, say, text } from "../shared/dom.js";
+import { $, element, fill, optionsOf, progress, say, text } from "../shared/dom.js";
 import { withQuotes } from "../shared/words.js";
 
 const FORMATS = {
@@ -33,10 +33,7 @@ function drawOptions({ options }) {
   if (!options) return;
   const own = FORMATS[options.ending] ?? options.ending.slice(1).toUpperCase();
   const formats = Object.entries({ ...FORMATS, [options.ending]: own });
-  fill(
-    $("format"),
-    formats.map(([value, name]) => element("option", { value }, name)),
-  );
+  fill($("format"), optionsOf(formats));
   $("format").value = options.ending;
   $("project-path").textContent = options.path;
   $("share-link").value = options.link ?? "";

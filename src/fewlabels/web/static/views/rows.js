@@ -16,13 +16,9 @@ export const rowLine = (item) => [
 ];
 
 function verdict({ label, skipped, disputed, in_review: review, who, votes }) {
-  const words = disputed
-    ? "Disagreement"
-    : label !== null
-      ? labelWords(label)
-      : skipped
-        ? "Skipped"
-        : "No label";
+  const without = skipped ? "Skipped" : "No label";
+  const given = label === null ? without : labelWords(label);
+  const words = disputed ? "Disagreement" : given;
   const people = disputed
     ? votes.map((vote) => `${vote.who ?? "unnamed"}: ${labelWords(vote.label)}`).join(", ")
     : who;
