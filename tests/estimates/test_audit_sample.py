@@ -8,11 +8,7 @@ from fewlabels import Learner
 from fewlabels.evaluation.sample import audit_sample
 from fewlabels.state.history import Entry
 
-
-def blobs(rows=1000, seed=0):
-    rng = np.random.default_rng(seed)
-    y = rng.integers(2, size=rows)
-    return rng.normal(size=(rows, 2)) + 1.7 * y[:, None], y
+from .blobs import blobs
 
 
 def labelled(X, y, n, **options):
@@ -31,7 +27,7 @@ def width(estimate):
 
 
 def test_no_labels_give_the_widest_intervals():
-    learner = Learner(blobs()[0], classes=[0, 1])
+    learner = Learner(blobs(1000)[0], classes=[0, 1])
     figures = learner.assess()
     for estimate in (figures.accuracy, figures.macro_f1, *figures.prevalence.values()):
         assert (estimate.low, estimate.high, estimate.n) == (0, 1, 0)
@@ -40,13 +36,13 @@ def test_no_labels_give_the_widest_intervals():
 
 @pytest.mark.parametrize("n", [1, 2, 3, 5])
 def test_a_handful_of_labels_gives_wide_intervals(n):
-    figures = labelled(*blobs(), n, audit=1.0, model=None).assess()
+    figures = labelled(*blobs(1000), n, audit=1.0, model=None).assess()
     assert width(figures.accuracy) > 0.4
     assert all(width(share) > 0.3 for share in figures.prevalence.values())
 
 
 def test_imported_labels_are_no_audit():
-    X, y = blobs()
+    X, y = blobs(1000)
     learner = Learner(X, GaussianNB())
     learner.tell(range(900), y[:900])
     for estimate in (learner.accuracy(), *learner.prevalence().values()):
@@ -64,7 +60,7 @@ def test_a_census_gives_exact_shares():
 
 
 def test_a_declared_random_sample_is_an_audit_of_the_rows_it_was_drawn_from():
-    X, y = blobs()
+    X, y = blobs(1000)
     learner = Learner(X, GaussianNB())
     learner.state.history.segments[:] = [800]
     learner.tell(range(100), y[:100], random_sample=True)
@@ -74,7 +70,7 @@ def test_a_declared_random_sample_is_an_audit_of_the_rows_it_was_drawn_from():
 
 
 def test_rows_labelled_unasked_count_where_the_audit_passes_over_them():
-    X, y = blobs()
+    X, y = blobs(1000)
     learner = Learner(X, GaussianNB())
     learner.tell(np.flatnonzero(y), y[y == 1])
     rows = learner.ask(60, audit_only=True)
@@ -86,7 +82,7 @@ def test_rows_labelled_unasked_count_where_the_audit_passes_over_them():
 
 
 def test_a_waiting_batch_changes_nothing():
-    X, y = blobs()
+    X, y = blobs(1000)
     X[::3], y[::3] = X[0], y[0]
     asked, plain = labelled(X, y, 100), labelled(X, y, 100)
     asked.ask(200)
@@ -94,7 +90,7 @@ def test_a_waiting_batch_changes_nothing():
 
 
 def test_the_start_of_a_batch_counts_without_widening():
-    X, y = blobs()
+    X, y = blobs(1000)
     learner = Learner(X, GaussianNB(), "random")
     rows = learner.ask(500)[:150]
     learner.tell(rows, y[rows])
@@ -104,7 +100,7 @@ def test_the_start_of_a_batch_counts_without_widening():
 
 @pytest.mark.parametrize("skips", [True, False])
 def test_hard_rows_left_out_widen_the_interval(skips):
-    X, y = blobs()
+    X, y = blobs(1000)
     learner = Learner(X, GaussianNB(), "random", audit=0.5)
     rows = learner.ask(600)
     hard = ((X.sum(axis=1) > 1.7) != y)[rows]
@@ -178,7 +174,7 @@ def test_copies_that_disagree_are_asked_and_not_borrowed():
 
 
 def test_one_class_so_far_and_one_that_never_appears():
-    X, _ = blobs()
+    X, _ = blobs(1000)
     figures = labelled(X, np.full(1000, "a"), 100, classes=["a", "b"]).assess()
     assert figures.commonest == "a"
     assert 0.8 < figures.accuracy.low < 0.87
@@ -204,7 +200,7 @@ def test_150_classes():
 
 @pytest.mark.parametrize("figure", ["accuracy", "prevalence", "advice", "certify"])
 def test_a_model_that_fails_raises_its_error(figure):
-    X, y = blobs()
+    X, y = blobs(1000)
     learner = Learner(X, LogisticRegression(C=-1))
     learner.tell(range(50), y[:50])
     with pytest.raises(ValueError, match="'C' parameter"):

@@ -10,11 +10,7 @@ from fewlabels.estimates.audit import Audit
 from fewlabels.evaluation.sample import audit_sample, rows_ahead
 from fewlabels.state.history import Entry
 
-
-def blobs(rows=3000, seed=0):
-    rng = np.random.default_rng(seed)
-    y = rng.integers(2, size=rows)
-    return rng.normal(size=(rows, 2)) + 1.7 * y[:, None], y
+from .blobs import blobs
 
 
 def label(learner, y, batches, size=50):

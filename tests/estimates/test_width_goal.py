@@ -6,11 +6,7 @@ from fewlabels import Learner, Project
 from fewlabels.errors import InputError
 from fewlabels.state.history import Entry
 
-
-def blobs(rows=3000, seed=0):
-    rng = np.random.default_rng(seed)
-    y = rng.integers(2, size=rows)
-    return rng.normal(size=(rows, 2)) + 1.7 * y[:, None], y
+from .blobs import blobs
 
 
 def pursue(learner, y, batch=20, skip=lambda rows: np.zeros(len(rows), bool)):

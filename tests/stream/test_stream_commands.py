@@ -20,20 +20,7 @@ from fewlabels.features.growing import GrowingFeatures
 from fewlabels.io.libsvm import read_libsvm
 from fewlabels.io.plain_csv import parse_plain
 
-
-@pytest.fixture(autouse=True)
-def in_a_fresh_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(line, status=0, input=None):
-    result = CliRunner().invoke(main, line.split(), input=input, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output if status else result.stdout
-
-
-def summary(line, **options):
-    return json.loads(run(f"stream {line} --json", **options))
+from .commands import run, summary
 
 
 def mixed(rows=3000):

@@ -20,11 +20,6 @@ LABELS = {
 CASES = [(name, at) for name, forms in LABELS.items() for at in range(len(forms))]
 
 
-@pytest.fixture(autouse=True)
-def in_a_fresh_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.mark.parametrize(("name", "at"), CASES)
 def test_python_refuses_them(name, at):
     y = LABELS[name][at]

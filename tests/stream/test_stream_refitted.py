@@ -1,19 +1,12 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from scipy import sparse
 
 from fewlabels import StreamClassifier
-from fewlabels.cli import main
 from fewlabels.errors import InputError
 
-
-@pytest.fixture(autouse=True)
-def in_a_fresh_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+from .commands import run, summary
 
 
 def rings(rows, seed=0):
@@ -24,12 +17,6 @@ def rings(rows, seed=0):
 
 def refitted(**options):
     return StreamClassifier(model="refitted", **options)
-
-
-def run(line, status=0):
-    result = CliRunner().invoke(main, ["stream", *line.split(), "--json"], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output if status else json.loads(result.stdout)
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
@@ -100,7 +87,7 @@ def rows_of(day, rows=500):
 
 def answer(frame, y, options=""):
     frame.to_csv("day.csv", index=False)
-    found = run(f"day.csv --state s -o wanted.csv --force {options}")
+    found = summary(f"day.csv --state s -o wanted.csv --force {options}")
     wanted = pd.read_csv("wanted.csv")
     wanted["label"] = y[wanted["row_id"] - found["rows"] + len(frame)]
     wanted.to_csv("wanted.csv", index=False)
@@ -109,19 +96,19 @@ def answer(frame, y, options=""):
 
 def share_right(frame, y, state="s"):
     frame.to_csv("day.csv", index=False)
-    run(f"day.csv --state {state} --all-rows -o all.csv")
+    summary(f"day.csv --state {state} --all-rows -o all.csv")
     return np.mean(pd.read_csv("all.csv")["guess"].to_numpy() == y)
 
 
 def test_it_is_the_default_where_people_answer():
     for day in range(2):
         assert answer(*rows_of(day))["model"] == "refitted"
-        run("--state s --answers wanted.csv")
+        summary("--state s --answers wanted.csv")
     assert share_right(*rows_of(2)) > 0.9
-    assert "another --model" in run("day.csv --state s --model linear", 1)
+    assert "another --model" in run("stream day.csv --state s --model linear", 1)
     rows_of(0)[0].assign(y=rows_of(0)[1]).to_csv("all.csv", index=False)
     for line in "all.csv --label y --state a", "day.csv --state b --rule uniform":
-        assert run(line)["model"] == "linear"
+        assert summary(line)["model"] == "linear"
 
 
 def test_prose_is_embedded_as_in_pools(monkeypatch):
@@ -134,6 +121,6 @@ def test_prose_is_embedded_as_in_pools(monkeypatch):
 
     monkeypatch.setattr("fewlabels.features.encoders.text.embed", embed)
     assert answer(*notes(0))["columns"] == {"note": "text"}
-    run("--state s --answers wanted.csv")
+    summary("--state s --answers wanted.csv")
     assert share_right(*notes(1)) == 1
-    assert "another --embedding" in run("day.csv --state s --embedding tfidf", 1)
+    assert "another --embedding" in run("stream day.csv --state s --embedding tfidf", 1)

@@ -2,37 +2,21 @@
 
 import gzip
 import io
-import json
 import threading
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 from fewlabels import StreamClassifier
-from fewlabels.cli import main
 from fewlabels.errors import InputError
 from fewlabels.io.reading import read_chunks, read_table
 from fewlabels.stream.locking import locked
 from fewlabels.stream.order import Runs
 from fewlabels.stream.pruning import prune_chunks
 
-
-@pytest.fixture(autouse=True)
-def in_a_fresh_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(line, status=0, input=None):
-    result = CliRunner().invoke(main, line.split(), input=input, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output if status else result.stdout
-
-
-def summary(line, **options):
-    return json.loads(run(f"stream {line} --json", **options))
+from .commands import run, summary
 
 
 def make(rows=3000, seed=0, sharpness=3):

@@ -15,17 +15,8 @@ ROWS = pd.DataFrame({"size": np.arange(12) * 7 % 12 + 0.5, "kind": list("uvw") *
 
 
 @pytest.fixture
-def make(tmp_path):
-    made = []
-
-    def make(data=ROWS, **how):
-        path = tmp_path / f"{len(made)}.fl"
-        made.append(Project.create(path, data, target="number", prepare=False, **how))
-        return made[-1]
-
-    yield make
-    for project in made:
-        project.close()
+def make(new_project):
+    return lambda data=ROWS, **how: new_project(data, target="number", **how)
 
 
 @pytest.fixture(params=["tell", "column", "batch"])

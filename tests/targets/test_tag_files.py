@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewlabels import Learner, Project
+from fewlabels import Learner
 from fewlabels.errors import InputError
 from fewlabels.io.reading import read_table
 from fewlabels.io.writing import write_table
@@ -20,17 +20,8 @@ ENDINGS = [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"]
 
 
 @pytest.fixture
-def make(tmp_path):
-    made = []
-
-    def make(data=ROWS, **how):
-        path = tmp_path / f"{len(made)}.fl"
-        made.append(Project.create(path, data, target="tags", prepare=False, **how))
-        return made[-1]
-
-    yield make
-    for project in made:
-        project.close()
+def make(new_project):
+    return lambda data=ROWS, **how: new_project(data, target="tags", **how)
 
 
 def padded(cells):
