@@ -58,13 +58,13 @@ texts, y = json.load(sys.stdin)
 with tempfile.TemporaryDirectory() as folder:
     path, times = os.path.join(folder, "p.fl"), []
     with Project.create(path, texts, audit=0) as project:
-        rows = np.arange(270)
-        for _ in range(9):
+        rows = np.arange(200)
+        for _ in range(21):
             project.tell(rows, np.array(y)[rows])
             start = time.process_time()
             rows = project.ask(10)
             times.append(time.process_time() - start)
-    print(json.dumps({"MB": os.path.getsize(path) / 1e6, "round": np.median(times)}))
+    print(json.dumps({"MB": os.path.getsize(path) / 1e6, "round": np.mean(times[1:])}))
 """
 
 
@@ -201,7 +201,7 @@ def speed(folder: Path) -> pd.DataFrame:
 
 
 def cost(folder: Path, release: Path) -> pd.DataFrame:
-    """A project of 3,000 texts: its file, and the CPU seconds of a round at about 300 labels."""
+    """A project of 3,000 texts: its file, and a round's mean CPU seconds from 200 labels to 400."""
     table, sources = {}, {"release": release, "now": Path(fewlabels.__file__).parents[1]}
     for name in ["trec", "banking77"]:
         rows = sample(folder, name, 3_000)

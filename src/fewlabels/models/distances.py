@@ -11,6 +11,7 @@ GROUPS = 64
 _WORK_THAT_REPAYS_NUMBA = 5e8
 """Absolute differences that NumPy sums, ten times slower, in the time that Numba takes to load."""
 _WORK_A_CALL, _WORK_A_NEIGHBOUR = 5_000, 4
+_CELLS_IN_CACHE = 2**16
 
 _work_done = 0
 
@@ -49,9 +50,11 @@ def manhattan(X: Floats, Z: Floats) -> Floats:
     if loops := _compiled_loops(len(columns), result.size):
         loops.add_manhattan(np.array(X, order="C"), columns, result)
         return result
-    for values, others in zip(X.T, columns, strict=True):
-        differences = values[:, None] - others
-        result += np.abs(differences, out=differences)
+    for block in blocks(len(X), 1 + _CELLS_IN_CACHE // max(len(Z), 1)):
+        differences = np.empty_like(result[block])
+        for values, others in zip(X[block].T, columns, strict=True):
+            np.subtract(values[:, None], others, out=differences)
+            result[block] += np.abs(differences, out=differences)
     return result
 
 
