@@ -15,8 +15,3 @@ def run(line, status=0, input=None):
 
 def summary(line, **options):
     return json.loads(run(f"stream {line} --json", **options))
-<<<<<<< Updated upstream
-=======
-
-
->>>>>>> Stashed changes
