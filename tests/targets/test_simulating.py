@@ -45,3 +45,18 @@ def test_advice_on_tags_speaks_of_the_micro_f1():
     advice = labelled(110, 55).advice()
     assert advice.stage == "improving" and advice.audit_labels > 0
     assert "of micro-F1" in advice.text and "Knowing the micro-F1 to 10 points" in advice.text
+
+
+def test_numbers_that_init_would_question_are_not_simulated(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("a;y\n" + "".join(f"{n};1.{100 + n}\n" for n in range(30)))
+    said = run("simulate", "rows.csv", "--label", "y", "--target", "number", fails=True)
+    assert "could be 1100 or 1.1" in said
+
+
+def test_the_models_labels_in_an_export_are_no_truth_to_simulate_on(run, orders):
+    frame, truth = orders
+    sources = ["person"] * 50 + ["model"] * 150
+    export = frame.assign(row_id=frame.index, label=truth, source=sources, confidence=1.0)
+    export.to_csv("export.csv", index=False)
+    small = ["--strategy", "random", "--trials", "1", "--budget", "10", "--jobs", "1"]
+    assert "Left out 150 rows" in run("simulate", "export.csv", "--label", "label", *small)

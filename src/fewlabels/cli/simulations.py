@@ -119,6 +119,7 @@ def simulate_command(
     frame = options.read_rows(data, **options.pop_reading(given))
     known = options.listed(classes)
     context = Context(known, bool(known), decimal=decimal, empty=empty, in_file=True)
+    context.separator = frame.attrs["separator"]
     rows, labels = _labelled(frame, label, ignore, target, context)
     given |= {"target": target, "strategies": given["strategies"] or None}
     kinds = {column_named(name, rows): kind for name, kind in kinds.items()}
@@ -135,9 +136,11 @@ def _labelled(
     frame: pd.DataFrame, label: str, ignore: tuple[str, ...], target: TargetName, context: Context
 ) -> tuple[Any, list[Any]]:
     """The rows that have a label, without the ignored columns, and their labels."""
+    from fewlabels.io.layout import Layout
     from fewlabels.io.names import column_named
     from fewlabels.labels.target import target_named
-    from fewlabels.project.creation import label_columns
+    from fewlabels.project import intake
+    from fewlabels.project.creation import label_columns, label_uses
 
     names = options.listed_columns(ignore, frame)
     names, kind = [column_named(name, list(frame)) for name in names], target_named(target)
@@ -145,7 +148,10 @@ def _labelled(
     context.check_options(target)
     if context.classes:
         kind.require("list of classes")
-    labels = kind.in_columns(frame[columns], context)
+    layout = Layout(list(frame), **label_uses(columns))
+    labels = intake.labels_in(intake.as_table(frame), list(frame), layout, kind, context)
+    for note in context.notes:
+        click.echo(note)
     if blank := len(frame) - len(labels):
         click.echo(f"Left out {options.plural(blank, 'row')} with no {label!r}.")
     rows = frame.iloc[list(labels)].drop(columns=[*columns, *names])
