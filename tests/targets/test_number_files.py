@@ -170,3 +170,22 @@ def test_different_values_disagree_and_spellings_do_not(make):
     project.tell([0, 1], [2.5, 3], who="ana")
     project.tell([0, 1], ["2,50", 3.1], who="ben")
     assert project.disagreements() == {1: {"ana": 3, "ben": 3.1}}
+
+
+@pytest.mark.parametrize("decimal", [None, "comma"])
+@pytest.mark.parametrize("cell, value", [(1.234, 1.234), ("1.234", 1234)])
+def test_a_sheets_number_has_no_decimal_mark_to_guess(make, tmp_path, decimal, cell, value):
+    cells, path = pd.Series([cell, "2,5", 1500]), tmp_path / "cells.xlsx"
+    pd.DataFrame({"row_id": range(3), "Label": cells}).to_excel(path, index=False)
+    batch = make()
+    batch.add_batch(path, decimal=decimal)
+    ROWS.assign(size=ROWS["size"] + 20, mass=cells).to_excel(path, index=False)
+    appended = make()
+    appended.append(path, label="mass", decimal=decimal)
+    for project in batch, appended, make(path, label="mass", decimal=decimal):
+        assert list(project.labels.values()) == [value, 2.5, 1500]
+
+
+def test_a_duration_is_no_number():
+    with pytest.raises(InputError, match="finite number"):
+        Learner(ROWS, target="number").tell([0], [np.timedelta64(3, "h")])

@@ -67,6 +67,7 @@ class Returned:
     notes: list[str] = field(default_factory=list)
     are_typed: bool = False
     separator: str | None = None
+    exact: Sequence[str] = ()
 
     def check_label_column(self) -> None:
         """Refuse a file whose labels seem to have been typed into another column."""
@@ -108,7 +109,11 @@ def read_answers(
                 "from `fewlabels next` or `export`, and export it again with its notes."
             )
     returned = table_answers(frame, layout, path.name, tags, empty)
-    returned.notes[:0], returned.separator = table.notes, table.separator
+    returned.notes[:0], returned.separator, returned.exact = (
+        table.notes,
+        table.separator,
+        table.exact,
+    )
     return returned
 
 

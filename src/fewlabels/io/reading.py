@@ -48,6 +48,8 @@ class Table:
     encoding: str | None = None
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    exact: list[str] = field(default_factory=list)
+    """A sheet's columns in which 1.234 was stored as a number. The `attrs` have them too."""
 
 
 def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
@@ -86,7 +88,11 @@ def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
         alike = all(part.schema == parts[0].schema for part in parts)
         whole = pa.concat_tables(parts) if alike else join_tables(parts)
         table.frame = _frame(whole.select(_used_columns(whole)))
-    table.frame.attrs |= {"ending": table.ending, "separator": table.separator}
+    table.frame.attrs |= {
+        "ending": table.ending,
+        "separator": table.separator,
+        "exact": table.exact,
+    }
     return table
 
 
@@ -158,7 +164,8 @@ def _parts(
         from fewlabels.io.workbooks import read_sheet
 
         found.ending = ".xlsx"
-        cells = without_blanks(read_sheet(source.seekable(), reading, found.notes), found.notes)
+        cells, found.exact = read_sheet(source.seekable(), reading, found.notes)
+        cells = without_blanks(cells, found.notes)
         parts: Iterable[pa.Table] = [
             without_footer(cells, found.notes, keep_last=reading.get("keep_last"))
         ]

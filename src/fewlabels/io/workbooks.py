@@ -27,6 +27,7 @@ from fewlabels.errors import InputError, unknown_name
 from fewlabels.io.filler import note_empty_rows
 from fewlabels.io.headers import HEAD_ROWS, extent, find_header
 from fewlabels.io.options import Reading
+from fewlabels.labels.context import POINT_OR_GROUP
 
 # XML cannot hold control characters, so Excel spells them _x000B_; an emoji takes two such codes.
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -35,6 +36,10 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 Merge = tuple[int, int, int]
 """A merged range's column, and its first and last row, counted from 0."""
+
+
+class _Fraction(str):
+    """The text of a cell that is stored as a number with a fraction."""
 
 
 def _text(value: Any, number_format: str = "") -> str:
@@ -47,7 +52,7 @@ def _text(value: Any, number_format: str = "") -> str:
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, int | float) and abs(value) < 1e15 and value % 1 == 0:
         return str(int(value)).zfill(len(number_format) if set(number_format) == {"0"} else 0)
-    return str(value)
+    return _Fraction(value) if isinstance(value, float) else str(value)
 
 
 def _unescaped(text: str) -> str:
@@ -148,8 +153,11 @@ def _reading() -> Iterator[None]:
         ) from error
 
 
-def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> pa.Table:
-    """Read the named sheet, or else the first that holds a table, every cell as text."""
+def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> tuple[pa.Table, list[str]]:
+    """Read the named sheet, or else the first that holds a table, every cell as text.
+
+    Also give the headers under which every cell such as 1.234 is stored as that number.
+    """
     with _reading():
         book = _open(file)
         name = _choose_sheet(book, reading.get("sheet"), notes)
@@ -167,11 +175,13 @@ def read_sheet(file: BinaryIO, reading: Reading, notes: list[str]) -> pa.Table:
         note_empty_rows(notes)
     names = dict(enumerate(header.cells))
     positions = sorted({*names, *(at for row in body for at, cell in enumerate(row) if cell)})
-    columns = [
-        pa.array([row[at] if at < len(row) else "" for row in body], pa.large_string())
-        for at in positions
-    ]
-    return pa.table(columns, [names.get(at, "") for at in positions])
+    columns, headers, exact = [], [names.get(at, "") for at in positions], []
+    for at, title in zip(positions, headers, strict=True):
+        cells = [row[at] if at < len(row) else "" for row in body]
+        columns.append(pa.array(cells, pa.large_string()))
+        if set(map(type, filter(POINT_OR_GROUP.fullmatch, cells))) == {_Fraction}:
+            exact.append(title)
+    return pa.table(columns, headers), exact
 
 
 def _fill_down(rows: list[list[str]], merges: list[Merge]) -> bool:

@@ -1,5 +1,6 @@
 """What is known when answers come to be read."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,8 @@ from fewlabels.errors import InputError, unknown_name
 
 DECIMAL_MARKS = ("point", "comma")
 EMPTY_MEANINGS = ("no-tag", "unanswered")
+POINT_OR_GROUP = re.compile(r"-?\d{1,3}\.\d{3}")
+"""A number whose point may be the decimal mark, or stand after the thousands."""
 
 
 @dataclass
@@ -32,6 +35,8 @@ class Context:
         Whether the answers are a file's, so that a message may name an option.
     separator
         That of the file's cells. Semicolons are usual where the decimal mark is a comma.
+    exact
+        The file's columns in which a cell such as 1.234 was stored as a number, not as a text.
     from_doccano
         Whether that tool wrote them. It gives an empty list to a row that nobody has seen.
     named, unknown, notes
@@ -49,6 +54,7 @@ class Context:
     empty: str | None = None
     in_file: bool = False
     separator: str | None = None
+    exact: Sequence[str] = ()
     from_doccano: bool = False
     named: list[Label] = field(default_factory=list)
     unknown: dict[int, list[Label]] = field(default_factory=dict)

@@ -56,7 +56,9 @@ class Number(Target):
         return _numbers(answers, context or Context(), lambda text: text.strip() == SKIP)
 
     def typed(self, texts: Sequence[Any], context: Context) -> list[Label]:
-        return _numbers(texts, context, is_skip)
+        from fewlabels.labels.number_reading import as_stored
+
+        return _numbers(as_stored(texts, "label", context), context, is_skip)
 
     def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
         from fewlabels.labels.number_reading import column_numbers

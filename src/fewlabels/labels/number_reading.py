@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from fewlabels._arrays import Floats
 from fewlabels.errors import InputError, examples
-from fewlabels.labels.context import Context
+from fewlabels.labels.context import POINT_OR_GROUP, Context
 from fewlabels.labels.gaps import GAP, GAPS_OR_CLASSES, SPREADSHEET_ERROR
 from fewlabels.labels.keys import tidy
 from fewlabels.labels.no_classes import as_list, unseen_marks
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _FAR_APART = 30
 _LARGEST = 1e30
+_NO_NUMBERS = bool, np.timedelta64
 _BOUND = (
     r"(?:[<>≤≥]|under|over|below|above|(?:less|more) than|at (?:least|most)|up to).*\d.*"
     r"|.*\d ?\+|.*\d.* or (?:more|less)"
@@ -88,7 +89,7 @@ def column_numbers(column: pd.Series, context: Context) -> dict[int, float]:
     gaps = {c for c in set(cells.values()) if c is None or (isinstance(c, str) and is_gap(c))}
     cells = {at: cell for at, cell in cells.items() if cell not in gaps}
     try:
-        values = as_numbers(list(cells.values()), context)
+        values = as_numbers(as_stored(cells.values(), column.name, context), context)
     except InputError as error:
         raise InputError(f"In column {column.name!r}: {error}") from error
     below = {value for value in values if value < 0}
@@ -100,6 +101,13 @@ def column_numbers(column: pd.Series, context: Context) -> dict[int, float]:
     return dict(zip(cells, values, strict=True))
 
 
+def as_stored(cells: Iterable[Any], header: Any, context: Context) -> list[Any]:
+    """A column's cells, with a number again where a sheet held one that its text leaves open."""
+    if tidy(str(header)) not in map(tidy, context.exact):
+        return list(cells)
+    return [float(cell) if POINT_OR_GROUP.fullmatch(str(cell)) else cell for cell in cells]
+
+
 def as_numbers(answers: Sequence[Any], context: Context) -> list[float]:
     """Numbers, and texts that hold one, as floats."""
     answers = list(map(_only_item, answers))
@@ -107,7 +115,7 @@ def as_numbers(answers: Sequence[Any], context: Context) -> list[float]:
     read = dict(zip(texts, read_numbers(texts, context), strict=True)) if texts else {}
     values = [read[answer] if isinstance(answer, str) else answer for answer in answers]
     for answer, value in zip(answers, values, strict=True):
-        is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
+        is_number = isinstance(value, Real | Decimal) and not isinstance(value, _NO_NUMBERS)
         if not is_number or value != value or abs(value) >= _LARGEST:
             raise InputError(
                 f"An answer is a finite number, of a size below {_LARGEST:.0e}; got {answer!r:.80}."

@@ -49,7 +49,7 @@ def returned_by(project: SavedLearner, path: Path, **reading: Any) -> Returned:
 def context_for(project: SavedLearner, returned: Returned, **said: Any) -> Context:
     """The context of a file's answers."""
     context = file_context(project.state.history, project.classes, **said)
-    context.separator = returned.separator
+    context.separator, context.exact = returned.separator, returned.exact
     context.decimal = "point" if returned.are_typed else context.decimal
     return context
 

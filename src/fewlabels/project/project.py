@@ -148,7 +148,7 @@ class Project(Exchanging):
                     project.add_classes(classes)
                 history = project.state.history
                 context = file_context(history, history.classes, decimal=decimal, empty=empty)
-                context.separator = source.separator
+                context.separator, context.exact = source.separator, source.exact
                 if labels:
                     creation.take_labels(history, project.pool, context, sampled=random_sample)
                 project.state.check_guesses()
@@ -208,7 +208,7 @@ class Project(Exchanging):
             labels=listed(label or ()),
             who=who,
             keep_copies=keep_copies,
-            said=said | {"separator": source.separator},
+            said=said | {"separator": source.separator, "exact": source.exact},
         )
         self.notes += [*source.notes, *(self._merge_references() if len(rows) else [])]
         return rows

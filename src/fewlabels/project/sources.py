@@ -43,6 +43,11 @@ class Source:
         """What stood between the cells, if the rows come from a text file."""
         return self.frame.attrs.get("separator")
 
+    @property
+    def exact(self) -> Sequence[str]:
+        """The columns in which 1.234 was stored as a number, if the rows come from a sheet."""
+        return self.frame.attrs.get("exact", ())
+
     def seen_from(self, folder: Path | None) -> pd.DataFrame:
         """The frame, with the paths of its pictures starting from another folder."""
         if folder is None or self.picture_folder is None or self.picture_folder.samefile(folder):
