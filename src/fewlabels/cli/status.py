@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -52,7 +51,7 @@ def status_command(path: Path, as_json: bool, width: float | None) -> None:
         figures, lines = _FIGURES[project.target](project, sources)
         counts, goal = asdict(project.counts), project.goal
     if as_json:
-        outlook = asdict(advice) | {"stop": advice.stop}
+        outlook = asdict(advice)
         figures |= {
             "target": project.target,
             "guesses": {name: asdict(right) for name, right in sources.items()},
@@ -109,6 +108,8 @@ def _of_classes(project: Project, sources: Estimates) -> Figures:
 
 
 def _of_tags(project: Project, sources: Estimates) -> Figures:
+    from fewlabels.project.class_list import late_tags
+
     found = project.assess()
     lines = _headline(found.headline)
     lines += [f"Whole rows right in the guesses of {n!r}: {e.phrase}" for n, e in sources.items()]
@@ -118,7 +119,7 @@ def _of_tags(project: Project, sources: Estimates) -> Figures:
     lines += _shares(found.prevalence) if fullest.n or project.finished else []
     figures = {name: asdict(getattr(found, name)) for name in ("micro_f1", "macro_f1", "accuracy")}
     figures |= {n: _by_name(getattr(found, n)) for n in ("prevalence", "precision", "recall")}
-    unknown = Counter(str(tag) for tags in project.unknown_tags.values() for tag in tags)
+    unknown = {str(tag): rows for tag, rows in late_tags(project).items()}
     return figures | {"unknown_tags": unknown}, lines
 
 
@@ -178,8 +179,9 @@ def _rest(count: int) -> list[str]:
 
 def show_late_tags(project: Project) -> None:
     """Say how to review the rows on which a tag is unknown."""
-    unknown = Counter(tag for tags in project.unknown_tags.values() for tag in tags)
-    for tag, count in unknown.most_common(1):
+    from fewlabels.project.class_list import late_tags
+
+    for tag, count in late_tags(project).most_common(1):
         path, name = shlex.quote(str(project.path)), shlex.quote(str(tag))
         click.echo(
             f"\nThe tag {tag!r} is unknown on {options.plural(count, 'labelled row')}. To see the "

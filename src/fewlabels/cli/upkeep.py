@@ -1,6 +1,5 @@
 """The commands that keep a project up: its rows, its classes and its disagreements."""
 
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -164,6 +163,7 @@ def classes_command(
       fewlabels classes tickets.fl --rename invoice billing
     """
     from fewlabels.labels.spelling import as_class
+    from fewlabels.project.class_list import late_tags
 
     project = options.open_project(path)
     project.class_counts()  # A number has none, and is refused.
@@ -178,7 +178,7 @@ def classes_command(
     for name, text in describe:
         project.describe_class(as_class(name, project.classes), text)
     meanings = {label: f": {text}" for label, text in project.descriptions.items()}
-    unknown = Counter(tag for tags in project.unknown_tags.values() for tag in tags)
+    unknown = late_tags(project)
     for label, count in project.class_counts().items():
         late = f"  (unknown on {options.plural(unknown[label], 'earlier row')})"
         click.echo(f"{count:>7,}  {label}{meanings.get(label, '')}{late * (label in unknown)}")

@@ -1,1 +1,1 @@
-"""What a label is: checking, spelling, and telling a gap from a class."""
+"""What a label is: the targets, and reading people's answers and machines' guesses for each."""

@@ -1,1 +1,1 @@
-"""The default classifier, and the training of any classifier."""
+"""The default model of each target, and the training of users' own."""

@@ -12,7 +12,7 @@ from fewlabels._arrays import Floats, Matrix
 from fewlabels.models.parts import part
 
 _MOST_COLUMNS, _COMPONENTS = 512, 384
-_MOST_CURVED_COLUMNS, _WAVES = 128, 384
+_MOST_CURVED_COLUMNS, _FOURIER_FEATURES = 128, 384
 _PENALTIES = np.logspace(-1.5, 3.5, 11)
 """Each times a row's variance, which is how scale is taken out."""
 
@@ -28,7 +28,11 @@ class Ridge:
     intercept: Floats
 
     def __call__(self, X: Matrix) -> Floats:
-        scores = X @ self.linear + _waves(X, self.frequencies) @ self.periodic + self.intercept
+        scores = (
+            X @ self.linear
+            + _fourier_features(X, self.frequencies) @ self.periodic
+            + self.intercept
+        )
         return np.asarray(scores).clip(-2, 2)  # Targets lie within one of 0; far rows would not.
 
 
@@ -62,14 +66,14 @@ class Basis:
         self._gain = 1.0
         if width <= _MOST_CURVED_COLUMNS:
             spread = np.sqrt(self._linear(sample).var(axis=0).sum()).clip(1e-6)
-            lengths = spread * np.geomspace(0.25, 1.5, _WAVES // 2)
+            lengths = spread * np.geomspace(0.25, 1.5, _FOURIER_FEATURES // 2)
             drawn = np.random.default_rng(seed).standard_normal((width, len(lengths)))
             self._frequencies = (drawn / lengths).astype(np.float32)
             self._gain = float(2 * spread / np.sqrt(len(lengths)))
 
     def fit(self, X: Matrix, targets: Floats) -> Fit:
         """Regress, with the penalty that has the least leave-one-out error."""
-        design = np.hstack([self._linear(X), self._gain * _waves(X, self._frequencies)])
+        design = np.hstack([self._linear(X), self._gain * _fourier_features(X, self._frequencies)])
         centre, mean = design.mean(axis=0), targets.mean(axis=0)
         design, targets = design - centre, (targets - mean).astype(np.float32)
         variances, axes = _spectrum(design)
@@ -107,6 +111,6 @@ def _spectrum(design: Floats) -> tuple[Floats, Floats]:
     return variances[kept], axes[:, kept].astype(np.float32)
 
 
-def _waves(X: Matrix, frequencies: Floats) -> Floats:
+def _fourier_features(X: Matrix, frequencies: Floats) -> Floats:
     angles = np.asarray(X @ frequencies, np.float32)
     return np.hstack([np.cos(angles), np.sin(angles)])

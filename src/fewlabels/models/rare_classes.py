@@ -1,4 +1,4 @@
-"""Giving a rare class its due.
+"""Correcting the default model for class imbalance.
 
 With a handful of examples, the members shrink even a rare class's clearest rows towards the common
 classes, and the class is hardly ever named. Few rows are affected, so accuracy has little at stake.

@@ -112,7 +112,7 @@ def _guessed(state: State, wanted: Label) -> Floats | None:
     """For each row, the mean over the sources of their confidence for the class, or against it."""
     if state.guesses is None:
         return None
-    from fewlabels.labels.guesses import ClassFinder
+    from fewlabels.labels.guess_spelling import ClassFinder
     from fewlabels.labels.tag_guesses import TagFinder
 
     # A class that only the guesses name may be the wanted one, spelled otherwise.
