@@ -9,6 +9,7 @@ import pytest
 
 from fewlabels import Project
 from fewlabels.errors import InputError
+from fewlabels.io.reading import read_table
 
 
 def papers(start, stop, **more):
@@ -206,3 +207,14 @@ def test_embeddings_from_json_join_those_from_parquet(run):
     assert "Added 10 rows" in run("append", "p.fl", "b.jsonl")
     with Project("p.fl") as project:
         assert list(map(list, project.column("v"))) == frame["v"].tolist()
+
+
+def test_lines_that_are_passed_over_in_a_file_are_noted(tmp_path):
+    for name, first in ("old.csv", 0), ("new.csv", 10):
+        lines = "".join(f"{n},{n % 3}\n" for n in range(first, first + 10))
+        (tmp_path / name).write_text(f"Quarterly figures\n\nsize,kind\n{lines}")
+    [note] = read_table(tmp_path / "old.csv").notes
+    with Project.create(tmp_path / "noted.fl", tmp_path / "old.csv") as project:
+        assert note in project.notes
+        project.append(tmp_path / "new.csv")
+        assert note in project.notes

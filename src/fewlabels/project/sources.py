@@ -86,9 +86,10 @@ def read_source(
     if path is not None and not path.is_dir():
         from fewlabels.io.reading import read_table
 
-        frame = read_table(path, **reading).frame
+        table = read_table(path, **reading)
+        frame = table.frame
         frame.attrs["folder"] = str(path.parent)
-        source = Source(frame, frame.attrs["ending"])
+        source = Source(frame, table.ending, notes=table.notes)
     elif reading:
         raise InputError(f"Unknown options, or ones that only a file takes: {examples(reading)}.")
     elif path is None:
