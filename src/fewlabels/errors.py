@@ -37,4 +37,6 @@ def examples(values: Iterable[object], most: int = 5) -> str:
 
 def unknown_name(what: str, name: object, known: Iterable[object]) -> InputError:
     """Build the error for a name that is not among the known ones."""
-    return InputError(f"Unknown {what} {name!r}. Choose from {examples(known, most=30)}.")
+    listed = examples(known, most=30)
+    choice = f"Choose from {listed}." if listed else "There is none yet."
+    return InputError(f"Unknown {what} {name!r}. {choice}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from fewlabels._arguments import checked_rows, whole_number
+from fewlabels._arguments import checked_rows, listed, whole_number
 from fewlabels._arrays import Data, Ints, Label
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.evaluation.measuring import Measuring
@@ -145,7 +145,7 @@ class Learner(Measuring):
         if find is not None:
             history.target.require("search for a class")
         if find is not None and history.declared and find not in history.classes:
-            raise unknown_name("class", find, history.classes)
+            raise unknown_name(history.target.singular, find, history.classes)
         if audit_only and not self._state.audit:
             raise InputError("No rows were set aside for an audit, since audit is 0.")
         while (missing := n - len(history.pending)) > 0:
@@ -222,6 +222,7 @@ class Learner(Measuring):
         with history.writing() as entries:
             declared, known = checked_classes(classes, history.classes), self._state.classes
             new = [tag for tag in dict.fromkeys(declared) if tag not in known]
+            history.target.check_names(new)
             entries += introductions(history, new, declared=True)
             entries.append(Entry("classes", detail={"classes": declared}))
 
@@ -230,13 +231,14 @@ class Learner(Measuring):
         history = self._having("list of classes").history
         with history.writing() as entries:
             if old not in (classes := self._state.classes):
-                raise unknown_name("class", old, classes)
+                raise unknown_name(history.target.singular, old, classes)
             others = [label for label in classes if label != old]
             if isinstance(new, str) and not isinstance(old, str):
                 # Classes are all texts or all numbers, so the others become texts too.
                 entries += [Entry("rename", label=str(c), detail={"old": c}) for c in others]
                 others = list(map(str, others))
             [new] = checked_classes([new], others)
+            history.target.check_names([new])
             entries.append(Entry("rename", label=new, detail={"old": old}))
 
     def describe_class(self, label: Label, description: str) -> None:
@@ -251,7 +253,7 @@ class Learner(Measuring):
             sought = history.pursuit and history.pursuit.wanted
             classes = list({*self._state.classes, sought} - {None})
             if label not in classes:
-                raise unknown_name("class", label, self._state.classes)
+                raise unknown_name(history.target.singular, label, self._state.classes)
             own, text = classes[classes.index(label)], description.strip()
             if text != history.descriptions.get(own, ""):
                 entries.append(Entry("describe", label=own, detail={"description": text}))
@@ -352,8 +354,9 @@ class Learner(Measuring):
     def _label_entries(self, rows: Any, labels: Any, who: str | None) -> list[Entry]:
         history = self._state.history
         classes = history.classes
-        is_list = isinstance(labels, list | tuple | set) and len(labels) != 1
-        if history.target.several and isinstance(rows, Integral) and is_list:
+        is_list = isinstance(labels, list | tuple | np.ndarray) and len(listed(labels)) != 1
+        is_whole = is_list or isinstance(labels, set)
+        if history.target.several and isinstance(rows, Integral) and is_whole:
             labels = [labels]  # They are the one row's tags.
         rows = self._rows(rows)
         context = context_of(history, classes)

@@ -68,3 +68,27 @@ def test_a_late_tag_promises_no_more_than_is_left_to_gain():
     learner.add_classes(["c"])
     learner.tell(range(70, 130), tags[70:130])
     assert learner.advice().gain_from_doubling < 0.05
+
+
+@pytest.mark.parametrize("name", ["(none)", "(None)", "?"])
+def test_an_answer_with_its_own_meaning_cannot_become_a_tag(name):
+    learner = tagged()
+    with pytest.raises(FewLabelsError, match="cannot be a tag"):
+        learner.add_classes(["c", name])
+    with pytest.raises(FewLabelsError, match="cannot be a tag"):
+        learner.rename_class("a", name)
+    with pytest.raises(FewLabelsError, match="Unknown tag 'c'"):
+        learner.rename_class("c", "d")
+
+
+@pytest.mark.parametrize("marks", [np.eye(2), np.eye(2, dtype=bool), np.array([[1], [0]])])
+def test_an_array_of_marks_is_not_taken_for_the_tags_0_and_1(marks):
+    with pytest.raises(FewLabelsError, match="as a data frame"):
+        Learner(X, target="tags").tell([0, 1], marks)
+
+
+def test_one_rows_tags_may_be_a_set_or_an_array():
+    learner = Learner(X, target="tags")
+    learner.tell(0, {"a"})
+    learner.tell(1, np.array(["b", "a"]))
+    assert learner.labels == {0: ["a"], 1: ["a", "b"]}

@@ -123,3 +123,8 @@ def test_whole_numbers_do_not_inflate_the_forecast():
     learner = Learner(X[POOL], target="number")
     learner.tell(range(100), (X[:100, 0] > 0) + 1)
     assert learner.advice().gain_from_100 < 0.3
+
+
+def test_without_an_audit_the_advice_forecasts_no_width():
+    advice = labelled(100, audit=0).advice()
+    assert advice.audit_labels is None and "Knowing" not in advice.text

@@ -119,6 +119,7 @@ def simulate_command(
     frame = options.read_rows(data, **options.pop_reading(given))
     known = options.listed(classes)
     context = Context(known, bool(known), decimal=decimal, empty=empty, in_file=True)
+    context.separator, context.exact = frame.attrs["separator"], frame.attrs["exact"]
     context.separator = frame.attrs["separator"]
     rows, labels = _labelled(frame, label, ignore, target, context)
     given |= {"target": target, "strategies": given["strategies"] or None}

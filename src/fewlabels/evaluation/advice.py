@@ -1,5 +1,6 @@
 """Whether to go on labelling, in plain words."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -37,7 +38,7 @@ class Advice(Tabular):
         on them.
     audit_labels
         How many more the score's interval needs to be `width` wide. It is None if none would
-        do, and under a goal or while screening.
+        do, before a number's error has an interval, and under a goal or while screening.
     stop
         Whether the goal is met or, without one, more labels are unlikely to make the model better.
     """
@@ -79,8 +80,10 @@ def advise(state: State, width: float | None) -> Advice:
     if is_screening(state):
         return Advice("screening", None, None, width, None, _SCREENING, False)
     stage, hundred, doubling, text = progress(state)
-    audit, stop = tally(state), stage == "levelled off"
-    needed = scale.more_labels(audit, [targets.of(state).score(state)], width)
+    audit, stop, score = tally(state), stage == "levelled off", targets.of(state).score(state)
+    if not math.isfinite(score.width):
+        return Advice(stage, hundred, doubling, width, None, text, stop)
+    needed = scale.more_labels(audit, [score], width)
     if stage != "too early" and needed != 0:
         on_audit = _on_audit(scale, needed, width, stop) if needed else scale.on_skips(audit, width)
         text += f" {on_audit}"

@@ -88,7 +88,7 @@ def threshold(
     [(measure, target)] = given.items()
     target, data = share(measure, target), state.training
     if label not in data.classes:
-        raise unknown_name("class", label, data.classes)
+        raise unknown_name(state.target.singular, label, data.classes)
     k = data.classes.index(label)
     marks = data.y[:, k] if state.target.several else (data.y == k).astype(float)
     if min(members := (marks == 1).sum(), others := (marks == 0).sum()) < _LEAST_LABELS:

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 NO_TAG = {"(none)", "none", "no tag", "no tags", "set()", "character(0)"}
 """How people, Python and R write that no tag applies."""
 _TOO_UNLIKELY = 1e-6
+_AS_FRAME = (
+    "seems to hold a 0 or 1 for each tag. Give such lines as a data frame, whose columns are named "
+    "after the tags."
+)
 
 
 def sorted_tags(tags: Iterable[Label]) -> tuple[Label, ...]:
@@ -41,6 +45,8 @@ def told_tags(answers: Any, context: Context) -> list[Label]:
         marked = read_marks(answers if hasattr(answers, "iloc") else answers.to_pandas())
         cells = [row and (row.tags if row.tags or row.absent else SKIP) for row in marked]
         unknown = {at: row.unknown for at, row in enumerate(marked) if row and row.unknown}
+    elif _is_indicator_matrix(answers):
+        raise InputError(f"The array {_AS_FRAME}")
     else:
         cells, unknown = [_hashable(answer) for answer in listed(answers)], {}
     for cell in cells:
@@ -184,10 +190,14 @@ def _check_told(cell: Any) -> None:
             "(none) where no tag applies. Leave out rows without an answer, or skip() them."
         )
     if isinstance(cell, tuple) and set(cell) <= {0, 1} and len(set(cell)) < len(cell):
-        raise InputError(
-            f"{list(cell)!r:.80} seems to hold a 0 or 1 for each tag. Give such lines as a data "
-            "frame, whose columns are named after the tags."
-        )
+        raise InputError(f"{list(cell)!r:.80} {_AS_FRAME}")
+
+
+def _is_indicator_matrix(answers: Any) -> bool:
+    if hasattr(answers, "toarray"):
+        return True
+    is_matrix = isinstance(answers, np.ndarray) and answers.ndim == 2 and answers.size > 0
+    return is_matrix and answers.dtype.kind in "biuf" and bool(np.isin(answers, (0, 1)).all())
 
 
 def _split(cells: Iterable[Any], context: Context, *, skips: bool = False) -> dict[Any, Any]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from fewlabels._arrays import Floats, Label
+from fewlabels.errors import InputError
+from fewlabels.labels.checking import SKIP
 from fewlabels.labels.context import Context
+from fewlabels.labels.keys import class_key
 from fewlabels.labels.tag_reading import column_tags, sorted_tags, told_tags, typed_tags
 from fewlabels.labels.tag_splitting import can_be_joined
 from fewlabels.labels.target import Target
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 NO_TAG = "(none)"
 SEPARATOR = ";"
+_RESERVED = {NO_TAG: "says that no tag applies", SKIP: "skips the row"}
 
 
 class Tags(Target):
@@ -37,6 +41,13 @@ class Tags(Target):
         "mean": "prevalence() gives each tag's share.",
         "debiasing": "Leave debias out.",
     }
+
+    def check_names(self, names: Iterable[Label]) -> None:
+        for name in names:
+            if meaning := _RESERVED.get(class_key(name)):
+                raise InputError(
+                    f"{name!r} cannot be a tag. It is always a valid answer, which {meaning}."
+                )
 
     def checked(
         self, answers: Any, known: Collection[Label], context: Context | None = None

@@ -70,6 +70,9 @@ class Target(ABC):
                 f"There is no {feature} where each row has {self.noun}. {self.lacks[feature]}"
             )
 
+    def check_names(self, names: Iterable[Label]) -> None:  # noqa: B027
+        """Refuse a new class or tag whose name has another meaning in an answer."""
+
     @abstractmethod
     def checked(
         self, answers: Any, known: Collection[Label], context: Context | None = None

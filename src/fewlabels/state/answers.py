@@ -23,6 +23,7 @@ def file_context(history: History, classes: list[Label], **given: Any) -> Contex
     context.check_options(history.target.name)
     if context.new:
         history.target.require("list of classes")
+        history.target.check_names(context.new)
     return context
 
 

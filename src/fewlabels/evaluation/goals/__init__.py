@@ -54,7 +54,7 @@ def set_goal(
         if find is not None:
             [find] = checked_labels([find], history.classes)
             if history.declared and find not in history.classes:
-                raise unknown_name("class", find, history.classes)
+                raise unknown_name(history.target.singular, find, history.classes)
         now = history.pursuit
         if now is None or (now.detail, now.wanted) != (detail, find):
             if certifying(history) and not (last := history.freezes[-1]).stopped:

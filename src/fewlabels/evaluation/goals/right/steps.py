@@ -76,8 +76,8 @@ def obstacle(state: State, target: float) -> str:
     if (unknown := state.unknown_tags) and skipped + len(unknown) > allowed >= skipped:
         tags = sorted({tag for tags in unknown.values() for tag in tags})
         return (
-            f"{len(unknown):,} rows were labelled before {examples(tags)} came, and count as wrong "
-            f"where {allowed - skipped:,} may be. Review them: on the page, with "
+            f"{len(unknown):,} rows were labelled before {examples(tags)} came, so they count as "
+            f"wrong, and the goal allows {allowed - skipped:,}. Review them: on the page, with "
             "`next --review --find TAG`, or with ask(review=True, find=tag) in Python."
         )
     return (skipped > allowed) * (
