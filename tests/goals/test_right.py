@@ -138,6 +138,7 @@ def test_a_lower_target_keeps_the_checks():
     lower = learner.set_goal(right=0.95)
     assert lower.checks == goal.checks and lower.labels_left == goal.lower_targets[0.95]
     assert lower.labels_left < goal.labels_left
+    assert "lower target" not in goal.advice
 
 
 def test_renaming_a_class_keeps_the_proof():

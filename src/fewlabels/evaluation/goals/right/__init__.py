@@ -54,7 +54,8 @@ def standing(state: State) -> RightGoal:
     left = labels_left(state, target)
     lower = [other for other in _LOWER_TARGETS if other < target and left][:_SHOWN_TARGETS]
     savings = {other: labels_left(state, other) or 0 for other in lower}
-    advice = _advice(state, target, left, savings)
+    # The risk is for each target, so none is suggested once the checks have begun to show results.
+    advice = _advice(state, target, left, savings if goal.stage == "learning" else {})
     return replace(goal, labels_left=left, advice=advice, lower_targets=savings)
 
 
