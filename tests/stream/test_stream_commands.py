@@ -126,6 +126,18 @@ def test_the_first_days_labels_give_shares_and_an_accuracy():
     assert summary("--state s --answers tuesday.csv")["accuracy"]["value"] > 0.85
 
 
+def test_a_value_is_not_printed_on_a_few_labels():
+    ask(mixed()[:60], "s", "a.csv")
+    figures = run("stream --state s --answers a.csv").splitlines()[-3:]
+    assert all(": anything from " in line for line in figures)
+
+
+def test_rows_are_not_wanted_where_nobody_could_see_them():
+    mixed()[:60].drop(columns="sold").to_csv("day.csv", index=False)
+    assert "list wanted rows with -o" in run("stream day.csv --state s", 1)
+    assert not Path("s").exists()
+
+
 def test_answers_about_other_rows_are_refused(tmp_path):
     frame = mixed()
     ask(frame[:500], "a", "a.csv")

@@ -107,7 +107,7 @@ def test_it_is_the_default_where_people_answer():
     assert share_right(*rows_of(2)) > 0.9
     assert "another --model" in run("stream day.csv --state s --model linear", 1)
     rows_of(0)[0].assign(y=rows_of(0)[1]).to_csv("all.csv", index=False)
-    for line in "all.csv --label y --state a", "day.csv --state b --rule uniform":
+    for line in "all.csv --label y --state a", "day.csv --state b --rule uniform -o b.csv":
         assert summary(line)["model"] == "linear"
 
 

@@ -111,7 +111,7 @@ def stream_command(
         taken = session.answer(answers, **({} if data else reading))
         report_taken(taken, answers, as_json)
     if source:
-        if not (source.is_libsvm or label or state or output):
+        if not (source.is_libsvm or session.label or output):
             raise InputError("Name the column of labels with --label, or list wanted rows with -o.")
         if output:
             from fewlabels.io.writing import write_table

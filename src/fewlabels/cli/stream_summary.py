@@ -79,10 +79,10 @@ def summarise(session: Session, as_json: bool) -> None:
         f"{labeled:,} labelled, {waiting:,} waiting."
     )
     if accuracy:
-        click.echo(f"Accuracy of {accuracy.describes}: {accuracy}")
+        click.echo(f"Accuracy of {accuracy.describes}: {accuracy.phrase}")
     elif labeled:
         click.echo(why_none)
     for name, share in shares.items():
-        click.echo(f"Share of {name!r}: {share}")
+        click.echo(f"Share of {name!r}: {share.phrase}")
     if unknown := max((share.unknown for share in shares.values()), default=0):
         click.echo(f"The intervals allow for any label on {plural(unknown, 'row')} left blank.")

@@ -74,7 +74,11 @@ class Session:
         self._declared = list(dict.fromkeys(declared))
         self._settings = self.live.engine.settings
         saved = vars(self._settings)
-        changed = [name.replace("_", "-") for name in options if options[name] != saved[name]]
+        changed = [
+            f"{name.replace('_', '-')} ({saved[name]})"
+            for name in options
+            if options[name] != saved[name]
+        ]
         kinds = {
             name.casefold(): kind
             for name, kind in (notes["features"] or {}).get("kinds", {}).items()
@@ -117,7 +121,8 @@ class Session:
     def answer(self, path: Path, **reading: Any) -> Taken:
         """Learn a filled file of wanted rows, and save them before anything else can fail."""
         if not (asker := self._asker()):
-            raise InputError("--answers needs the --state of the run that asked for them.")
+            missing = f" There is no {self._state}." if self._state else ""
+            raise InputError(f"--answers needs the --state of the run that asked.{missing}")
         answers, live, layout = asker
         taken = answers.take(path, live, layout, classes=self._classes(), new=self._new, **reading)
         self.save()
