@@ -1,7 +1,11 @@
 """Projects whose rows are pictures. A picture's mean colour stands in for the pretrained model."""
 
+import base64
+import io
+import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -41,7 +45,9 @@ def labels_in(name):
 def test_a_folder_of_pictures_grows_moves_and_predicts(run):
     first = paint("work/photos", "red")
     Path("work/photos/cut.jpg").write_bytes(b"\xff\xd8\xff")
-    assert "cut.jpg" in run("init", "work/p.fl", "work/photos")
+    Path("work/photos/phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    said = run("init", "work/p.fl", "work/photos")
+    assert "'cut.jpg' (damaged" in said and "'phone.HEIC' (HEIC: save it as JPEG)" in said
     with Project("work/p.fl") as project:
         project.tell(project.positions([f"{n}.png" for n in range(4)]), first[:4])
     first = paint("work/photos", "red", 10)
@@ -75,6 +81,22 @@ def test_a_table_names_its_pictures(run, table, options):
     with Project("p.fl") as project:
         assert project.picture_folder.samefile("pics")
         assert project.machine_labels().labels.tolist() == truth
+
+
+def test_label_studio_shows_the_pictures(run):
+    truth = paint("photos", "red")
+    run("init", "p.fl", "photos", "--classes", "red,blue")
+    run("next", "p.fl", "-o", "tasks.json")
+    field = ElementTree.fromstring(Path("tasks.xml").read_text()).find("Image").get("value")[1:]
+    tasks = json.loads(Path("tasks.json").read_text())
+    for number, task in enumerate(tasks):
+        jpeg = base64.b64decode(task["data"][field].removeprefix("data:image/jpeg;base64,"))
+        seen = "red" if Image.open(io.BytesIO(jpeg)).getpixel((0, 0))[0] > 100 else "blue"
+        task["annotations"] = [{"id": number, "result": [{"value": {"choices": [seen]}}]}]
+    Path("export.json").write_text(json.dumps(tasks))
+    run("add", "p.fl", "export.json")
+    run("export", "p.fl", "-o", "out.csv", "--people-only")
+    assert labels_in("out.csv") == truth
 
 
 def test_a_project_that_could_never_be_prepared_is_not_made(run, monkeypatch):

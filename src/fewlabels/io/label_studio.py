@@ -1,7 +1,7 @@
 """Label Studio's files: tasks, a labelling config, and exports."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -47,10 +47,23 @@ def field_names(headers: Iterable[str]) -> list[str]:
     return unique_names(f"{name}_original" if name in taken else name for name in names)
 
 
+def picture_field(field: str) -> str:
+    """Where a task holds the picture that a field names."""
+    return f"fewlabels_picture_{field}"
+
+
 def labelling_config(
-    headers: Sequence[str], classes: Sequence[str], target: Target, *, closed: bool
+    headers: Sequence[str],
+    classes: Sequence[str],
+    target: Target,
+    *,
+    closed: bool,
+    pictures: Collection[str] = (),
 ) -> str:
-    """Show every column and offer the classes; unless the list is `closed`, take a new one too."""
+    """Show every column and offer the classes; unless the list is `closed`, take a new one too.
+
+    A column among `pictures` is shown from its `picture_field`.
+    """
 
     def add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
         return ElementTree.SubElement(parent, tag, attributes)
@@ -63,7 +76,8 @@ def labelling_config(
     shown = list(zip(headers, field_names(headers), strict=True)) or [("row_id", "row_id")]
     for number, (header, field) in enumerate(shown):
         add(view, "Header", value=literal(header), size="5")
-        add(view, "Text", name=f"shown_{number}", value=f"${field}")
+        tag, source = ("Image", picture_field(field)) if header in pictures else ("Text", field)
+        add(view, tag, name=f"shown_{number}", value=f"${source}")
     if target.several:
         advice = "Choose every tag that applies. If none does, just submit."
         add(view, "Header", value=advice, size="5")

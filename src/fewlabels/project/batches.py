@@ -1,5 +1,6 @@
 """Writing a batch of rows to a file, for someone to label."""
 
+import base64
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,7 @@ import pandas as pd
 
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, unknown_name
+from fewlabels.features.columns.pictures import PictureError, as_jpeg, picture_path
 from fewlabels.io import label_studio
 from fewlabels.io.layout import MARK
 from fewlabels.io.records import cell_texts
@@ -15,6 +17,8 @@ from fewlabels.io.tag_answers import prefixed
 from fewlabels.io.writing import Choices, atomic_write, check_target, table_format, write_table
 from fewlabels.labels.tag_columns import PREFIX
 from fewlabels.project.saved_learner import SavedLearner
+
+_TASK_PICTURE_SIDE = 640
 
 
 def config_path(path: Path) -> Path | None:
@@ -96,12 +100,28 @@ def write_batch(
         frame = pd.concat([ours, cells], axis=1).assign(**{MARK: mark})
         write_table(frame, path, force=force, choices=choices, relevant=relevant_class(project))
         return
+    fields = dict(zip(cells, label_studio.field_names(cells), strict=True))
     # Every field is text: Label Studio refuses a null, and a browser rounds long numbers.
-    names = ["row_id", *label_studio.field_names(cells), MARK]
-    lines = zip(ids, *(cell_texts(cells[name]) for name in cells), [mark] * len(ids), strict=True)
-    tasks = [{"data": dict(zip(names, line, strict=True))} for line in lines]
-    closed = bool(history.declared)
-    view = label_studio.labelling_config(list(cells), classes, history.target, closed=closed)
+    data = {"row_id": ids} | {field: cell_texts(cells[name]) for name, field in fields.items()}
+    pictured = {use.name for use in project.columns if use.kind == "picture"}
+    headers = project.pool.layout.written(table, stale)
+    pictures = [header for name, header in headers.items() if name in pictured]
+    for field in (fields[header] for header in pictures):
+        paths = (picture_path(name, project.picture_folder or Path()) for name in data[field])
+        data[label_studio.picture_field(field)] = list(map(_data_url, paths))
+    tasks = [{"data": task | {MARK: mark}} for task in pd.DataFrame(data).to_dict("records")]
+    view = label_studio.labelling_config(
+        list(cells), classes, history.target, closed=bool(history.declared), pictures=pictures
+    )
     with atomic_write(path, force=force) as draft, atomic_write(config, force=force) as beside:
         draft.write_text(json.dumps(tasks, indent=1) + "\n")
         beside.write_text(view, encoding="utf-8")
+
+
+def _data_url(path: Path) -> str:
+    """A picture within a task, since Label Studio cannot see the files. A bad one is a gap."""
+    try:
+        jpeg = as_jpeg(path, _TASK_PICTURE_SIDE)
+    except PictureError:
+        return ""
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

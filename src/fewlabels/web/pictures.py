@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fewlabels.features.columns.pictures import names_picture, open_picture, picture_path
+from fewlabels.features.columns.pictures import as_jpeg, names_picture, picture_path
 
 _AS_THEY_ARE = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif"}
 _THUMBNAIL, _LARGEST = 160, 2_400
@@ -32,9 +32,4 @@ def for_browser(path: Path, *, thumbnail: bool) -> tuple[Path | io.BytesIO, str]
     ending = path.suffix.lower()
     if ending in _AS_THEY_ARE and not thumbnail:
         return path, f"image/{'jpeg' if ending == '.jpg' else ending[1:]}"
-    data, side = io.BytesIO(), _THUMBNAIL if thumbnail else _LARGEST
-    image = open_picture(path, side)
-    image.thumbnail((side, side))
-    image.save(data, "JPEG", quality=92)
-    data.seek(0)
-    return data, "image/jpeg"
+    return io.BytesIO(as_jpeg(path, _THUMBNAIL if thumbnail else _LARGEST)), "image/jpeg"

@@ -5,6 +5,7 @@ A frame's `attrs["folder"]` says where its relative paths start; without it, the
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import unicodedata
@@ -37,7 +38,7 @@ def missing_extra() -> FewLabelsError:
     """The error for an install without PyTorch, transformers or Pillow."""
     return FewLabelsError(
         'Learning from pictures needs an extra: pip install "fewlabels[pictures]". '
-        "To learn from the other columns alone, ignore the column of file names."
+        "To learn from a table's other columns alone, ignore the column of file names."
     )
 
 
@@ -116,7 +117,17 @@ def open_picture(path: Path, side: int) -> Image:
     except Image.DecompressionBombError as error:
         raise PictureError("too large") from error
     except Exception as error:  # Each decoder has errors of its own.
+        if path.suffix.lower() in (".heic", ".heif"):
+            raise PictureError("HEIC: save it as JPEG") from error
         raise PictureError("damaged, or of another format") from error
+
+
+def as_jpeg(path: Path, side: int) -> bytes:
+    """The picture upright and on white, no more than `side` pixels wide or high."""
+    image, data = open_picture(path, side), io.BytesIO()
+    image.thumbnail((side, side))
+    image.save(data, "JPEG", quality=92)
+    return data.getvalue()
 
 
 def _eight_bits(image: Any) -> Image:
