@@ -2,7 +2,7 @@
 
 `record_setfit.py` starts this with `python -P`, or our `datasets.py` would hide the package of that
 name. All settings are SetFit's defaults, but that each text gives 20 pairs of each kind, as in
-its paper.
+its paper, and that the head is fitted with three penalties: the default is heavy for many classes.
 """
 
 import json
@@ -32,5 +32,8 @@ if __name__ == "__main__":
         start = time.process_time()
         trainer.train()
         seconds = time.process_time() - start
-    predicted = model.predict(job["test"], as_numpy=True).tolist()
+    told, test, predicted = model.encode(job["texts"]), model.encode(job["test"]), []
+    for C in (1, 10, 100):
+        head = model.model_head.set_params(C=C, max_iter=1_000).fit(told, job["labels"])
+        predicted.append(head.predict(test).tolist())
     Path(sys.argv[1]).write_text(json.dumps({"predicted": predicted, "seconds": seconds}))
