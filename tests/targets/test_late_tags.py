@@ -53,12 +53,14 @@ def test_a_file_sorted_by_tag_has_no_late_tag():
     assert not learner.unknown_tags
 
 
-@pytest.mark.parametrize("late", [False, True])
-def test_a_tag_that_no_row_has_is_not_given_to_most_rows(late):
-    learner = Learner(X, target="tags", classes=["a"] if late else ["a", "z"])
-    learner.tell(range(12), [["a"] * int(x > 0) for x in X[:12, 0]])
+@pytest.mark.parametrize("guessed", [False, True])
+@pytest.mark.parametrize("classes", [["a"], ["a", "z"]])
+def test_a_tag_that_no_row_has_is_not_given_to_most_rows(classes, guessed):
+    tags = [["a"] * int(x > 0) for x in X[:, 0]]
+    learner = Learner(X, target="tags", classes=classes, guesses=tags if guessed else None)
+    learner.tell(range(12), tags[:12])
     learner.add_classes(["z"])
-    assert {tag for tags in learner.predict(X) for tag in tags} == {"a"}
+    assert {tag for row in learner.machine_labels().labels for tag in row} == {"a"}
 
 
 def test_a_late_tag_promises_no_more_than_is_left_to_gain():

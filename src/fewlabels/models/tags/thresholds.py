@@ -16,7 +16,7 @@ def best_thresholds(chances: Floats, unmet: Bools | bool = False) -> Floats:
     Giving a tag raises an F1 if its chance is over half that F1 (Lipton and others,
     2014). So a tag's threshold is a weighted mean of half its own F1 and half the micro-F1.
 
-    A tag that no row has been seen with is `unmet`. Its F1 would be highest if it were given to
+    A tag that no label or guess has is `unmet`. Its F1 would be highest if it were given to
     every row, so it is given only where its chance stands out.
 
     >>> best_thresholds(np.array([[0.99, 0.3], [0.01, 0.1], [0.01, 0.1]])).round(2)

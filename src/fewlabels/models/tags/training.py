@@ -115,7 +115,10 @@ class TagTrainer(Trainer):
         found = self.scan(tagger.predict_proba, sample)
         _, trained, at = np.intersect1d(sample, rows, return_indices=True)
         found[trained] = tagger.held_out_[at]
-        return best_thresholds(found, self.guesses is None and ~(y == 1).any(axis=0))
+        met = (y == 1).any(axis=0)
+        if tagger.sources:
+            met |= tagger.sources.shares.any(axis=0)
+        return best_thresholds(found, ~met)
 
     def _is_text(self, space: Space) -> bool:
         return any(
