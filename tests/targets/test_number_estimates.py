@@ -128,3 +128,9 @@ def test_whole_numbers_do_not_inflate_the_forecast():
 def test_without_an_audit_the_advice_forecasts_no_width():
     advice = labelled(100, audit=0).advice()
     assert advice.audit_labels is None and "Knowing" not in advice.text
+
+
+def test_the_goal_says_why_equal_labels_give_no_interval():
+    learner = Learner(X[:20], target="number")
+    learner.tell(range(20), [7] * 20)
+    assert "too alike" in learner.set_goal(width=1).advice

@@ -275,3 +275,23 @@ def test_one_row_may_be_told_its_tags_and_numbered_tags_may_be_typed():
 def test_a_class_project_names_the_target_that_answers_look_like(answers, target):
     with pytest.raises(InputError, match=f'target="{target}"'):
         Learner(ROWS).tell(range(len(answers)), answers)
+
+
+def test_columns_coded_1_and_2_do_not_become_the_tags_1_and_2(make):
+    coded = {tag: [2 - (tag in tags) for tags in GIVEN * 2] for tag in TAGS}
+    with pytest.raises(InputError, match="If each stands for a tag, write 1 or 0"):
+        make(ROWS.assign(**coded), label=TAGS)
+
+
+def test_a_column_for_no_tag_does_not_become_a_tag(make):
+    marks = {"late": [1, 0] * 6, "(none)": [0, 1] * 6}
+    with pytest.raises(InputError, match="cannot be a tag"):
+        make(ROWS.assign(**marks), label=list(marks))
+
+
+def test_the_note_on_blank_rows_among_ticks_names_a_mark_that_works(make):
+    ticks = ROWS.assign(late=padded(["x", None, "x"]), rude=padded([None, None, "x", "x"]))
+    assert "write 0 there" in " ".join(make(ticks, label=["late", "rude"]).notes)
+    ticks.loc[1, "late"] = "0"
+    project = make(ticks, label=["late", "rude"])
+    assert project.labels[1] == [] and not project.unknown_tags

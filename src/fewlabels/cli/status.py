@@ -161,11 +161,11 @@ def _shares(shares: Mapping[Label, Estimate]) -> list[str]:
 
 
 def _show_suspects(project: Project, suspects: list[dict[str, Any]]) -> None:
-    def text(label: Label) -> str:
-        return f"{label:.6g}" if project.target == "number" else repr(label)
+    def text(label: Label, digits: int = 6) -> str:
+        return f"{label:.{digits}g}" if project.target == "number" else repr(label)
 
     lines = [
-        f"  row {s['row_id']}: labelled {text(s['label'])}, looks like {text(s['suggested'])}"
+        f"  row {s['row_id']}: labelled {text(s['label'], 15)}, looks like {text(s['suggested'])}"
         for s in suspects[:_MOST_SUSPECTS]
     ]
     if lines:

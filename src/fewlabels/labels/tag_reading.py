@@ -10,7 +10,7 @@ import numpy as np
 
 from fewlabels._arguments import listed
 from fewlabels._arrays import Label
-from fewlabels.errors import InputError
+from fewlabels.errors import InputError, examples
 from fewlabels.labels.checking import SKIP, checked_classes
 from fewlabels.labels.column import LabelColumn
 from fewlabels.labels.context import Context, doccano_notes
@@ -93,6 +93,7 @@ def column_tags(frame: pd.DataFrame, context: Context) -> dict[int, Label]:
         named = context.named = list(map(tag_of, frame.columns))
     else:
         lists = _listed_in(frame, context)
+        _check_are_names(lists.values(), frame)
     counts = Counter(tag for tags in lists.values() for tag in tags)
     column = LabelColumn(
         ", ".join(map(str, frame.columns)),
@@ -114,6 +115,17 @@ def column_tags(frame: pd.DataFrame, context: Context) -> dict[int, Label]:
         if (found := [spelled[tag] for tag in tags if tag in spelled]) or not tags
     }
     return _with_empties(labels, frame.index.tolist(), context)
+
+
+def _check_are_names(lists: Iterable[Sequence[Label]], frame: pd.DataFrame) -> None:
+    """A row names a tag once. What most rows repeat across the columns is a code, such as 2."""
+    several = [tags for tags in lists if len(tags) > 1] if frame.shape[1] > 1 else []
+    repeating = [tags for tags in several if len(set(tags)) < len(tags)]
+    if 2 * len(repeating) > len(several) and len(repeating) > 2:
+        raise InputError(
+            f"Columns {examples(frame.columns)} hold such as {examples(repeating[0])} in one row. "
+            "If each stands for a tag, write 1 or 0, x, or yes or no in it."
+        )
 
 
 def _not_among(tags: list[Label], context: Context) -> list[Label]:
@@ -161,7 +173,8 @@ def _with_empties(labels: dict[int, Label], rows: list[int], context: Context) -
     if len(labels) == len(tagged) < end:
         context.notes.append(
             f"{end - len(tagged):,} blank row(s) among the tagged ones count as unanswered. If no "
-            "tag applies to them, write (none) there; --empty no-tag says so of every blank row."
+            f"tag applies to them, write {0 if context.named else '(none)'} there; "
+            "--empty no-tag says so of every blank row."
         )
     if len(labels) == len(rows):
         share = (end - len(tagged) + 1) / (end + 2)

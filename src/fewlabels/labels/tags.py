@@ -62,7 +62,9 @@ class Tags(Target):
         return typed_tags(texts, context)
 
     def in_columns(self, frame: pd.DataFrame, context: Context) -> dict[int, Label]:
-        return column_tags(frame, context)
+        labels = column_tags(frame, context)
+        self.check_names(context.named)
+        return labels
 
     def classes_in(self, label: Label) -> tuple[Label, ...]:
         return tuple(label)

@@ -4,6 +4,7 @@ Batches hold audit rows only. The intervals are looked at only at sizes that wer
 look before. That spares most fits, and leaves a lucky run of answers few chances to end the job.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +64,8 @@ def standing(state: State) -> WidthGoal:
             text = f"The goal of knowing {wanted} cannot be met: no row is left to label."
             remedy = "Label the skipped rows, add more rows," if audit.skipped else "Add more rows,"
             advice = f"{remedy} or accept the present width of {scale.rounded(widest)}."
+            if math.isinf(widest):
+                advice = "The labels are too few or too alike to give an interval."
             return WidthGoal("width", width, False, None, text, advice, audit.labels, 0, False)
     text = (
         f"The goal of knowing {wanted} is not met yet. It is judged when the audit has {look:,} "
