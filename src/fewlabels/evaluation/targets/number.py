@@ -280,6 +280,8 @@ def _coverage(audit: ScoredAudit) -> Estimate:
     within = _as_new(audit, lambda outputs: (outputs[:, 1] <= truth) & (truth <= outputs[:, 2]))
     rows = audit.rows[known]
     hits, effect = within[known] @ rows, rows @ rows / rows.sum() if count else 1.0
+    # The intervals were calibrated on all labels, so their coverage varies as a sample's that size.
+    effect *= 1 + float(audit.overlap)
     figure = proportion(
         hits, rows.sum() - hits, may_hit=unknown, may_miss=unknown, design_effect=effect
     )
