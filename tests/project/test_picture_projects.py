@@ -99,6 +99,14 @@ def test_label_studio_shows_the_pictures(run):
     assert labels_in("out.csv") == truth
 
 
+def test_a_folder_that_was_moved_away_is_named(run):
+    paint("photos", "red")
+    run("init", "p.fl", "photos")
+    shutil.move("photos", "renamed")
+    for words in ("append", "p.fl", "renamed"), ("next", "p.fl", "-o", "tasks.json"):
+        assert "photos. Move that folder back" in run(*words, fails=True)
+
+
 def test_a_project_that_could_never_be_prepared_is_not_made(run, monkeypatch):
     paint("photos", "red")
     with Project.create("p.fl", "photos", prepare=False) as project:

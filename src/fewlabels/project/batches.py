@@ -9,7 +9,7 @@ import pandas as pd
 
 from fewlabels._arrays import Ints, Label
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.features.columns.pictures import PictureError, as_jpeg, picture_path
+from fewlabels.features.columns.pictures import PictureError, as_jpeg, check_folder, picture_path
 from fewlabels.io import label_studio
 from fewlabels.io.layout import MARK
 from fewlabels.io.records import cell_texts
@@ -107,7 +107,8 @@ def write_batch(
     headers = project.pool.layout.written(table, stale)
     pictures = [header for name, header in headers.items() if name in pictured]
     for field in (fields[header] for header in pictures):
-        paths = (picture_path(name, project.picture_folder or Path()) for name in data[field])
+        check_folder(folder := project.picture_folder or Path())
+        paths = (picture_path(name, folder) for name in data[field])
         data[label_studio.picture_field(field)] = list(map(_data_url, paths))
     tasks = [{"data": task | {MARK: mark}} for task in pd.DataFrame(data).to_dict("records")]
     view = label_studio.labelling_config(

@@ -50,7 +50,10 @@ class Source:
 
     def seen_from(self, folder: Path | None) -> pd.DataFrame:
         """The frame, with the paths of its pictures starting from another folder."""
-        if folder is None or self.picture_folder is None or self.picture_folder.samefile(folder):
+        if folder is None or self.picture_folder is None:
+            return self.frame
+        pictures.check_folder(folder)
+        if self.picture_folder.samefile(folder):
             return self.frame
         way = Path(relative(self.picture_folder, folder))
         moved = {

@@ -86,6 +86,12 @@ def picture_paths(distinct: Distinct, folder: Path) -> Distinct:
     return Distinct(pa.array(paths, pa.large_string()), distinct.codes)
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse work that needs a project's pictures, if their folder is gone."""
+    if not folder.is_dir():
+        raise InputError(f"The project's pictures were in {folder}. Move that folder back.")
+
+
 def check_file(path: Path) -> None:
     """Raise a `PictureError` unless there is a file of a size that can be read."""
     if not os.path.isfile(path):  # noqa: PTH113
