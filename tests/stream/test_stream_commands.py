@@ -132,6 +132,13 @@ def test_a_value_is_not_printed_on_a_few_labels():
     assert all(": anything from " in line for line in figures)
 
 
+def test_a_word_that_is_taken_for_a_gap_is_named():
+    frame = numeric(200).astype(str)
+    frame.loc[5, "a"] = "about 3"
+    frame.to_csv("a.csv", index=False)
+    assert "counting 'about 3'" in run("stream a.csv --label y")
+
+
 def test_rows_are_not_wanted_where_nobody_could_see_them():
     mixed()[:60].drop(columns="sold").to_csv("day.csv", index=False)
     assert "list wanted rows with -o" in run("stream day.csv --state s", 1)

@@ -72,7 +72,8 @@ def summarise(session: Session, as_json: bool) -> None:
         click.echo(json.dumps(summary | figures, default=asdict, indent=2))
         return
     for name, column in columns.items():
-        if column.kind == "ignore" or "could also be" in column.reason:
+        is_doubtful = column.lenient or "could also be" in column.reason
+        if column.kind == "ignore" or is_doubtful or "chosen" in column.encoding:
             click.echo(f"Column {name!r}: {column.reason}.")
     click.echo(
         f"Saw {plural(rows, 'row')} and wanted {wanted:,} ({wanted / rows:.1%}): "
