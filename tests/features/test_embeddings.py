@@ -278,6 +278,14 @@ def test_a_half_filled_hub_cache_is_filled_or_refused(online, tmp_path, monkeypa
     assert hub.model_folder(name, lambda files: needed) == folder
 
 
+def test_a_named_model_is_sought_by_a_process_that_has_not_used_the_hub(tmp_path):
+    # The hub's client loads its modules on demand, so earlier tests would hide a missing import.
+    code = f"from {hub.__name__} import model_folder; model_folder('some/model')"
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
+    assert "the download failed" in done.stderr.splitlines()[-1]
+
+
 def test_tfidf_matches_word_stems_and_unspaced_scripts():
     texts = ["payment declined", "payments", "卡丢了", "我的卡", ""]
     features = Featurizer(embedding="tfidf").fit_transform(texts)

@@ -39,12 +39,13 @@ def model_folder(name: str, needed: Callable[[list[str]], list[str]] = list) -> 
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     import huggingface_hub as hub
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     repository, _, asked = name.partition("@")
     revision, known = _PINNED.get(name, (asked or None, ()))
     files = list(known)
     if not files:
-        with suppress(hub.errors.CachedRepoTreeNotFoundError):
+        with suppress(CachedRepoTreeNotFoundError):
             listed = hub.get_cached_repo_tree(repository, revision=revision)
             files = needed([file.path for file in listed])
     if files and (cached := cached_folder(repository, revision, files)):
