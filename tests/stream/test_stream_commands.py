@@ -139,6 +139,13 @@ def test_a_word_that_is_taken_for_a_gap_is_named():
     assert "counting 'about 3'" in run("stream a.csv --label y")
 
 
+def test_a_stream_may_start_with_one_row():
+    row = {"price": "$3.50", "town": "Ayr", "note": "The parcel came a week late", "y": "late"}
+    pd.DataFrame([row]).to_csv("a.csv", index=False)
+    kinds = summary("a.csv --label y")["columns"]
+    assert kinds == {"price": "number", "town": "category", "note": "text"}
+
+
 def test_rows_are_not_wanted_where_nobody_could_see_them():
     mixed()[:60].drop(columns="sold").to_csv("day.csv", index=False)
     assert "list wanted rows with -o" in run("stream day.csv --state s", 1)

@@ -16,10 +16,11 @@ from scipy import sparse
 
 from fewlabels._arrays import Floats, Matrix
 from fewlabels.errors import InputError, unknown_name
-from fewlabels.features.columns.cells import folded, texts
+from fewlabels.features.columns.cells import texts
 from fewlabels.features.columns.column import Column
 from fewlabels.features.columns.inputs import Columns
-from fewlabels.features.columns.kinds import read_pool
+from fewlabels.features.columns.kinds import prose_words, read_pool
+from fewlabels.features.columns.parsing import Cells
 from fewlabels.features.columns.reading import read_values
 from fewlabels.features.encoders.encodings import ENCODERS
 from fewlabels.features.encoders.numbers import in_own_units
@@ -93,15 +94,13 @@ class GrowingFeatures:
     def _decide(self, frame: pd.DataFrame) -> None:
         table, kinds = Columns(frame), {}
         for name in table.names:
-            values = folded(texts(table[name])).values
+            values = (cells := Cells(table[name])).folded.values
             if name in self.kinds and (len(values) or self.kinds[name] == "ignore"):
                 kinds[name] = self.kinds[name]
             elif not len(values):
                 frame = frame.drop(columns=name)
             elif len(values) == 1:
-                # In a pool such a column is left out, but a stream's may start to vary.
-                is_number = pd.to_numeric(pd.Series(values.to_pylist()), errors="coerce").notna()
-                kinds[name] = "number" if is_number.all() else "category"
+                kinds[name] = _kind_of_one_value(name, cells)
         read = read_pool(Columns(frame), kinds)
         for column, values in read:
             if column.kind == "picture":
@@ -181,6 +180,14 @@ class GrowingFeatures:
                 cells = part.tocoo()
                 matrix[cells.row, np.array(slots, int)[cells.col]] = cells.data
         return matrix
+
+
+def _kind_of_one_value(name: str, cells: Cells) -> str:
+    """In a pool such a column is left out, but a stream's may start to vary."""
+    if cells.may_be("number"):
+        return "number"
+    is_alone = cells.folded.counts().sum() == 1
+    return "text" if is_alone and prose_words(name, cells.folded) else "category"
 
 
 def _read(column: Column, table: Columns, first: int) -> Any:

@@ -268,16 +268,21 @@ def _decide_codes(name: str, distinct: Distinct) -> _Reading:
     return _Reading(Column(name, "category", reason), distinct)
 
 
+def prose_words(name: str, distinct: Distinct) -> float:
+    """The words a row of a column that holds prose, or else 0."""
+    values = distinct.values
+    words = pc.mean(pc.count_substring_regex(spaced_sample(values), _WORD)).as_py()
+    # Long names of a few groups are no prose; many short phrases that seldom repeat are.
+    grouped = len(values) <= 100 and 2 * len(values) <= distinct.counts().sum()
+    return words if words >= (6 if grouped else 2.5) and not _ID_NAME.search(name) else 0
+
+
 def _decide_worded(name: str, cells: Cells) -> _Reading:
     values, counts = cells.folded.values, cells.folded.counts()
     if not len(values):
         return _left_out(name, "empty")
     if counts[0] == len(cells.folded.codes):
         return _left_out(name, _CONSTANT)
-    words = pc.mean(pc.count_substring_regex(spaced_sample(values), _WORD)).as_py()
-    # Long names of a few groups are no prose; many short phrases that seldom repeat are.
-    grouped = len(values) <= 100 and 2 * len(values) <= counts.sum()
-    least = 6 if grouped else 2.5
-    if words >= least and not _ID_NAME.search(name):
+    if words := prose_words(name, cells.folded):
         return _Reading(Column(name, "text", f"prose, about {words:.0f} words a row"), cells.texts)
     return _decide_codes(name, categories(cells.folded))
