@@ -174,16 +174,33 @@ def test_different_values_disagree_and_spellings_do_not(make):
 
 @pytest.mark.parametrize("decimal", [None, "comma"])
 @pytest.mark.parametrize("cell, value", [(1.234, 1.234), ("1.234", 1234)])
-def test_a_sheets_number_has_no_decimal_mark_to_guess(make, tmp_path, decimal, cell, value):
-    cells, path = pd.Series([cell, "2,5", 1500]), tmp_path / "cells.xlsx"
-    pd.DataFrame({"row_id": range(3), "Label": cells}).to_excel(path, index=False)
+@pytest.mark.parametrize("name", ["cells.xlsx", "cells.jsonl"])
+def test_a_stored_number_has_no_decimal_mark_to_guess(make, tmp_path, decimal, cell, value, name):
+    cells, path = pd.Series([cell, "2,5", 1500]), tmp_path / name
+
+    def save(frame):
+        if path.suffix == ".xlsx":
+            frame.to_excel(path, index=False)
+        else:
+            frame.to_json(path, orient="records", lines=True)
+
+    save(pd.DataFrame({"row_id": range(3), "Label": cells}))
     batch = make()
     batch.add_batch(path, decimal=decimal)
-    ROWS.assign(size=ROWS["size"] + 20, mass=cells).to_excel(path, index=False)
+    save(ROWS.assign(size=ROWS["size"] + 20, mass=cells))
     appended = make()
     appended.append(path, label="mass", decimal=decimal)
     for project in batch, appended, make(path, label="mass", decimal=decimal):
         assert list(project.labels.values()) == [value, 2.5, 1500]
+
+
+@pytest.mark.parametrize("unit", ["W", "Wh", "V", "J", "Pa", "Ω"])
+def test_mega_is_not_milli(make, unit):
+    project = make()
+    project.tell([0, 1], [f"3 M{unit}", f"4 M{unit.lower()}"])
+    with pytest.raises(InputError, match="unit"):
+        project.tell([2], [f"5 m{unit}"])
+    assert project.labels == {0: 3, 1: 4}
 
 
 def test_a_duration_is_no_number():

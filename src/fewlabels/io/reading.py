@@ -49,7 +49,7 @@ class Table:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     exact: list[str] = field(default_factory=list)
-    """A sheet's columns in which 1.234 was stored as a number. The `attrs` have them too."""
+    """Columns of a sheet or JSON in which 1.234 is a stored number. The `attrs` have them too."""
 
 
 def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
@@ -194,7 +194,7 @@ def _text_parts(
         _refuse_line_options(reading)
     if is_json(head):
         found.ending = ".jsonl"
-        return object_tables(_json_rows(text, reading.get("sheet"), found.notes))
+        return object_tables(_json_rows(text, reading.get("sheet"), found.notes), found.exact)
     if references.is_references(head):
         found.ending = ".ris"
         return object_tables(references.read_references(text.read()))

@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fewlabels.errors import InputError, examples, unknown_name
 from fewlabels.io.first_line import is_prose
 from fewlabels.io.limits import check_width
+from fewlabels.labels.context import POINT_OR_GROUP
 
 _CHUNK_ROWS = 20_000
 _MANY = 10
@@ -179,15 +181,32 @@ def _column(values: list[Any]) -> pa.Array:
     return pa.array([as_text(value) for value in values], pa.string())
 
 
-def object_tables(objects: Iterable[dict[str, Any]]) -> Iterator[pa.Table]:
-    """Turn objects into tables. An inner object gives columns such as `user.name`."""
-    names: dict[str, None] = {}
+def object_tables(
+    objects: Iterable[dict[str, Any]], exact: list[str] | None = None
+) -> Iterator[pa.Table]:
+    """Turn objects into tables. An inner object gives columns such as `user.name`.
+
+    `exact` is filled with the columns in which no value such as 1.234 is a string.
+    """
+    names: dict[str, bool] = {}
     objects = iter(objects)
     while chunk := [_flatten(record) for record in islice(objects, _CHUNK_ROWS)]:
-        for record in chunk:
-            names.update(dict.fromkeys(record))
+        names = dict.fromkeys(chain(names, *chunk), True) | names
         check_width(names)
-        yield pa.table({name: _column([record.get(name) for record in chunk]) for name in names})
+        columns = {name: _column([record.get(name) for record in chunk]) for name in names}
+        if exact is not None:
+            for name, cells in columns.items():
+                names[name] &= not any(isinstance(chunk[at][name], str) for at in _open(cells))
+            exact[:] = filter(names.get, names)
+        yield pa.table(columns)
+
+
+def _open(cells: pa.Array) -> list[int]:
+    """The positions of the texts whose point may be a decimal mark, or group thousands."""
+    if cells.type != pa.string():
+        return []
+    found = pc.match_substring_regex(cells, f"^{POINT_OR_GROUP.pattern}$")
+    return pc.indices_nonzero(found).to_pylist()
 
 
 def join_tables(tables: list[pa.Table]) -> pa.Table:

@@ -102,7 +102,7 @@ def column_numbers(column: pd.Series, context: Context) -> dict[int, float]:
 
 
 def as_stored(cells: Iterable[Any], header: Any, context: Context) -> list[Any]:
-    """A column's cells, with a number again where a sheet held one that its text leaves open."""
+    """A column's cells, with a number again where the file held one that its text leaves open."""
     if tidy(str(header)) not in map(tidy, context.exact):
         return list(cells)
     return [float(cell) if POINT_OR_GROUP.fullmatch(str(cell)) else cell for cell in cells]

@@ -18,6 +18,7 @@ _NO_UNIT = re.compile(
     r"|(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
     r"(?:r?uary?|ch|z|il|[eyi]|ust|t?|t?ember|ober)"
 )
+_MEGA = re.compile(r"M(?i:wh?|v|j|pa|ω|ohms?)\b")
 _SAME = {
     "usd": "$",
     "us$": "$",
@@ -36,7 +37,7 @@ _SAME = {
 
 
 def split_unit(text: str) -> tuple[str, str]:
-    """A text's number and the unit after it, in lower case. What is no unit stays with the number.
+    """A text's number and the plain unit after it. What is no unit stays with the number.
 
     >>> [split_unit(text) for text in ("3,5 mg/L", "2 Hours", "1e5", "5k")]
     [('3,5', 'mg/l'), ('2', 'h'), ('1e5', ''), ('5k', '')]
@@ -50,9 +51,9 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def plain_unit(unit: str) -> str:
-    """What the spellings of one unit have in common."""
-    unit = re.sub(r"(?<=[a-z]{2})s$|[ ^]", "", unit.lower()).replace("μ", "u")
-    return _SAME.get(unit, unit)
+    """What the spellings of one unit have in common. Case counts only to tell MW from mW."""
+    plain = re.sub(r"(?<=[a-z]{2})s$|[ ^]", "", unit.lower()).replace("μ", "u")
+    return plain[:2].upper() + plain[2:] if _MEGA.match(unit) else _SAME.get(plain, plain)
 
 
 def _is_unit(number: str, blank: str, tail: str) -> bool:

@@ -195,7 +195,7 @@ class SavedLearner(Learner):
 
     @property
     def unit(self) -> str | None:
-        """The unit in which numbers have been typed, if any has, in lower case."""
+        """The unit in which numbers have been typed, if any has."""
         history = self.state.history
         return history.notation.get("unit") if history.labels else None
 
