@@ -146,6 +146,12 @@ def test_a_stream_may_start_with_one_row():
     assert kinds == {"price": "number", "town": "category", "note": "text"}
 
 
+def test_no_chance_falls_below_the_floor():
+    numeric().to_csv("a.csv", index=False)
+    run("stream a.csv --label y --floor 0.05 --all-rows -o all.csv")
+    assert pd.read_csv("all.csv")["chance"].min() == pytest.approx(0.05)
+
+
 def test_rows_are_not_wanted_where_nobody_could_see_them():
     mixed()[:60].drop(columns="sold").to_csv("day.csv", index=False)
     assert "list wanted rows with -o" in run("stream day.csv --state s", 1)

@@ -20,6 +20,9 @@ _DATA = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 @click.argument("data", type=_DATA, required=False)
 @shared.label_option
 @click.option("--rate", type=shared.SHARE, help="The share of labels to buy.  [default: 0.1]")
+@click.option(
+    "--floor", type=shared.SHARE, help="Any row's least chance. More narrows the intervals."
+)
 @click.option("-o", "--output", type=FILE, help="Write the wanted rows here.")
 @click.option("--all-rows", is_flag=True, help="Write every row, with the guess made for it.")
 @click.option("--force", is_flag=True, help="Overwrite that file if it exists.")

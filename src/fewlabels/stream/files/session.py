@@ -75,7 +75,7 @@ class Session:
         self._settings = self.live.engine.settings
         saved = vars(self._settings)
         changed = [
-            f"{name.replace('_', '-')} ({saved[name]})"
+            name.replace("_", "-") + f" ({saved[name]})" * (saved[name] is not None)
             for name in options
             if options[name] != saved[name]
         ]
