@@ -150,6 +150,73 @@ def test_a_project_is_a_learner_that_can_be_reopened_and_exported(case, tmp_path
         assert predicted.tolist() == project.predict(NEW).tolist()
 
 
+def test_new_rows_bring_their_guesses_to_every_way_of_predicting(case, tmp_path):
+    text = target_named(case.target).text
+    rows = pd.DataFrame({"llm": list(map(text, case.labels)), "noise": ROWS.w})
+    new = rows[200:].rename(columns=str.upper)
+    with Project.create(tmp_path / "p.fl", rows[:200], target=case.target, guesses="llm") as p:
+        p.tell(range(30), case.labels[:30])
+        p.export_model(tmp_path / "model.flm")
+        model = load_model(tmp_path / "model.flm")
+        wanted = p.predict(new[["NOISE"]], guesses=new["LLM"]).tolist()
+        assert p.predict(new[["NOISE"]]).tolist() != wanted
+        for predictor in p, model:
+            assert predictor.predict(new).tolist() == wanted
+            assert predictor.predict(new[::-1], guesses=new["LLM"]).tolist() != wanted[::-1]
+        more = "predict_interval" if case.target == "number" else "predict_proba"
+        assert getattr(model, more)(new) == pytest.approx(getattr(p, more)(new))
+
+
+def test_answers_may_be_arrays_and_headers_may_have_levels(case, tmp_path):
+    rows = pd.concat({"top": POOL}, axis=1)
+    with Project.create(tmp_path / "p.fl", rows, target=case.target) as project:
+        project.tell(range(9), [np.array(label) for label in case.labels[:9]])
+        assert project.labels == dict(enumerate(case.labels[:9]))
+        project.export_predictions(rows, tmp_path / "new.csv")
+    assert len(pd.read_csv(tmp_path / "new.csv")) == len(rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_export_has_the_latest_answers_after_any_steps(case, seed, tmp_path):
+    rng, path, target = np.random.default_rng(seed), tmp_path / "p.fl", target_named(case.target)
+    Project.create(path, ROWS[:20], target=case.target, strategy="random").close()
+    count, said, withdrawn = 20, {}, set()
+    steps = ["add", "add", "tell", "skip", "withdraw", "restore", "append", "rename"] * 2
+    for number, step in enumerate(["add", *rng.permutation(steps), "add"]):
+        with Project(path) as project:
+            rows = rng.choice(sorted(set(range(count)) - withdrawn), 3, replace=False).tolist()
+            if step == "add":
+                rows, file = project.ask(4).tolist(), tmp_path / f"{number}.csv"
+                project.write_batch(rows, file)
+                texts = [target.text(label) for label in case.of(rows)]
+                pd.read_csv(file).assign(label=texts).to_csv(file, index=False)
+                project.add_batch(file, who="first")
+                said |= zip(rows, case.of(rows), strict=True)
+            elif step == "tell":
+                others = case.of(rng.integers(300, size=3))
+                project.tell(rows, others, who="second")
+                said |= zip(rows, others, strict=True)
+            elif step == "skip":
+                project.skip([row for row in rows if row not in said])
+            elif step == "withdraw":
+                project.withdraw(rows)
+                withdrawn.update(rows)
+            elif step == "restore":
+                project.restore(sorted(withdrawn))
+                withdrawn.clear()
+            elif step == "append":
+                count += len(project.append(ROWS[count - 2 : count + 5]))
+            elif case.target != "number":
+                project.rename_class(name := project.classes[0], "other")
+                project.rename_class("other", name)
+    with Project(path) as project:
+        project.export(tmp_path / "out.jsonl")
+    out = pd.read_json(tmp_path / "out.jsonl", lines=True, precise_float=True).set_index("row_id")
+    assert out.index.tolist() == sorted(set(range(count)) - withdrawn)
+    wanted = {row: label for row, label in said.items() if row not in withdrawn}
+    assert out["label"][out["source"] == "person"].to_dict() == wanted
+
+
 def test_people_who_differ_are_listed_until_it_is_settled(case, tmp_path):
     one = case.labels[0]
     other = next(label for label in case.labels if label != one)

@@ -27,9 +27,10 @@ def newest_pipeline(state: State) -> Pipeline:
 
     model, pool = state.delivered, state.pool
     if state.trainer.uses_features:
-        return pipeline_of(pool.featurizer, model)
+        return pipeline_of(pool.featurizer, model, pool.guess_columns)
     # Rows in memory reach a user's pipeline as they are; a project's are read from text.
-    return pipeline_of("passthrough" if type(pool) is Pool else Typed(pool.featurizer), model)
+    reading = "passthrough" if type(pool) is Pool else Typed(pool.featurizer)
+    return pipeline_of(reading, model, pool.guess_columns)
 
 
 def store_model(state: State) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def frozen_pipeline(state: State) -> Pipeline:
         if entry.kind == "rename" and entry.detail:
             old = entry.detail["old"]
             names = {was: entry.label if now == old else now for was, now in names.items()}
-    return pipeline_of(pipeline.steps[0][1], model.renamed(names))
+    return pipeline_of(pipeline.steps[0][1], model.renamed(names), state.pool.guess_columns)
 
 
 def frozen_model(state: State) -> Trained:

@@ -56,20 +56,18 @@ class Predicting:
         state = self.state
         if threshold:
             threshold.check_newest(certified)
-            outputs = state.delivered.outputs(
-                state.trainer.new_inputs(X, guesses, guess_confidence)
-            )
+            outputs = state.delivered.outputs(_inputs(state, X, guesses, guess_confidence))
             return threshold.applied(state.delivered, outputs, state.target)[0]
         if certified:
             return certified_labels(state, X, guesses=guesses, guess_confidence=guess_confidence)
-        return state.delivered.predict(state.trainer.new_inputs(X, guesses, guess_confidence))
+        return state.delivered.predict(_inputs(state, X, guesses, guess_confidence))
 
     def predict_proba(
         self, X: Data, *, guesses: Any = None, guess_confidence: Any = None
     ) -> Floats:
         """Probabilities for new rows, with one column for each of `classes_`."""
         state = self._having("probability")
-        return state.delivered.predict_proba(state.trainer.new_inputs(X, guesses, guess_confidence))
+        return state.delivered.predict_proba(_inputs(state, X, guesses, guess_confidence))
 
     def predict_interval(
         self, X: Data = None, *, guesses: Any = None, guess_confidence: Any = None
@@ -78,8 +76,7 @@ class Predicting:
         state = self._having("prediction interval")
         if X is None:
             return state.trainer.outputs(state.delivered, np.arange(len(state.pool)))[:, 1:]
-        inputs = state.trainer.new_inputs(X, guesses, guess_confidence)
-        return state.delivered.outputs(inputs)[:, 1:]
+        return state.delivered.outputs(_inputs(state, X, guesses, guess_confidence))[:, 1:]
 
     def triage(self, accuracy: float) -> Triage:
         """The confidence from which labels for new rows can be accepted, at this accuracy."""
@@ -117,3 +114,11 @@ class Predicting:
             threshold.check_newest(certified)
             return threshold.machine_labels(self.state)
         return machine_labels(self.state, certified=certified)
+
+
+def _inputs(state: State, X: Data, guesses: Any, confidence: Any) -> Data:
+    from fewlabels.features.pool import as_data
+    from fewlabels.io.names import with_own_guesses
+
+    X, given = as_data(X), {"guesses": guesses, "guess_confidence": confidence}
+    return state.trainer.new_inputs(X, **with_own_guesses(X, state.pool.guess_columns, given))

@@ -17,6 +17,7 @@ from fewlabels.features.copies import find_originals
 
 if TYPE_CHECKING:
     from fewlabels.features.table import TableEncoder
+    from fewlabels.io.layout import Layout
     from fewlabels.labels.guesses import Guesses
 
 _LEAST_BLOCK, _BLOCK = 1_024, 16_384
@@ -170,6 +171,11 @@ class Pool:
     def guesses(self) -> Guesses | None:
         """What machines say about the rows. It is never among `rows` or `features`."""
         return self._guesses
+
+    @property
+    def guess_columns(self) -> Layout | None:
+        """The columns in which new rows may bring guesses, if the pool's came in columns."""
+        return None
 
     @property
     def has_features(self) -> bool:

@@ -60,6 +60,13 @@ class Layout:
         uses = settings["id"], settings["label"], *guessed, pictured
         return cls(settings["columns"], *uses, MARK, settings.get("tag_columns", ()), has_tags)
 
+    @classmethod
+    def of_guesses(
+        cls, guesses: Sequence[str], confidences: Sequence[str], has_tags: bool
+    ) -> "Layout":
+        """A layout of nothing but guesses and their confidences."""
+        return cls([*guesses, *confidences], None, None, guesses, confidences, has_tags=has_tags)
+
     @property
     def label_columns(self) -> list[str]:
         """The columns from which labels are read."""

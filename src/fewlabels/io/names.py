@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewlabels._arrays import Label
+from fewlabels._arrays import Data, Label
 from fewlabels.errors import unknown_name
+from fewlabels.io.layout import Layout
 from fewlabels.io.tag_answers import prefixed
 from fewlabels.labels.classes import TARGET as ONE_CLASS
 from fewlabels.labels.tag_columns import holds_marks, tag_of
@@ -64,6 +66,27 @@ def columns_named(names: Iterable[str], columns: Collection[str]) -> list[str]:
         fitting = [c for c in columns if name not in columns and re.fullmatch(pattern, c, re.I)]
         found += fitting if fitting and "*" in name else [column_named(name, columns)]
     return list(dict.fromkeys(found))
+
+
+def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """The frame under the project's headers, from any letter case or from a file of ours."""
+    moved = {
+        h: name for name, h in layout.written(layout.columns).items() if h != name and h in frame
+    }
+    # Where the user's own `confidence` was written as `confidence_original`, the former is ours.
+    ours = {name: f"fewlabels:{name}" for name in moved.values()}
+    frame = frame.rename(columns=ours | moved)
+    spelling = {plain(name): name for name in layout.columns if name not in frame}
+    return frame.rename(columns={name: spelling.pop(plain(name), name) for name in frame})
+
+
+def with_own_guesses(X: Data, layout: Layout | None, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments `given` for new rows, with the guesses in their columns if none are given."""
+    if layout is None or given.get("guesses") is not None or not isinstance(X, pd.DataFrame):
+        return given
+    guesses, sure = layout.guesses_in(with_columns(X, layout))
+    stated = given.get("guess_confidence")
+    return given | {"guesses": guesses, "guess_confidence": sure if stated is None else stated}
 
 
 def without_index(frame: pd.DataFrame) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def checked_answers(answers: Any, known: Collection[Label]) -> list[Label]:
 def one_for_each_row(answers: Any) -> list[Any]:
     """Answers as a list. Of a frame they are the cells of its only column, not its headers."""
     if not hasattr(answers, "columns"):
-        return listed(answers)
+        return list(map(_unwrapped, listed(answers)))
     if len(names := list(answers.columns)) != 1:
         raise InputError(
             f"The labels have the columns {examples(names)}, and here a row has one label. A "
@@ -97,6 +97,12 @@ def in_order_of(rows: list[int], labels: Any) -> Any:
             "pass labels.to_dict(); by position, labels.to_numpy()."
         )
     return labels
+
+
+def _unwrapped(answer: Any) -> Any:
+    """The value in an array or a tensor of no dimensions."""
+    is_lone = getattr(answer, "ndim", None) == 0 and not isinstance(answer, np.generic)
+    return answer.tolist() if is_lone else answer
 
 
 def _is_class(label: Any) -> bool:

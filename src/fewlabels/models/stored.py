@@ -12,6 +12,8 @@ from sklearn.pipeline import Pipeline
 from fewlabels.errors import InputError, examples
 from fewlabels.features.featurizer import Featurizer, Typed, as_step
 from fewlabels.features.table import TableEncoder
+from fewlabels.io.layout import Layout
+from fewlabels.io.names import with_own_guesses
 from fewlabels.models.classifier import FewLabelsClassifier
 from fewlabels.models.default_model import DefaultModel, restore
 from fewlabels.models.fitted import Fitted, class_array
@@ -31,7 +33,21 @@ class UntrustedError(InputError):
         self.types = list(types)
 
 
-class NumberPipeline(Pipeline):
+class TrainedPipeline(Pipeline):
+    """A pipeline that ends in a trained model, and hands it the guesses in the rows' columns."""
+
+    guess_columns: Layout | None = None
+
+    def predict(self, X: Any, **given: Any) -> np.ndarray:
+        """Each row's class, tags or number."""
+        return super().predict(X, **with_own_guesses(X, self.guess_columns, given))
+
+    def predict_proba(self, X: Any, **given: Any) -> np.ndarray:
+        """One column for each of `classes_`."""
+        return super().predict_proba(X, **with_own_guesses(X, self.guess_columns, given))
+
+
+class NumberPipeline(TrainedPipeline):
     """A pipeline that ends in a model of a number."""
 
     def predict_interval(self, X: Any, **guessed: Any) -> np.ndarray:
@@ -39,11 +55,13 @@ class NumberPipeline(Pipeline):
         return self.predict(X, interval=True, **guessed)
 
 
-def pipeline_of(features: Any, model: Trained) -> Pipeline:
+def pipeline_of(features: Any, model: Trained, guess_columns: Layout | None = None) -> Pipeline:
     """From raw rows to labels. `features` is a `Featurizer`, a `Typed` or "passthrough"."""
     require(isinstance(model, Trained), "it predicts no labels")
-    kind = NumberPipeline if isinstance(model, FittedNumber) else Pipeline
-    return kind([("features", as_step(features)), ("model", model)])
+    kind = NumberPipeline if isinstance(model, FittedNumber) else TrainedPipeline
+    pipeline = kind([("features", as_step(features)), ("model", model)])
+    pipeline.guess_columns = guess_columns
+    return pipeline
 
 
 def to_bytes(pipeline: Pipeline) -> bytes:
@@ -60,6 +78,7 @@ def from_bytes(data: bytes, *, trusted: Iterable[str] = ()) -> Pipeline:
             return migrated(archive, partial(_from_skops, trusted=trusted))
     builders: dict[str, Any] = {
         "pipeline": pipeline_of,
+        "guess_columns": Layout.of_guesses,
         "featurizer": lambda json: Featurizer.from_json(json),
         "typed": Typed,
         "classes": _fitted,
@@ -83,7 +102,12 @@ def types_in(estimator: Any) -> list[str]:
 def _described(value: Any) -> dict[str, Any]:
     kind = type(value)
     if isinstance(value, Pipeline) and isinstance(value[-1], Trained) and len(value) == 2:
-        return {"part": "pipeline", "features": value.steps[0][1], "model": value[-1]}
+        steps = {"part": "pipeline", "features": value.steps[0][1], "model": value[-1]}
+        columns = getattr(value, "guess_columns", None)
+        return steps | ({"guess_columns": columns} if columns else {})
+    if kind is Layout:
+        names = {"guesses": value.guesses, "confidences": value.confidences}
+        return {"part": "guess_columns", **names, "has_tags": value.has_tags}
     if kind in (Featurizer, TableEncoder):
         return {"part": "featurizer", "json": value.to_json()}
     if kind is Typed:

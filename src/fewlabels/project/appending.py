@@ -14,7 +14,7 @@ from fewlabels.features.copies import fingerprints
 from fewlabels.io import references
 from fewlabels.io.layout import ENDS, MARK, OURS, VECTOR_PREFIX, Layout
 from fewlabels.io.mangling import survives_as
-from fewlabels.io.names import likely_answers
+from fewlabels.io.names import likely_answers, with_columns
 from fewlabels.io.parts import as_written
 from fewlabels.io.records import cell_texts
 from fewlabels.io.tag_answers import prefixed
@@ -94,7 +94,7 @@ def holds_references(project: SavedLearner) -> bool:
 def _fitted_columns(frame: pd.DataFrame, pool: StoredPool) -> pd.DataFrame:
     """The frame under the project's headers, if it has enough of them."""
     layout = pool.layout
-    frame = intake.with_columns(frame, layout)
+    frame = with_columns(frame, layout)
     pool.check_vectors(frame)
     if layout.id is not None and layout.id not in frame:
         raise InputError(f"The new rows lack the id column {layout.id!r}.")

@@ -12,24 +12,11 @@ from fewlabels._arrays import Label
 from fewlabels.errors import InputError, examples
 from fewlabels.features.columns.cells import texts
 from fewlabels.io.layout import ENDS, OURS, VECTOR_PREFIX, Layout
-from fewlabels.io.names import plain
 from fewlabels.io.parts import as_written, conformed
 from fewlabels.io.tag_answers import is_from_doccano, prefixed
 from fewlabels.io.writing import to_arrow
 from fewlabels.labels.context import Context
 from fewlabels.labels.target import Target
-
-
-def with_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """The frame under the project's headers, from any letter case or from a file of ours."""
-    moved = {
-        h: name for name, h in layout.written(layout.columns).items() if h != name and h in frame
-    }
-    # Where the user's own `confidence` was written as `confidence_original`, the former is ours.
-    ours = {name: f"fewlabels:{name}" for name in moved.values()}
-    frame = frame.rename(columns=ours | moved)
-    spelling = {plain(name): name for name in layout.columns if name not in frame}
-    return frame.rename(columns={name: spelling.pop(plain(name), name) for name in frame})
 
 
 def is_export(frame: pd.DataFrame) -> bool:

@@ -23,7 +23,7 @@ from fewlabels.io.parts import Part, as_written
 from fewlabels.io.tag_answers import as_lists, as_marks, prefixed
 from fewlabels.io.writing import table_format
 from fewlabels.labels.target import Target
-from fewlabels.project.intake import id_texts, with_columns
+from fewlabels.project.intake import id_texts
 from fewlabels.project.pipelines import pipeline
 from fewlabels.project.saved_learner import SavedLearner
 
@@ -174,7 +174,7 @@ def predictions(
     pool = project.pool
     _require(form.target, certified, threshold)
     first = rows if isinstance(rows, pd.DataFrame) else rows[0].read()[:0].to_pandas()
-    headers = list(pool.inputs_of(with_columns(first, pool.layout)).columns)
+    headers = list(pool.inputs_of(first).columns)
     if project.state.trainer.uses_features:
         pool.check_model()
     if certified or not project.state.trainer.uses_features:

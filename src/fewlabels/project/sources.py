@@ -69,7 +69,7 @@ def as_frame(X: Data) -> pd.DataFrame:
     if hasattr(X, "tocsr"):
         raise InputError("A project holds a table. For a sparse matrix, use a Learner.")
     if isinstance(X, pd.DataFrame):
-        return without_index(X).rename(columns=str)
+        return (frame := without_index(X)).set_axis(list(map(str, frame.columns)), axis=1)
     return pd.DataFrame({"text": X}) if X.ndim == 1 else pd.DataFrame(X).add_prefix("x")
 
 

@@ -21,6 +21,7 @@ from fewlabels.errors import InputError, ProjectError, examples
 from fewlabels.features.copies import find_originals
 from fewlabels.features.pool import Pool
 from fewlabels.io.layout import Layout
+from fewlabels.io.names import with_columns
 from fewlabels.io.parts import Part, conformed, unpacked
 from fewlabels.project import feature_cache
 from fewlabels.project.ledger import Ledger
@@ -145,7 +146,7 @@ class StoredPool(Pool):
 
     def inputs_of(self, X: Data) -> pd.DataFrame:
         """New rows as a frame, once it is known that they have every column in use."""
-        frame = as_frame(X)
+        frame = with_columns(as_frame(X), self.layout)
         self.check_vectors(frame)
         if missing := [name for name in self.used_columns if name not in frame]:
             raise InputError(f"The new rows lack these columns: {examples(missing, most=20)}.")
@@ -188,6 +189,12 @@ class StoredPool(Pool):
 
         frame = self.frame(slice(None), list(dict.fromkeys([*layout.guesses, *layout.confidences])))
         return read_guesses(*layout.guesses_in(frame), len(self))
+
+    @property
+    def guess_columns(self) -> Layout | None:
+        if not (layout := self.layout).guesses:
+            return None
+        return Layout.of_guesses(layout.guesses, layout.confidences, layout.has_tags)
 
     @cached_property
     def texts(self) -> pd.DataFrame:
