@@ -378,6 +378,7 @@ def test_a_folder_is_pruned_alike_with_and_without_a_cluster(tmp_path, loopback)
         ("stream a.csv --label label --state empty", "not a saved stream"),
         ("stream a.csv --state s --rate 0.5", "another --rate"),
         ("stream a.csv --label label --answers a.csv", "needs the --state"),
+        ("stream a.csv --label label --ignore x", "each is empty or left out"),
         ("stream empty --label label", "is empty"),
         ("prune a.csv -o out.csv", "--label"),
         ("prune a.csv --label label -o s", "already exists"),
@@ -390,6 +391,18 @@ def test_mistakes_are_explained(line, message, tmp_path):
     (tmp_path / "empty").touch()
     run("stream a.csv --label label --state s")
     assert message in run(line, 1)
+
+
+def test_a_column_that_begins_late_in_a_chunk_is_learnt_from():
+    late = np.append(np.full(2500, np.nan), [0.5, 2.5])
+    X = GrowingFeatures().transform(pd.DataFrame({"town": "Ayr", "late": late}))
+    assert X[-3:].tolist() == [[1, 0, 1], [1, -1, 0], [1, 1, 0]]
+
+
+def test_a_first_file_of_one_row_does_not_make_categories_of_dates_and_vectors():
+    features = GrowingFeatures()
+    features.transform(pd.DataFrame([{"date": "2024-03-21 09:30", "vector": "[0.5, -1.5]"}]))
+    assert [column.kind for column in features.columns.values()] == ["date", "vector"]
 
 
 def test_categories_without_end_take_bounded_room():

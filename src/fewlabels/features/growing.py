@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fewlabels._arrays import Floats, Matrix
+from fewlabels._arrays import Floats, Matrix, blocks
 from fewlabels.errors import InputError, unknown_name
 from fewlabels.features.columns.cells import texts
 from fewlabels.features.columns.column import Column
@@ -22,6 +22,7 @@ from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.columns.kinds import prose_words, read_pool
 from fewlabels.features.columns.parsing import Cells
 from fewlabels.features.columns.reading import read_values
+from fewlabels.features.columns.vectors import as_vectors
 from fewlabels.features.encoders.encodings import ENCODERS
 from fewlabels.features.encoders.numbers import in_own_units
 from fewlabels.features.encoders.open_ended import named_levels, named_words
@@ -29,7 +30,7 @@ from fewlabels.features.encoders.pieces import Settings
 from fewlabels.features.encoders.text import counts_words
 
 DECIDING_ROWS = 2000
-"""The kinds of the columns are decided on this many rows."""
+"""The kinds of the columns are decided on this many rows; an empty one's, on the next so many."""
 
 _WIDEST_DENSE = 1024
 _MEASURED = {"number": ["", "gap"], "date": ["", "gap", *(f"cycle {k}" for k in range(6))]}
@@ -99,7 +100,7 @@ class GrowingFeatures:
                 kinds[name] = self.kinds[name]
             elif not len(values):
                 frame = frame.drop(columns=name)
-            elif len(values) == 1:
+            elif len(values) == 1 and as_vectors(table.series(name)) is None:
                 kinds[name] = _kind_of_one_value(name, cells)
         read = read_pool(Columns(frame), kinds)
         for column, values in read:
@@ -122,12 +123,14 @@ class GrowingFeatures:
             self.names = table.names
         left_out = {column.name for column in self._of_kind("ignore")}
         table.match(self.names, [name for name in self.names if name not in left_out])
-        if undecided := [name for name in self.names if name not in self.columns]:
-            cells = {name: table.series(name).iloc[:DECIDING_ROWS] for name in undecided}
-            self._decide(pd.DataFrame(cells))
-        if len(self._of_kind("ignore")) == len(self.names):
-            raise InputError("No column is left to learn from. Give one a kind with --kind.")
-        used = [column for column in self.columns.values() if column.kind != "ignore"]
+        for block in blocks(len(table), DECIDING_ROWS):
+            if undecided := [name for name in self.names if name not in self.columns]:
+                self._decide(pd.DataFrame({n: table.series(n).iloc[block] for n in undecided}))
+        if not (used := [column for column in self.columns.values() if column.kind != "ignore"]):
+            raise InputError(
+                "No column is left to learn from: each is empty or left out. Give one a kind with "
+                "--kind."
+            )
         return self._matrix([self._placed(c, _read(c, table, first)) for c in used])
 
     def takes_plain_numbers(self) -> bool:
@@ -186,8 +189,11 @@ def _kind_of_one_value(name: str, cells: Cells) -> str:
     """In a pool such a column is left out, but a stream's may start to vary."""
     if cells.may_be("number"):
         return "number"
-    is_alone = cells.folded.counts().sum() == 1
-    return "text" if is_alone and prose_words(name, cells.folded) else "category"
+    if cells.folded.counts().sum() > 1:
+        return "category"
+    if cells.may_be("date"):
+        return "date"
+    return "text" if prose_words(name, cells.folded) else "category"
 
 
 def _read(column: Column, table: Columns, first: int) -> Any:
