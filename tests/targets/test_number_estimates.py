@@ -134,3 +134,10 @@ def test_the_goal_says_why_equal_labels_give_no_interval():
     learner = Learner(X[:20], target="number")
     learner.tell(range(20), [7] * 20)
     assert "too alike" in learner.set_goal(width=1).advice
+
+
+def test_equal_labels_are_reported_without_an_interval():
+    learner = Learner(X[POOL], target="number")
+    learner.tell(range(20), [7] * 20, random_sample=True)
+    assert learner.mean().phrase == "7 on all 20 labels, so there is no interval"
+    assert learner.error().phrase.startswith("0 on all 20") and not learner.error().known

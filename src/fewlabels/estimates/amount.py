@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fewlabels.estimates.estimate import Estimate
+from fewlabels.estimates.means import LEAST_LABELS
 
 _LEAST_INFORMATIVE = 10
 _MOST_DECIMALS, _LARGEST_IN_FULL = 8, 1e15
@@ -13,6 +14,8 @@ _MOST_DECIMALS, _LARGEST_IN_FULL = 8, 1e15
 @dataclass(frozen=True)
 class Amount(Estimate):
     """An `Estimate` in the target's units. With under three labels, its interval has no ends.
+
+    Nor has it while all labels give the same value, as nothing shows how far off another may be.
 
     Examples
     --------
@@ -57,7 +60,11 @@ class Amount(Estimate):
         return self.width / 20 if self.known and self.width else None
 
     def __str__(self) -> str:
-        return f"{self.figure} ({self.interval})" if self.known else "not known"
+        if self.known:
+            return f"{self.figure} ({self.interval})"
+        if self.n < LEAST_LABELS:
+            return "not known"
+        return f"{self.value:,.7g} on all {self.n:,} labels, so there is no interval"
 
 
 def amount_text(
