@@ -5,9 +5,11 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
-from fewlabels import Featurizer, Learner
+from fewlabels import Featurizer, Learner, Project
+from fewlabels.cli import main
 from fewlabels.errors import FewLabelsError, InputError
 from fewlabels.features.columns import pictures as files
 from fewlabels.features.encoders import pictures
@@ -55,6 +57,20 @@ def test_a_folder_lists_its_pictures_and_names_the_others(folder):
     next((folder / "sub").glob("*.PNG")).unlink()
     with pytest.raises(InputError, match=r"no picture that can be read.*cut\.jpg"):
         files.picture_table(folder)
+
+
+def test_a_link_to_a_folder_is_named_as_passed_over(folder):
+    (folder / "more").symlink_to(folder / "sub", target_is_directory=True)
+    frame, [note] = files.picture_table(folder)
+    assert len(frame) == 2 and "'more' (a link to a folder)" in note
+
+
+@pytest.mark.filterwarnings("default::UserWarning")
+def test_append_names_a_missing_picture_in_a_plain_line(folder, seen):
+    Project.create(path := folder / "p.fl", table(folder, ["a.png", "sub/é.PNG"])).close()
+    (folder / "new.csv").write_text("photo\ngone.png\n")
+    result = CliRunner().invoke(main, ["append", str(path), str(folder / "new.csv")])
+    assert "Warning: Column 'photo' counts as empty for 'gone.png' (missing).\n" in result.stderr
 
 
 def test_pixels_are_learnt_from_beside_other_columns(folder, seen):

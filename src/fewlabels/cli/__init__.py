@@ -3,6 +3,7 @@
 Command modules import heavy packages inside their functions, which keeps `--help` quick.
 """
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -39,8 +40,12 @@ _COMMANDS = {
 }
 
 
+def _show_warning(message: Warning | str, *source: Any, **more: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
 class _Commands(click.Group):
-    """Loads each command when it is wanted, and prints our errors without a traceback."""
+    """Loads each command when it is wanted, and prints errors and warnings without their source."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -53,7 +58,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly when a reader such as `head` has had enough.
         except (FewLabelsError, OSError) as error:

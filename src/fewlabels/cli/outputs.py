@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -98,10 +97,7 @@ def predict_command(path: Path, data: Path, output: Path, **how: Any) -> None:
     options.check_output(output, data, how["features"])
     project, rows = options.open_project(path), read_data(data, how)
     _set_threshold(project, how)
-    with warnings.catch_warnings(record=True) as caught:  # Such as of unreadable pictures.
-        note = project.export_predictions(rows, output, **how)
-    for warning in caught:
-        click.echo(warning.message, err=True)
+    note = project.export_predictions(rows, output, **how)
     click.echo(f"Wrote the predictions to {output}. {note}".rstrip())
 
 

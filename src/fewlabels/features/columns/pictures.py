@@ -153,11 +153,17 @@ def named_problems(problems: dict[str, str]) -> str:
 
 def picture_table(folder: Path) -> tuple[pd.DataFrame, list[str]]:
     """The paths of the pictures in and under a folder, and a note of any that were passed over."""
-    found = (path.relative_to(folder) for path in folder.rglob("*") if names_picture(path.name))
-    shown = (path for path in found if not any(part.startswith(".") for part in path.parts))
-    names = sorted(path.as_posix() for path in shown if not (folder / path).is_dir())
+
+    def is_listed(path: Path) -> bool:
+        """Links to folders are not followed, so they are listed to be named as passed over."""
+        return path.is_symlink() if path.is_dir() else names_picture(path.name)
+
+    found = (path.relative_to(folder) for path in folder.rglob("*") if is_listed(path))
+    names = sorted(p.as_posix() for p in found if not any(s.startswith(".") for s in p.parts))
 
     def problem(name: str) -> str:
+        if (folder / name).is_dir():
+            return "a link to a folder"
         try:
             name.encode()
             open_picture(folder / name, 1)
