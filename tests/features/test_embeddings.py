@@ -4,13 +4,14 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from fewlabels import Featurizer
+from fewlabels import Featurizer, Project
 from fewlabels.errors import EmbeddingError
 from fewlabels.features.encoders import text
 from fewlabels.features.encoders.pretrained import hub, layout, runtime
@@ -178,6 +179,23 @@ def test_the_model_is_chosen_by_the_texts_language(texts, code, monkeypatch):
         [*texts, *["Ma carte n'est pas encore arrivée"] * 9], start=len(texts)
     )
     assert featurizer.columns_[0].encoding == column.encoding
+
+
+def test_new_rows_in_another_language_than_the_models_get_a_note(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "embed", lambda texts, model: np.ones((len(texts), 6), np.float32))
+    monkeypatch.setattr(text, "_load", lambda model: SimpleNamespace(identity="fixed"))
+    english = pd.DataFrame({"note": [f"My card number {n} has not arrived yet" for n in range(40)]})
+    german = pd.DataFrame({"Note": ["Meine Karte ist noch nicht angekommen", None]})
+    warning = "'note' of the new rows, 100% of the texts are not English (most: de)"
+    with Project.create(tmp_path / "p.fl", english) as project:
+        project.tell([0], ["late"])
+        assert not project.export_predictions(english, tmp_path / "english.csv")
+        assert not project.export_predictions(german[1:], tmp_path / "blank.csv")
+        assert warning in project.export_predictions(german, tmp_path / "german.csv")
+        project.append(german)
+        assert warning in " ".join(project.notes)
+        project.append(english[:3] + " either")
+        assert "English" not in " ".join(project.notes)
 
 
 @pytest.mark.parametrize(

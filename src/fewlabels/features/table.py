@@ -26,6 +26,7 @@ from fewlabels.features.encoders.text import (
     DEFAULT_EMBEDDING,
     column_model,
     column_vectors,
+    language_notes,
     model_identity,
 )
 from fewlabels.features.typed import typed_frame
@@ -97,6 +98,7 @@ class TableEncoder:
             for first, style in column.files
             if first == start and style and style != column.style
         ]
+        self.notes_ += language_notes(self.columns_, table, start)
         return features
 
     def _fit(self, X: Data) -> Matrix:

@@ -13,6 +13,8 @@ import pandas as pd
 
 from fewlabels._arrays import Label
 from fewlabels.errors import InputError
+from fewlabels.features.columns.inputs import Columns
+from fewlabels.features.encoders.text import language_notes
 from fewlabels.io.writing import check_target, table_format, write_table
 from fewlabels.project import adding, batches, outputs, overwriting, pipelines
 from fewlabels.project.saved_learner import SavedLearner
@@ -134,6 +136,9 @@ class Exchanging(SavedLearner):
                 self, form, rows, certified=certified, triage=triage, threshold=threshold
             )
             notes = self._write(frames, Path(path), force=force, verbatim=verbatim)
+            if self.state.trainer.uses_features:
+                table = Columns(self.pool.inputs_of(source.frame))
+                notes += language_notes(self.pool.featurizer.columns_, table)
         return " ".join([*map(str, filter(None, [triage, threshold])), *source.notes, *notes])
 
     def export_model(

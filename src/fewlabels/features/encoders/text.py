@@ -11,7 +11,9 @@ import numpy as np
 from fewlabels._arrays import Floats
 from fewlabels.errors import EmbeddingError
 from fewlabels.features.columns.cells import Distinct
+from fewlabels.features.columns.cells import texts as distinct_texts
 from fewlabels.features.columns.column import Column
+from fewlabels.features.columns.inputs import Columns
 from fewlabels.features.encoders.pieces import Piece, Settings
 from fewlabels.features.encoders.pretrained import hub
 from fewlabels.features.encoders.pretrained.cache import cached_vectors
@@ -93,6 +95,22 @@ def embed(texts: Sequence[str], model: str | TextModel = hub.ENGLISH_ONNX) -> Fl
         return cached_vectors(run.identity, texts, compute, "texts", _TEXTS_A_STEP)
 
 
+def language_notes(columns: Sequence[Column], table: Columns, start: int = 0) -> list[str]:
+    """Name each column whose model was chosen for English, if its rows from `start` on are not."""
+    english = [column.name for column in columns if column.encoding.get("chosen") == hub.ENGLISH]
+    new = {name: _some_texts(distinct_texts(table[name][start:])) for name in english}
+    return [
+        f"In column {name!r} of the new rows, {_not_english(*other)}, and the model was chosen "
+        f"for English. A project made with --embedding {hub.MULTILINGUAL} reads them better."
+        for name, texts in new.items()
+        if (other := other_language(texts))
+    ]
+
+
+def _not_english(language: str, share: float) -> str:
+    return f"{share:.0%} of the texts are not English (most: {language})"
+
+
 def _choose_model(column: Column, settings: Settings) -> None:
     """All text columns get the same model, so that class names are embedded once."""
     column.encoding = {"reading": "reference"}
@@ -102,10 +120,7 @@ def _choose_model(column: Column, settings: Settings) -> None:
     others = (other_language(_some_texts(distinct)) for distinct in columns)
     name, why = hub.ENGLISH, "the texts are English"
     if other := next(filter(None, others), None):
-        name, why = (
-            hub.MULTILINGUAL,
-            f"{other[1]:.0%} of the texts are not English (most: {other[0]})",
-        )
+        name, why = hub.MULTILINGUAL, _not_english(*other)
     column.encoding = {"chosen": name, "reading": "default", "blocks": VIEWS}
     column.reason += f"; read by {name.partition('/')[2]}, as {why}"
 
