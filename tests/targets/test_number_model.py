@@ -139,7 +139,19 @@ def test_texts_are_learnt_by_our_model_and_by_a_pipeline():
         assert np.abs(learner.predict(texts) - stars).mean() < 0.5
 
 
-@pytest.mark.parametrize("model", [KNeighborsRegressor(), PoissonRegressor()])
+class LeastSquares:
+    """A regressor that knows nothing of scikit-learn."""
+
+    def fit(self, X, y):
+        self.slopes = np.linalg.lstsq(X, y - y.mean())[0]
+        self.mean = y.mean()
+        return self
+
+    def predict(self, X):
+        return X @ self.slopes + self.mean
+
+
+@pytest.mark.parametrize("model", [KNeighborsRegressor(), PoissonRegressor(), LeastSquares()])
 def test_a_regressor_keeps_its_own_values_and_gains_an_interval(model):
     y = TARGETS["counts"]
     learner = labelled(y, model=model)

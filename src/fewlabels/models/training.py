@@ -156,7 +156,8 @@ class Trainer(ABC):
     def _has_unwelcome_gaps(self) -> bool:
         from sklearn.utils import get_tags
 
-        if get_tags(first_step(self.model)).input_tags.allow_nan:
+        first = first_step(self.model)
+        if hasattr(first, "__sklearn_tags__") and get_tags(first).input_tags.allow_nan:
             return False
         parts = (self.pool.rows(block) for block in blocks(len(self.pool)))
         return any(np.any(pd.isna(p.data if sparse.issparse(p) else p)) for p in parts)
