@@ -15,8 +15,6 @@ _MOST_DECIMALS, _LARGEST_IN_FULL = 8, 1e15
 class Amount(Estimate):
     """An `Estimate` in the target's units. With under three labels, its interval has no ends.
 
-    Nor has it while all labels give the same value, as nothing shows how far off another may be.
-
     Examples
     --------
     >>> print(Amount(43_218.7, 36_904.2, 52_440.9, 60))
@@ -64,6 +62,7 @@ class Amount(Estimate):
             return f"{self.figure} ({self.interval})"
         if self.n < LEAST_LABELS:
             return "not known"
+        # All labels gave one value, so nothing shows how far off another row's may be.
         return f"{self.value:,.7g} on all {self.n:,} labels, so there is no interval"
 
 
