@@ -115,6 +115,17 @@ def test_skipping_the_wrong_rows_proves_nothing():
     assert learner.goal.met
 
 
+def test_it_goes_on_when_every_labelled_row_is_withdrawn(tmp_path):
+    X, y = pool()
+    Project.create(tmp_path / "p.fl", X, strategy="margin").close()
+    with Project(tmp_path / "p.fl", model=GaussianNB()) as project:
+        project.set_goal(right=0.9)
+        label(project, y, until=checking)
+        project.withdraw(list(project.labels))
+        assert project.goal.labels_left > 0
+        assert label(project, y).proved >= 0.9
+
+
 def test_a_few_skips_are_allowed_for():
     learner, y = started()
     while not learner.goal.met:

@@ -137,6 +137,17 @@ def test_right_guesses_give_right_labels_before_any_answer(case):
     assert case.loss(learner.machine_labels().labels, range(200)) < 0.05
 
 
+def test_guesses_can_be_certified_before_any_answer(case):
+    learner = Learner(POOL, target=case.target, guesses=case.labels[:200])
+    if case.target == "number":
+        with pytest.raises(FewLabelsError, match="There is no certification"):
+            learner.certify(0.7)
+        return
+    while learner.certify(0.7).verdict == "undecided":
+        label(learner, case, 1)
+    assert learner.certificate.verdict == "proved"
+
+
 def test_a_project_is_a_learner_that_can_be_reopened_and_exported(case, tmp_path):
     learner = label(Learner(POOL, target=case.target), case, 2)
     Project.create(tmp_path / "p.fl", POOL, target=case.target).close()

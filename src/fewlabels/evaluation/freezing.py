@@ -158,7 +158,8 @@ def certifying_entry(
     strata[covered] = stratify(uncertainty[covered])
     sizes = np.bincount(strata[covered])
     means = np.bincount(strata[covered], uncertainty[covered]) / sizes
-    seen, wrong = (np.zeros(0), np.zeros(0)) if given else _audit_errors(state, min_confidence)
+    audited = history.labels and not given
+    seen, wrong = _audit_errors(state, min_confidence) if audited else (np.zeros(0), np.zeros(0))
     nearest = np.searchsorted((means[1:] + means[:-1]) / 2, seen)
     detail = {
         "min_confidence": min_confidence,

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
     from fewlabels.models.trained import Trained
 
-NO_CERTIFICATION = "No model has been frozen for certifying. Run certify first."
+NO_CERTIFICATION = (
+    "No model has been frozen for certifying. `certify --target` freezes one, and so does the goal "
+    "`right` if it comes to checking."
+)
 _LABELS_ARE_KEPT = "Its labels for the pool are kept: export --certified writes them."
 
 

@@ -158,7 +158,7 @@ class StoredPool(Pool):
         if given != wanted:
             raise InputError(
                 f"The project's rows have {wanted} features from a .npy file, and the new rows "
-                f"have {given}. Give them with --features."
+                f"have {given}. Give them with --features (in Python, to export_predictions)."
             )
 
     @property

@@ -56,7 +56,7 @@ def outlook(state: State, chances: Floats | None = None) -> Outlook:
         history.size - len(history.answered),
         np.sort(skips + (1 - skips) * fitted(chances))[::-1],
         float(np.hypot(fitted.spread(chances), _LEAST_SPREAD)),
-        len(history.labels),
+        max(len(history.labels), 1),  # All may have been withdrawn since the freeze.
         _exponent(state)[1],
     )
 
