@@ -26,6 +26,7 @@ from fewlabels.evaluation.targets.tags import TagAssessment
 from fewlabels.evaluation.thresholds import Threshold
 from fewlabels.evaluation.triage import Triage
 from fewlabels.experiments.results import Simulation
+from fewlabels.io.options import Reading
 from fewlabels.stream.live import Decision, Decisions
 from fewlabels.stream.pruning import Pruned
 
@@ -51,6 +52,7 @@ RESULTS = [
 # Their methods serve the package; users only pass them back to it.
 _OPAQUE = [Threshold]
 _SECTIONS = [fewlabels.Estimate, fewlabels.Learner, Tabular, *RESULTS]
+_READING = {"--no-header", *(f"--{name}".replace("_", "-") for name in Reading.__annotations__)}
 _SHARED_BY = 3
 _RANGE = re.compile(r"(?:; )?(?:[\d.]+<=?)?x[<>]=?[\d.]+")
 
@@ -63,6 +65,8 @@ def commands_page() -> str:
     # Of options that have one name, only the commonest is described at the end.
     commonest = {_name(option): option for option, count in reversed(uses.most_common())}
     shared = [o for o in uses if uses[o] >= _SHARED_BY and commonest[_name(o)] == o]
+    reading = [o for o in shared if _name(o) in _READING]
+    others = [o for o in shared if o not in reading]
     sections = [
         "# Commands",
         "`--help` gives each command's text with an example. An error prints one message and exits "
@@ -74,9 +78,11 @@ def commands_page() -> str:
         text = inspect.cleandoc(command.help or "").partition("\b")[0].strip()
         sections += [f"## {context.command_path} {usage}".strip(), text]
         sections.append(_broken(_line(option) for option in own if option not in shared))
-        if names := [f"`{_name(option)}`" for option in own if option in shared]:
+        names = [f"`{_name(option)}`" for option in own if option in others]
+        if names := names + ["the reading options"] * set(reading).issubset(own):
             sections.append(f"Also {', '.join(names)}.")
-    sections += ["## Shared options", _broken(map(_line, shared))]
+    sections += ["## Shared options", _broken(map(_line, others))]
+    sections += ["## Reading options", _broken(map(_line, reading))]
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
