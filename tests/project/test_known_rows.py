@@ -33,6 +33,14 @@ def test_rows_saved_by_another_program_are_not_added_again(tmp_path, save):
         assert project.append(tmp_path / "b").tolist() == list(range(30, 40))
 
 
+def test_a_row_with_known_cells_and_other_features_is_new(tmp_path):
+    rows, vectors = ROWS.rename(columns={"llm": "by"}), _rng.normal(size=(41, 8))
+    with Project.create(tmp_path / "p.fl", rows, label="by", features=vectors[:40]) as project:
+        again = vectors[[40, 1]] + 0.001
+        assert project.append(rows[:2].assign(by="tram"), features=again).tolist() == [40]
+        assert [project.labels[row] for row in (0, 40)] == ["bus", "tram"]
+
+
 @pytest.mark.parametrize("header", ["", "row_id\n"])
 def test_rows_to_withdraw_may_be_a_bare_list(run, header):
     Project.create("p.fl", ROWS).close()

@@ -28,6 +28,8 @@ from fewlabels.state.history import Entry, History
 
 # Where more of the pool's rows than this are copies, equal cells do not make the same row.
 _FEW_COPIES = 0.05
+# How far a row's own features may move, as a share of the rows' usual distance from their mean.
+_MOST_MOVED = 0.1
 
 
 def append(
@@ -165,9 +167,21 @@ def _known_rows(
         cells = cells.assign(**pd.concat(values, ignore_index=True))
         by_value = _same_rows(fingerprints(cells), segments)
         rows = max(rows, by_value, key=lambda found: np.sum(found >= 0))
+    if layout.vectors:
+        rows = _with_like_vectors(rows, old.select(layout.vectors), new.select(layout.vectors))
     # A review counts what a second search found again, so those records are added, then merged.
     counted = (rows < 0).any() and bool(references.details(layout.columns))
     return np.full(len(new), -1) if counted else rows
+
+
+def _with_like_vectors(rows: Ints, old: pa.Table, new: pa.Table) -> Ints:
+    """Unpair rows whose own features differ by more than working them out again would cause."""
+    moved, spread = np.zeros(len(new)), 0.0
+    for name in old.column_names:
+        before, now = (table[name].to_pandas().astype(float) for table in (old, new))
+        moved += np.nan_to_num((now - before.to_numpy()[rows]) ** 2)
+        spread += np.nan_to_num(before.var())
+    return np.where(moved <= _MOST_MOVED**2 * spread, rows, -1)
 
 
 def _check_same(old: pa.Table, new: pa.Table, ids: list[str]) -> None:
