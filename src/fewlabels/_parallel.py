@@ -108,6 +108,21 @@ def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Itera
             yield running.popleft().result()
 
 
+@contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Do `work` on another thread during the block, which is given a function that awaits it.
+
+    >>> with meanwhile(lambda: 6 * 7) as result:
+    ...     result()
+    42
+    """
+    if thread_count() == 1:
+        yield work
+        return
+    with ThreadPoolExecutor(1) as executor:
+        yield executor.submit(copy_context().run, work).result
+
+
 def in_parallel(
     function: Callable[..., Result],
     runs: Mapping[int, tuple[Any, ...]],

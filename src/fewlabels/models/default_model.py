@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from fewlabels._arrays import Floats, Ints, Matrix, blocks
-from fewlabels._parallel import one_thread
+from fewlabels._parallel import meanwhile, one_thread
 from fewlabels.models.additive import fit_additive
 from fewlabels.models.calibration import calibrated, fit_link
 from fewlabels.models.distances import dense
@@ -96,13 +97,15 @@ class DefaultModel:
         views, classes = viewer(X), len(self.trained_)
         onehot = np.eye(classes)[y]
         targets = onehot - 1 / classes
-        kernel = tune(views[tuned], viewer, targets[tuned], weights[tuned], rng)
-        self.process_, means = fit_process(kernel, views, targets, weights, rng)
+        share = _additive_share(classes, len(y))
+        additive = partial(fit_additive, views.columns, viewer.origins[0], onehot, weights, tuned)
+        with meanwhile(additive if share else lambda: (None, None)) as fitted:
+            kernel = tune(views[tuned], viewer, targets[tuned], weights[tuned], rng)
+            self.process_, means = fit_process(kernel, views, targets, weights, rng)
+            self.additive_, logits = fitted()
         members: list[Member] = [self.process_.mean]
-        self.additive_, held_out, shares = None, [means], np.ones(1)
-        if share := _additive_share(classes, len(y)):
-            origins = viewer.origins[0]
-            self.additive_, logits = fit_additive(views.columns, origins, onehot, weights, tuned)
+        held_out, shares = [means], np.ones(1)
+        if self.additive_:
             members.append(self.additive_.mean)
             held_out, shares = [means, logits], np.array([1 - share, share])
         # The stacking's prior is for scores on the scale of one-hot targets.
