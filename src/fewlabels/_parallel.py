@@ -1,5 +1,8 @@
 """Parallel work: on threads, on processes or on a Dask cluster, and the limit on BLAS threads."""
 
+import ctypes
+import os
+import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +22,7 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 _on_a_thread = ContextVar("on a thread", default=False)
 # Each thread holds a block in memory, and beyond a few they only queue for the interpreter.
 _MOST_THREADS = 8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _GLIBC_MMAP_THRESHOLD = -1, -3, 2**17
 
 
 @contextmanager
@@ -185,4 +189,25 @@ def _identity(function: _Opaque) -> _Opaque:
 
 
 def _call(function: _Opaque, item: _Opaque) -> Any:
-    return function.value(item.value)
+    with _reusing_memory():
+        return function.value(item.value)
+
+
+@contextmanager
+def _reusing_memory() -> Iterator[None]:
+    """Let glibc keep freed blocks for a while, although Dask tells its workers to return them.
+
+    Otherwise each temporary array is mapped afresh, and scoring rows takes twice as long.
+    """
+    usual = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    if not usual.isdigit() or platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_THRESHOLD, 2**25)
+    mallopt(_M_TRIM_THRESHOLD, 2**26)
+    try:
+        yield
+    finally:
+        mallopt(_M_MMAP_THRESHOLD, _GLIBC_MMAP_THRESHOLD)
+        mallopt(_M_TRIM_THRESHOLD, int(usual))
