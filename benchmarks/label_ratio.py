@@ -189,24 +189,6 @@ def paper(folder: str) -> pd.DataFrame:
     return table.set_axis(["ours", "deviation"], axis=1).assign(**{"best of Table 1": PAPERS_BEST})
 
 
-def draw(folder: str, path: Path) -> None:
-    """Save four of the curves as a picture."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(11, 3), dpi=100, layout="constrained")
-    names = ["banking77", "letter", "vehicle", "adult"]
-    for name, axes in zip(names, figure.subplots(1, 4), strict=True):
-        model, peer = peer_of(name, folder)
-        axes.plot(ours(name, folder, USUAL, SEEDS).accuracy, color="#1565c0", label="fewlabels")
-        axes.plot(peer, "--", color="#666666", label=f"scikit-activeml\n({model})")
-        axes.set(title=name, xlabel="labels", xlim=(0, 300))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(loc="lower right", frameon=False, fontsize=9, borderaxespad=0)
-    figure.axes[0].set_ylabel("accuracy")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path)
-
-
 PARTS = [tables, further, unseen, text, mixed, rare, paper, noise, mistakes, confidence]
 PARTS += [long, many_labels, speed, ablation]
 
@@ -216,15 +198,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", required=True, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--picture", type=Path, help="where to save four of the curves")
     parser.add_argument("--same-peers", action="store_true")
     options = parser.parse_args()
     for name in options.only:
         if options.same_peers:
             best_models.update(published(f"labels-{name}").get("best peer model", {}))
         publish(f"labels-{name}", parts[name](options.data))
-    if options.picture:
-        draw(options.data, options.picture)
 
 
 if __name__ == "__main__":

@@ -153,7 +153,8 @@ def setfit(folder: Path) -> pd.DataFrame:
         same, own = Learner(parts.pool), Learner(parts.pool)
         list(answer(own, parts.pool_y, Protocol(budget=labels)))
         plain = Learner(parts.pool, audit=0)
-        plain.ask(10)  # The first round also maps the pool.
+        # The first round also maps the pool. Rows left waiting would be given again with no fit.
+        plain.skip(plain.ask(10))
         for learner in (same, plain):
             learner.tell(range(labels), parts.pool_y[:labels])
         start = time.process_time()
