@@ -48,3 +48,10 @@ def test_nothing_that_only_one_row_says_is_stored():
 def test_a_word_counts_by_its_rows_and_not_by_its_distinct_texts():
     features = Featurizer(embedding="tfidf").fit_transform(["lost", "lost", "paid", "paid", "x"])
     assert (features @ features.T).toarray()[0].tolist() == [1, 1, 0, 0, 0]
+
+
+def test_a_featurizer_with_two_views_of_a_text_gives_the_same_features(online):
+    saved = json.loads((Path(__file__).parent / "saved" / "featurizer-two-views.json").read_bytes())
+    X = Featurizer.from_json(saved["json"]).transform(saved["rows"])
+    projected = X @ np.cos(np.outer(np.arange(X.shape[1]), [1, 2, 3]))
+    np.testing.assert_allclose(projected, saved["projected"], atol=1e-3)

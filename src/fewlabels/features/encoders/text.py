@@ -29,10 +29,17 @@ from fewlabels.features.encoders.pretrained.probe import check_probe
 from fewlabels.features.encoders.pretrained.reference import ReferenceModel
 from fewlabels.features.encoders.pretrained.sentence import SentenceModel
 from fewlabels.features.encoders.pretrained.three_views import VIEWS, ThreeViews
+from fewlabels.features.encoders.pretrained.two_views import TwoViews, two_views_layout
 
 DEFAULT_EMBEDDING = "auto"
 _TEXTS_A_STEP = 256
-_LAYOUTS = {"default": default_layout, "reference": find_layout, "0.2": layout_of_0_2}
+_LAYOUTS = {
+    "default": default_layout,
+    "reference": find_layout,
+    "two views": two_views_layout,
+    "0.2": layout_of_0_2,
+}
+_RUNNERS = {"default": ThreeViews, "two views": TwoViews}
 _SAMPLE = 400
 _PROBE = "Is this the model that read the pool? Ist es dasselbe? 是同一个吗?"
 _OFFLINE = 'To work with no model and no network, use embedding="tfidf" or --embedding tfidf.'
@@ -64,6 +71,8 @@ def counts_words(embedding: str) -> bool:
 def column_model(column: Column, embedding: str) -> TextModel:
     """The model of a fitted column. A named one is found by the setting, so its folder can move."""
     name = column.encoding.get("chosen", embedding) if embedding == DEFAULT_EMBEDDING else embedding
+    if column.encoding.get("blocks") == 2:
+        return TextModel(name, "two views")
     return TextModel(name, column.encoding.get("reading", "0.2"))
 
 
@@ -152,16 +161,16 @@ def _load(model: TextModel) -> SentenceModel | ReferenceModel:
             return _reference_model(model.name)
         raise
     stamps = tuple((file.stat().st_size, file.stat().st_mtime_ns) for file in layout.files())
-    return _sentence_model(layout, stamps)
+    return _sentence_model(model.reading, layout, stamps)
 
 
 _reference_model = lru_cache(maxsize=1)(ReferenceModel)
 
 
 @lru_cache(maxsize=2)
-def _sentence_model(layout: Layout, stamps: Any) -> SentenceModel:
+def _sentence_model(reading: str, layout: Layout, stamps: Any) -> SentenceModel:
     """Loaded once, and again if the `stamps` of its files change."""
-    return ThreeViews(layout) if layout.inner else SentenceModel(layout)
+    return _RUNNERS.get(reading, SentenceModel)(layout)
 
 
 @contextmanager
