@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -99,13 +100,13 @@ class DefaultModel:
         targets = onehot - 1 / classes
         share = _additive_share(classes, len(y))
         additive = partial(fit_additive, views.columns, viewer.origins[0], onehot, weights, tuned)
-        with meanwhile(additive if share else lambda: (None, None)) as fitted:
+        with meanwhile(additive) if share else nullcontext() as fitted:
             kernel = tune(views[tuned], viewer, targets[tuned], weights[tuned], rng)
             self.process_, means = fit_process(kernel, views, targets, weights, rng)
-            self.additive_, logits = fitted()
         members: list[Member] = [self.process_.mean]
-        held_out, shares = [means], np.ones(1)
-        if self.additive_:
+        self.additive_, held_out, shares = None, [means], np.ones(1)
+        if fitted:
+            self.additive_, logits = fitted()
             members.append(self.additive_.mean)
             held_out, shares = [means, logits], np.array([1 - share, share])
         # The stacking's prior is for scores on the scale of one-hot targets.
