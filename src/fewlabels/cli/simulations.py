@@ -110,6 +110,7 @@ def simulate_command(
     from fewlabels.features.encoders.text import DEFAULT_EMBEDDING
     from fewlabels.features.featurizer import Featurizer
     from fewlabels.io.names import column_named
+    from fewlabels.io.reading import exact_columns
     from fewlabels.labels.context import Context
 
     if output:
@@ -119,8 +120,7 @@ def simulate_command(
     frame = options.read_rows(data, **options.pop_reading(given))
     known = options.listed(classes)
     context = Context(known, bool(known), decimal=decimal, empty=empty, in_file=True)
-    context.separator, context.exact = frame.attrs["separator"], frame.attrs["exact"]
-    context.separator = frame.attrs["separator"]
+    context.separator, context.exact = frame.attrs["separator"], exact_columns(frame)
     rows, labels = _labelled(frame, label, ignore, target, context)
     given |= {"target": target, "strategies": given["strategies"] or None}
     kinds = {column_named(name, rows): kind for name, kind in kinds.items()}

@@ -1,5 +1,6 @@
 """Read a table from a file, whole or in chunks. The content decides the format, not the name."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -49,7 +50,7 @@ class Table:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     exact: list[str] = field(default_factory=list)
-    """Columns of a sheet or JSON in which 1.234 is a stored number. The `attrs` have them too."""
+    """Columns of a sheet or JSON in which 1.234 is a stored number."""
 
 
 def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
@@ -91,9 +92,14 @@ def read_table(path: Source, **reading: Unpack[Reading]) -> Table:
     table.frame.attrs |= {
         "ending": table.ending,
         "separator": table.separator,
-        "exact": table.exact,
+        "exact": json.dumps(table.exact),  # pandas would copy a list at every step, name by name.
     }
     return table
+
+
+def exact_columns(frame: pd.DataFrame) -> list[str]:
+    """`Table.exact` for a frame that `read_table` gave, and none for another."""
+    return json.loads(frame.attrs.get("exact", "[]"))
 
 
 def read_chunks(

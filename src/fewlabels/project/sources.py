@@ -45,8 +45,10 @@ class Source:
 
     @property
     def exact(self) -> Sequence[str]:
-        """The columns in which 1.234 was stored as a number, if the rows come from a sheet."""
-        return self.frame.attrs.get("exact", ())
+        """The columns in which 1.234 was stored as a number, if the rows come from a file."""
+        from fewlabels.io.reading import exact_columns
+
+        return exact_columns(self.frame)
 
     def seen_from(self, folder: Path | None) -> pd.DataFrame:
         """The frame, with the paths of its pictures starting from another folder."""
