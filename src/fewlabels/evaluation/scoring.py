@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from fewlabels._arrays import Bools, Floats, Ints
+from fewlabels._arrays import Bools, Floats, Ints, some
 from fewlabels._progress import track
 from fewlabels.estimates.audit import Audit
 from fewlabels.evaluation.sample import audit_sample, rows_ahead
@@ -192,10 +192,9 @@ def scored_rest(state: State) -> tuple[Ints, Floats]:
     def score() -> tuple[Ints, Floats]:
         history = state.history
         gone = positions([*history.labels, *history.withdrawn])
-        rows = np.delete(np.arange(sum(history.segments)), gone)
+        left = np.delete(np.arange(sum(history.segments)), gone)
         most = max(_LEAST_SCORED, _SCORED_PER_LABEL * len(audit_sample(state).rows))
-        if len(rows) > most:
-            rows = np.sort(np.random.default_rng([state.seed, 6]).choice(rows, most, replace=False))
+        rows = some(left, most, np.random.default_rng([state.seed, 6]))
         return rows, state.trainer.outputs(state.delivered, rows)
 
     rows, outputs = state.kept("rest", score)

@@ -109,11 +109,8 @@ def read_answers(
                 "from `fewlabels next` or `export`, and export it again with its notes."
             )
     returned = table_answers(frame, layout, path.name, tags, empty)
-    returned.notes[:0], returned.separator, returned.exact = (
-        table.notes,
-        table.separator,
-        table.exact,
-    )
+    returned.notes[:0] = table.notes
+    returned.separator, returned.exact = table.separator, table.exact
     return returned
 
 

@@ -196,12 +196,12 @@ def object_tables(
         columns = {name: _column([record.get(name) for record in chunk]) for name in names}
         if exact is not None:
             for name, cells in columns.items():
-                names[name] &= not any(isinstance(chunk[at][name], str) for at in _open(cells))
+                names[name] &= not any(isinstance(chunk[at][name], str) for at in _ambiguous(cells))
             exact[:] = filter(names.get, names)
         yield pa.table(columns)
 
 
-def _open(cells: pa.Array) -> list[int]:
+def _ambiguous(cells: pa.Array) -> list[int]:
     """The positions of the texts whose point may be a decimal mark, or group thousands."""
     if cells.type != pa.string():
         return []
